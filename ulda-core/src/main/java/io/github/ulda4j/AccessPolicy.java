@@ -1,0 +1,34 @@
+package io.github.ulda4j;
+
+/**
+ * Allows or denies each create, read, update and delete, staged ones too, and learns how each
+ * allowed write ended.
+ *
+ * <p>Every method runs while the command holds its records' turn and before the client is answered.
+ * It may block, which delays only commands on the same records. Each permitted write is followed by
+ * exactly one call of {@link #committed} or {@link #failed}, so a quota can be reserved in {@link
+ * #permits} and settled there.
+ */
+@FunctionalInterface
+public interface AccessPolicy {
+  /**
+   * Returns whether the command may run. It is asked before the records are looked up, so the
+   * {@code invalid_proof} of a denial does not reveal whether they exist. If it throws, the client
+   * gets {@code storage_error}.
+   */
+  boolean permits(Access access) throws Exception;
+
+  /**
+   * Reports a durable write. Created records now have their IDs. An exception is logged and does
+   * not undo the write.
+   */
+  default void committed(Access access) throws Exception {}
+
+  /**
+   * Reports a permitted write that was not confirmed.
+   *
+   * @param access what was passed to {@link #permits}
+   * @param maybeWritten true if storage failed in a way that leaves the outcome unknown
+   */
+  default void failed(Access access, boolean maybeWritten) throws Exception {}
+}

@@ -1,0 +1,54 @@
+package io.github.ulda4j;
+
+/** Why a connection ended. */
+public enum CloseReason {
+  /** The client left, or its transport failed. */
+  CLIENT_CLOSED("the client left"),
+  /** The server is stopping. */
+  SHUTDOWN("the server is stopping"),
+  /** The host refused the connection, or it asked for a namespace other than the root. */
+  REFUSED("it was not admitted"),
+  /** The host disconnected its principal. */
+  REVOKED("the host disconnected its principal"),
+  /** It broke the rules or the fixed limits of Engine.IO or Socket.IO framing. */
+  PROTOCOL_VIOLATION("it broke the framing rules"),
+  /** It sent a frame over {@link Limit#FRAME_BYTES}. */
+  FRAME_TOO_LARGE("it sent a frame over Limit.FRAME_BYTES"),
+  /** It sent a request over {@link Limit#POLLING_BODY_BYTES}. */
+  BODY_TOO_LARGE("it sent a request over Limit.POLLING_BODY_BYTES"),
+  /** {@link Timeout#CONNECT} passed. */
+  CONNECT_TIMEOUT("it was not connected within Timeout.CONNECT"),
+  /** {@link Timeout#PING_TIMEOUT} passed. */
+  PING_TIMEOUT("it did not answer a ping within Timeout.PING_TIMEOUT"),
+  /** {@link Timeout#ASSEMBLY} passed. */
+  ASSEMBLY_TIMEOUT("it did not finish a packet within Timeout.ASSEMBLY"),
+  /** {@link Limit#ASSEMBLY_BYTES} ran out, and it had gone longest without progress. */
+  ASSEMBLY_EVICTED("Limit.ASSEMBLY_BYTES ran out, and its packet had stalled longest"),
+  /** {@link Timeout#OUTPUT_STALL} passed. */
+  OUTPUT_STALLED("it accepted no output within Timeout.OUTPUT_STALL"),
+  /** More output waited for it than one connection may hold. */
+  OUTPUT_OVERFLOW(
+      "its output passed Limit.CONNECTION_OUTBOUND_BYTES or CONNECTION_OUTBOUND_MESSAGES"),
+  /** {@link Limit#OUTBOUND_BYTES} ran out, and it had gone longest without progress. */
+  OUTPUT_EVICTED("Limit.OUTBOUND_BYTES ran out, and its output had stalled longest"),
+  /** A change needed fragments, and the client had not advertised {@code uldaTransfer}. */
+  CHANGE_TOO_LARGE("a change needs fragments, and it did not send auth {uldaTransfer: 1}"),
+  /** Storage failed while writing a record that it was writing or watching. */
+  UNKNOWN_OUTCOME("storage failed while writing a record that it writes or watches"),
+  /** It may have missed another server's commit. */
+  MISSED_CHANGE(
+      "it may have missed another server's commit; see Timeout.FEED_WAIT and Limit.FEED_BYTES"),
+  /** The server failed while serving it. */
+  INTERNAL_ERROR("the server failed while serving it");
+
+  private final String explanation;
+
+  CloseReason(String explanation) {
+    this.explanation = explanation;
+  }
+
+  /** Returns the cause in words, with the setting that applies. */
+  public String explanation() {
+    return explanation;
+  }
+}

@@ -1,0 +1,89 @@
+package io.github.ulda4j;
+
+import io.github.ulda4j.internal.command.Wire;
+
+/**
+ * Every size and count that a server bounds. Most defaults are shares of the maximum heap, chosen
+ * so that together they cannot exhaust it.
+ */
+public enum Limit {
+  /** Connections, handshakes included. Default: one per 96 KiB of heap. */
+  CONNECTIONS(onePer(96 * 1024)),
+  /** Bytes of half-received packets. Default: 5% of the heap, at least 20 MiB. */
+  ASSEMBLY_BYTES(Math.max(percent(5), 20 << 20)),
+  /**
+   * Bytes of accepted commands that have not finished. Default: 10% of the heap, at least 20 MiB.
+   */
+  INGRESS_BYTES(Math.max(percent(10), 20 << 20)),
+  /** Accepted commands that have not finished. Default: one per 16 KiB of heap. */
+  PENDING_COMMANDS(onePer(16 * 1024)),
+  /** Records that commands hold or wait for. Default: one per 4 KiB of heap. */
+  QUEUE_SLOTS(onePer(4096)),
+  /** Bytes that storage reads may return. Default: 3% of the heap, at least 20 MiB. */
+  READ_BYTES(Math.max(percent(3), 20 << 20)),
+  /** Bytes of snapshots pinned by large reads. Default: 11% of the heap. */
+  PINNED_BYTES(percent(11)),
+  /** Bytes of all uploads, until their commits finish. Default: 11% of the heap. */
+  STAGING_BYTES(percent(11)),
+  /** Bytes that wait to be written to clients. Default: 13% of the heap, at least 20 MiB. */
+  OUTBOUND_BYTES(Math.max(percent(13), 20 << 20)),
+  /** Subscriptions of all connections. Default: one per 800 bytes of heap. */
+  SUBSCRIPTIONS(onePer(800)),
+  /** Bytes of other servers' commits that wait for their turn. Default: 12% of the heap. */
+  FEED_BYTES(percent(12)),
+
+  /** Unfinished commands at which a connection is no longer read. Default: 128. */
+  CONNECTION_COMMANDS(128),
+  /** Bytes of unfinished commands at which a connection is no longer read. Default: 4 MiB. */
+  CONNECTION_INGRESS_BYTES(4 << 20),
+  /** Subscriptions of one connection. Default: one per 8,000 bytes of heap. */
+  CONNECTION_SUBSCRIPTIONS(onePer(8000)),
+  /** Bytes that wait for one connection. Default: 12% of the heap, at least 18 MiB. */
+  CONNECTION_OUTBOUND_BYTES(Math.max(percent(12), 18 << 20)),
+  /** Replies and notifications that wait for one connection. Default: 65,536. */
+  CONNECTION_OUTBOUND_MESSAGES(65_536),
+  /** Payload bytes of one staged record. Default: 10.5% of the heap, at most 256 MiB. */
+  RECORD_BYTES(Math.min(percent(10.5), 256 << 20), 1_000_000_000),
+  /** Payload bytes of one upload. Default: 10.5% of the heap, at most 512 MiB. */
+  UPLOAD_BYTES(Math.min(percent(10.5), 512 << 20)),
+  /** Records in one upload. Default: one per 8 KiB of heap. */
+  UPLOAD_ENTRIES(onePer(8192), Integer.MAX_VALUE),
+  /** Bytes of one witness. Default and maximum: 167. */
+  WITNESS_BYTES(Wire.MAX_WITNESS, Wire.MAX_WITNESS),
+  /** Decoded bytes of one incoming Engine.IO frame. Default and maximum: 1,100,000. */
+  FRAME_BYTES(Wire.MAX_ATTACHMENT, Wire.MAX_ATTACHMENT),
+  /** Bytes of one polling request, which the handshake states as maxPayload. Default: 64 MiB. */
+  POLLING_BODY_BYTES(64 << 20, Integer.MAX_VALUE),
+  /** Threads that run the host's policies and verifiers. Default: 512. */
+  PLUGIN_THREADS(512, 65_536);
+
+  private final long defaultValue;
+  private final long maximum;
+
+  Limit(long defaultValue) {
+    this(defaultValue, Long.MAX_VALUE / 4);
+  }
+
+  Limit(long defaultValue, long maximum) {
+    this.defaultValue = defaultValue;
+    this.maximum = maximum;
+  }
+
+  /** Returns the value that applies in this JVM unless another is set. */
+  public long defaultValue() {
+    return defaultValue;
+  }
+
+  /** Returns the highest value that can be set. */
+  public long maximum() {
+    return maximum;
+  }
+
+  private static long percent(double share) {
+    return (long) (Runtime.getRuntime().maxMemory() * share / 100);
+  }
+
+  private static long onePer(long heapBytes) {
+    return Runtime.getRuntime().maxMemory() / heapBytes;
+  }
+}

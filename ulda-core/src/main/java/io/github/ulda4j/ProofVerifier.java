@@ -1,0 +1,42 @@
+package io.github.ulda4j;
+
+import java.security.Principal;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The host's last word on each entry of an update or delete, asked after the entry's witness has
+ * been accepted. The protocol carries no proof of its own, so by default every entry passes.
+ *
+ * <p>A verifier may block, which delays only commands on the same records. It is asked again if
+ * another server changes the record first. If it throws, the client gets {@code storage_error}.
+ */
+@FunctionalInterface
+public interface ProofVerifier {
+  /**
+   * Returns whether the entry may be written. If not, its whole command gets {@code invalid_proof}.
+   */
+  boolean verify(Candidate candidate) throws Exception;
+
+  /**
+   * One entry that is about to be written. Its arrays must not be changed.
+   *
+   * @param principal who sent it, if the host attached a principal to the connection
+   * @param action {@link Action#UPDATE} or {@link Action#DELETE}
+   * @param id the record's ID
+   * @param storedWitness the record's current witness
+   * @param witness the witness that continues it
+   * @param payload the new payload; empty for a deletion
+   */
+  record Candidate(
+      @Nullable Principal principal,
+      Action action,
+      long id,
+      byte[] storedWitness,
+      byte[] witness,
+      byte[] payload) {
+    @Override
+    public String toString() {
+      return "Candidate[" + action + ", " + payload.length + " bytes]";
+    }
+  }
+}

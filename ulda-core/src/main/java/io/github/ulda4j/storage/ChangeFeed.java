@@ -1,0 +1,41 @@
+package io.github.ulda4j.storage;
+
+import java.util.List;
+
+/**
+ * Tells one server what the others commit to the storage that they share.
+ *
+ * <p>Storage with a feed counts versions: a record is created at version 0, each update or deletion
+ * adds one, and a mutation applies only at its {@linkplain Mutation#expected() expected} version.
+ * The server uses them to merge the feed with its own reads and writes, so a feed may also repeat a
+ * commit or report one of this server's own.
+ */
+public interface ChangeFeed extends AutoCloseable {
+  /** Asks for new commits now, because a command is waiting for one. It must not block. */
+  void catchUp();
+
+  /** Stops the feed. The listener is not called after this returns. */
+  @Override
+  void close();
+
+  /** The server's side of a feed. Call it from one thread at a time; no method blocks. */
+  interface Listener {
+    /**
+     * Returns those of {@code ids} that matter to this server. Changes to the others that were
+     * committed before this call may be left out, which saves loading their payloads.
+     */
+    long[] watched(long[] ids);
+
+    /**
+     * Reports one committed batch, in its writer's order. Batches that share a record must be
+     * reported in the order of its versions, with none left out.
+     */
+    void committed(List<Change> batch);
+
+    /**
+     * Reports that commits may have been missed, which disconnects every watcher. Call it for as
+     * long as the feed is too far behind, and once more after a gap has ended.
+     */
+    void lost();
+  }
+}
