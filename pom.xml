@@ -45,6 +45,12 @@
       </dependency>
       <dependency>
         <groupId>io.github.ulda4j</groupId>
+        <artifactId>ulda-postgres</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
+      </dependency>
+      <dependency>
+        <groupId>io.github.ulda4j</groupId>
         <artifactId>ulda-testkit</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -1,0 +1,65 @@
+package io.github.ulda4j.postgres;
+
+import io.github.ulda4j.storage.StorageException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.List;
+import org.postgresql.util.ByteStreamWriter;
+
+/**
+ * The witnesses and payloads of one write as a single {@code bytea}, with the arrays that index it.
+ * They go from the caller's arrays to the socket, where {@code setBytes} would copy them first.
+ */
+final class Contents implements ByteStreamWriter {
+  /** The payload size that stands for a deletion. */
+  static final int DELETED = -1;
+
+  /** PostgreSQL takes no message or value of 1 GiB. */
+  private static final long MAX_BYTES = 1_000_000_000;
+
+  final int[] starts;
+  final int[] witnessSizes;
+  final int[] payloadSizes;
+
+  private final List<byte[]> parts;
+  private int entries;
+  private int length;
+
+  Contents(int capacity) {
+    starts = new int[capacity];
+    witnessSizes = new int[capacity];
+    payloadSizes = new int[capacity];
+    parts = new ArrayList<>(2 * capacity);
+  }
+
+  void add(byte[] witness, byte[] payload) {
+    if ((long) length + witness.length + payload.length > MAX_BYTES) {
+      throw StorageException.full("PostgreSQL takes at most " + MAX_BYTES + " bytes in one write");
+    }
+    starts[entries] = length;
+    witnessSizes[entries] = witness.length;
+    payloadSizes[entries++] = payload.length;
+    parts.add(witness);
+    parts.add(payload);
+    length += witness.length + payload.length;
+  }
+
+  void addDeletion() {
+    starts[entries] = length;
+    payloadSizes[entries++] = DELETED;
+  }
+
+  @Override
+  public int getLength() {
+    return length;
+  }
+
+  @Override
+  public void writeTo(ByteStreamTarget target) throws IOException {
+    OutputStream out = target.getOutputStream();
+    for (byte[] part : parts) {
+      out.write(part);
+    }
+  }
+}

@@ -1,0 +1,112 @@
+package io.github.ulda4j.postgres;
+
+import io.github.ulda4j.storage.StorageException;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/** Runs each call on a borrowed connection, ends it at its deadline, and says how it failed. */
+final class Database implements AutoCloseable {
+  /** Work with no result. */
+  interface Action {
+    void run(Lease lease) throws SQLException;
+  }
+
+  private final Connections connections;
+  private final Duration timeout;
+  private final Threads threads;
+  private final Set<Lease> leases = ConcurrentHashMap.newKeySet();
+  private final Future<?> watchdog;
+  private volatile Dialect dialect = Dialect.UNKNOWN;
+  private volatile boolean closed;
+
+  Database(Connections connections, Duration timeout, Threads threads) {
+    this.connections = connections;
+    this.timeout = timeout;
+    this.threads = threads;
+    // One periodic look is cheaper than a timer for every call.
+    watchdog = threads.every(timeout.dividedBy(20), this::abortOverdue);
+  }
+
+  void discoverDialect(@Nullable String searchPath) {
+    dialect = call(lease -> Dialect.discover(lease, searchPath));
+  }
+
+  Dialect dialect() {
+    return dialect;
+  }
+
+  void run(Action action) {
+    run(timeout, action);
+  }
+
+  void run(Duration limit, Action action) {
+    call(
+        limit,
+        lease -> {
+          action.run(lease);
+          return true;
+        });
+  }
+
+  <T> T call(Lease.Work<T> work) {
+    return call(timeout, work);
+  }
+
+  <T> T call(Duration limit, Lease.Work<T> work) {
+    Lease lease = borrow(limit);
+    leases.add(lease);
+    // After anything unforeseen, the driver may be in the middle of a message.
+    boolean reusable = false;
+    try {
+      lease.begin();
+      T result = work.run(lease);
+      reusable = true;
+      return result;
+    } catch (SQLException e) {
+      StorageException failure = lease.explain(e);
+      reusable = failure.kind() == StorageException.Kind.ROLLED_BACK;
+      if (!reusable) {
+        connections.suspectAll();
+      }
+      throw failure;
+    } finally {
+      if (!reusable) {
+        lease.abort();
+      }
+      lease.release();
+      leases.remove(lease);
+    }
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    watchdog.cancel(false);
+    leases.forEach(Lease::abort);
+    connections.close();
+  }
+
+  private Lease borrow(Duration limit) {
+    if (closed) {
+      throw StorageException.unavailable("the PostgreSQL storage is closed");
+    }
+    try {
+      return new Lease(connections.borrow(), dialect, limit);
+    } catch (SQLException e) {
+      throw StorageException.unavailable("cannot connect to PostgreSQL: " + Failures.describe(e));
+    }
+  }
+
+  private void abortOverdue() {
+    for (Lease lease : List.copyOf(leases)) {
+      if (lease.isOverdue() && leases.remove(lease)) {
+        threads.execute(lease::abort);
+      }
+    }
+  }
+}

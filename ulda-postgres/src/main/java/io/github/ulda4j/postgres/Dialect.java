@@ -1,0 +1,66 @@
+package io.github.ulda4j.postgres;
+
+import io.github.ulda4j.storage.StorageException;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** How statements must be written for one database: which schema they name, and how they travel. */
+final class Dialect {
+  /** What is safe before anything is known. */
+  static final Dialect UNKNOWN = new Dialect("", true);
+
+  /** Tables that exist already win over the head of the search path, which may have changed. */
+  private static final String FIND_SCHEMA =
+      """
+      SELECT quote_ident(coalesce(
+        (SELECT n.nspname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+         WHERE c.oid = to_regclass('ulda_schema')),
+        current_schema(), ''))""";
+
+  private final String schema;
+  private final boolean pooled;
+  private final Map<String, String> qualified = new ConcurrentHashMap<>();
+
+  private Dialect(String schema, boolean pooled) {
+    this.schema = schema;
+    this.pooled = pooled;
+  }
+
+  static Dialect discover(Lease lease, @Nullable String searchPath) throws SQLException {
+    String schema =
+        lease.transaction(
+            "READ COMMITTED",
+            transaction -> {
+              if (searchPath != null) {
+                transaction.execute("SELECT set_config('search_path', ?, true)", searchPath);
+              }
+              return transaction.queryRow(FIND_SCHEMA, row -> row.getString(1));
+            });
+    if (schema.equals("\"\"")) {
+      throw StorageException.unavailable(
+          "no schema of the search path (currentSchema) exists and is open to this user");
+    }
+    return new Dialect(schema, lease.isPooled());
+  }
+
+  /** Returns the schema's name, quoted for SQL. */
+  String schema() {
+    return schema;
+  }
+
+  /** Returns whether each transaction may get another session, where named statements are lost. */
+  boolean pooled() {
+    return pooled;
+  }
+
+  /** Returns the first half of every advisory lock's key, which keeps schemas apart. */
+  int lockSpace() {
+    return ("ulda4j " + schema).hashCode() & Integer.MAX_VALUE;
+  }
+
+  String qualify(String sql) {
+    return qualified.computeIfAbsent(sql, template -> template.replace("@schema@", schema));
+  }
+}

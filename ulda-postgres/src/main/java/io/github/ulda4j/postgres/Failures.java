@@ -1,0 +1,90 @@
+package io.github.ulda4j.postgres;
+
+import static java.util.Map.entry;
+
+import io.github.ulda4j.storage.StorageException;
+import java.net.UnknownHostException;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLException;
+import org.postgresql.util.PSQLException;
+
+/** Reads the driver's exceptions. Their text may quote bound values, so none of it is passed on. */
+final class Failures {
+  static final String UNIQUE_VIOLATION = "23505";
+
+  /** By SQLState, or by its class. */
+  private static final Map<String, String> DESCRIPTIONS =
+      Map.ofEntries(
+          entry("08", "the connection failed"),
+          entry("08001", "no connection could be made"),
+          entry("08004", "the connection was refused; check the password and sslmode"),
+          entry("08P01", "the server or its pooler refused the request or the login"),
+          entry("22", "a value or a setting was refused"),
+          entry("23", "a constraint was violated"),
+          entry("25006", "the database is read-only"),
+          entry("28", "the user, the password or this host was not accepted"),
+          entry("3D", "the database does not exist"),
+          entry("3F", "the schema does not exist"),
+          entry("40", "the transaction conflicted with another"),
+          entry("42", "the tables or routines are not as expected"),
+          entry("42501", "the user lacks a privilege"),
+          entry("53", "the server is out of resources"),
+          entry("53100", "the disk is full"),
+          entry("53300", "the server has too many connections"),
+          entry("55P03", "a lock was not granted in time"),
+          entry("57", "the server is stopping or starting, or ended the session"),
+          entry("57014", "the statement was cancelled"));
+
+  private Failures() {}
+
+  static SQLException noConnection() {
+    return new SQLException("no connection", "08001");
+  }
+
+  /** Returns a fixed description and the SQLState. */
+  static String describe(SQLException e) {
+    String state = state(e);
+    String description =
+        DESCRIPTIONS.getOrDefault(
+            state, DESCRIPTIONS.getOrDefault(state.substring(0, 2), "the call failed"));
+    if (causes(e).anyMatch(UnknownHostException.class::isInstance)) {
+      description = "the host name is unknown";
+    } else if (causes(e).anyMatch(SSLException.class::isInstance)) {
+      description = "TLS failed";
+    }
+    return description + " (SQLState " + state + ")";
+  }
+
+  /** Returns as much of an unchecked failure as is safe to log. */
+  static String summarize(Throwable e) {
+    return e instanceof StorageException ? String.valueOf(e.getMessage()) : e.getClass().getName();
+  }
+
+  /** Returns whether the database is down or on its way up. */
+  static boolean isOutage(SQLException e) {
+    return state(e).equals("08001") || state(e).equals("08006") || state(e).startsWith("57");
+  }
+
+  /** Returns whether PostgreSQL itself refused the statement, not the driver or a pooler. */
+  static boolean isRefusal(SQLException e) {
+    boolean sent =
+        causes(e).anyMatch(c -> c instanceof PSQLException p && p.getServerErrorMessage() != null);
+    return sent && !state(e).startsWith("08") && !state(e).equals("40003");
+  }
+
+  /** A pool that has no connection to give may name no state. */
+  static String state(SQLException e) {
+    return causes(e)
+        .map(cause -> cause instanceof SQLException sql ? sql.getSQLState() : null)
+        .filter(state -> state != null && state.matches("[0-9A-Z]{5}"))
+        .findFirst()
+        .orElse("08001");
+  }
+
+  private static Stream<Throwable> causes(Throwable e) {
+    return Stream.iterate(e, Objects::nonNull, Throwable::getCause).limit(16);
+  }
+}

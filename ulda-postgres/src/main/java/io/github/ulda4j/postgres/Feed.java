@@ -1,0 +1,153 @@
+package io.github.ulda4j.postgres;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.github.ulda4j.storage.ChangeFeed;
+import io.github.ulda4j.storage.StorageException;
+import java.time.Duration;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Future;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Polls this server's {@link Inbox}, and reports a loss when it cannot.
+ *
+ * <p>There is no LISTEN. PgBouncer silently drops it, so polling has to be quick enough on its own;
+ * and without it writers pay for no NOTIFY, and no connection is held between polls.
+ */
+final class Feed implements ChangeFeed {
+  private static final Logger LOG = LoggerFactory.getLogger(Feed.class);
+  private static final Duration BUSY_PAUSE = Duration.ofMillis(10);
+  private static final Duration IDLE_PAUSE = Duration.ofMillis(100);
+
+  private final Database database;
+  private final Membership membership;
+  private final PostgresOptions options;
+  private final GuardedListener listener;
+  private final BlockingQueue<Boolean> wakeUp = new ArrayBlockingQueue<>(1);
+  private final Thread poller;
+  private final Future<?> alarm;
+
+  /** Everything committed before this moment has been reported, or given up with lost(). */
+  private volatile long currentAsOf = System.nanoTime();
+
+  private boolean expelled;
+  private boolean failing;
+
+  private Feed(
+      Database database,
+      Membership membership,
+      PostgresOptions options,
+      Threads threads,
+      Listener listener) {
+    this.database = database;
+    this.membership = membership;
+    this.options = options;
+    this.listener = new GuardedListener(listener);
+    poller = threads.newThread(this::pollUntilClosed);
+    alarm = threads.every(options.upkeepInterval(), this::reportIfBehind);
+  }
+
+  static Feed open(
+      Database database, Fence fence, PostgresOptions options, Threads threads, Listener listener) {
+    Membership membership = new Membership(database, fence, options);
+    membership.join();
+    Feed feed = new Feed(database, membership, options, threads, listener);
+    feed.poller.start();
+    return feed;
+  }
+
+  boolean isOpen() {
+    return !listener.isClosed();
+  }
+
+  @Override
+  public void catchUp() {
+    wakeUp.offer(true);
+  }
+
+  @Override
+  public void close() {
+    if (!listener.close()) {
+      return;
+    }
+    alarm.cancel(false);
+    poller.interrupt();
+    Threads.join(poller, options.timeout());
+    try {
+      membership.leave();
+    } catch (StorageException e) {
+      LOG.info("The other servers will drop this one when it stays silent: {}", e.getMessage());
+    }
+  }
+
+  private void pollUntilClosed() {
+    try {
+      while (isOpen()) {
+        wakeUp.poll(attempt().toNanos(), NANOSECONDS);
+        if (failing) {
+          // Waiting commands must not turn retries into a busy loop.
+          NANOSECONDS.sleep(IDLE_PAUSE.toNanos());
+        }
+      }
+    } catch (InterruptedException closing) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Polls once, and returns how long to pause. */
+  private Duration attempt() {
+    try {
+      Duration pause = poll();
+      if (failing) {
+        LOG.info("The change feed works again");
+      }
+      failing = false;
+      return pause;
+    } catch (RuntimeException | OutOfMemoryError e) {
+      if (!failing && isOpen()) {
+        LOG.warn("The change feed failed, and keeps trying: {}", Failures.summarize(e));
+      }
+      failing = true;
+      return Duration.ZERO;
+    }
+  }
+
+  private Duration poll() {
+    if (expelled) {
+      listener.lost();
+      membership.join();
+      listener.lost();
+      expelled = false;
+    }
+    long start = System.nanoTime();
+    // The limit leaves time to replace a dead connection before the watchers have to go.
+    Inbox.Status status =
+        database.call(
+            options.feedTimeout().dividedBy(2),
+            lease -> {
+              membership.renewIfDue(lease);
+              return Inbox.deliver(lease, membership, listener);
+            });
+    return switch (status) {
+      case EXPELLED -> {
+        LOG.warn("This server may have missed commits, so it drops its watchers and joins again");
+        expelled = true;
+        yield Duration.ZERO;
+      }
+      case BEHIND -> Duration.ZERO;
+      case CURRENT, ALONE -> {
+        currentAsOf = start;
+        yield status == Inbox.Status.ALONE ? IDLE_PAUSE : BUSY_PAUSE;
+      }
+    };
+  }
+
+  private void reportIfBehind() {
+    if (System.nanoTime() - currentAsOf > options.feedTimeout().toNanos()) {
+      listener.lost();
+    }
+  }
+}

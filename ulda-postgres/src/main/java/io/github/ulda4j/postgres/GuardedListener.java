@@ -1,0 +1,54 @@
+package io.github.ulda4j.postgres;
+
+import io.github.ulda4j.storage.Change;
+import io.github.ulda4j.storage.ChangeFeed;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Calls a listener from one thread at a time, and not at all once it is closed. */
+final class GuardedListener implements ChangeFeed.Listener {
+  private static final Logger LOG = LoggerFactory.getLogger(GuardedListener.class);
+
+  private final ChangeFeed.Listener listener;
+  private volatile boolean closed;
+
+  GuardedListener(ChangeFeed.Listener listener) {
+    this.listener = listener;
+  }
+
+  @Override
+  public synchronized long[] watched(long[] ids) {
+    return closed ? new long[0] : listener.watched(ids);
+  }
+
+  @Override
+  public synchronized void committed(List<Change> batch) {
+    if (!closed) {
+      listener.committed(batch);
+    }
+  }
+
+  /** Contains an exception, which would cancel the timer that keeps reporting the loss. */
+  @Override
+  public synchronized void lost() {
+    try {
+      if (!closed) {
+        listener.lost();
+      }
+    } catch (RuntimeException e) {
+      LOG.warn("The change feed's listener threw {}", e.getClass().getName());
+    }
+  }
+
+  boolean isClosed() {
+    return closed;
+  }
+
+  /** Returns whether it was open. */
+  synchronized boolean close() {
+    boolean wasOpen = !closed;
+    closed = true;
+    return wasOpen;
+  }
+}

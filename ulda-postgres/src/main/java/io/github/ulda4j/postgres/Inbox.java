@@ -1,0 +1,121 @@
+package io.github.ulda4j.postgres;
+
+import io.github.ulda4j.storage.Change;
+import io.github.ulda4j.storage.ChangeFeed;
+import io.github.ulda4j.storage.Resource;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * Reads the commits that were logged for one member, oldest first.
+ *
+ * <p>A commit stays in the inbox until it has been reported, so there is no cursor that a slow
+ * transaction could fall behind, or that a crash could invalidate by reusing transaction IDs.
+ */
+final class Inbox {
+  private static final long SLICE_BYTES = 4 << 20;
+  private static final String POLL = "SELECT * FROM @schema@.ulda_poll(?, ?, ?)";
+  private static final String PIECES = "SELECT * FROM @schema@.ulda_log_pieces(?, ?, ?)";
+  private static final String ACKNOWLEDGE = "CALL @schema@.ulda_acknowledge(?, ?)";
+
+  /** Where a member stands after a poll. */
+  enum Status {
+    /** Its row is gone or was set back, so it may have missed commits. */
+    EXPELLED,
+    /** More commits may be waiting. */
+    BEHIND,
+    /** It has read everything. */
+    CURRENT,
+    /** It has read everything, and there is no other member. */
+    ALONE
+  }
+
+  /** A row of the log, without its data. The versions are those that were replaced. */
+  private record Commit(
+      long seq,
+      int[] batchSizes,
+      long[] ids,
+      long[] versions,
+      int[] witnessSizes,
+      int[] payloadSizes) {}
+
+  private record Slice(Status status, List<Commit> commits) {}
+
+  private Inbox() {}
+
+  /** Reports the next slice to {@code listener}, and removes it from the inbox. */
+  static Status deliver(Lease lease, Membership member, ChangeFeed.Listener listener)
+      throws SQLException {
+    Slice slice = lease.query(POLL, Inbox::slice, member.id(), member.beats(), SLICE_BYTES);
+    List<Commit> commits = slice.commits();
+    if (commits.isEmpty()) {
+      return slice.status();
+    }
+    long[] ids = commits.stream().flatMapToLong(c -> Arrays.stream(c.ids())).distinct().toArray();
+    long[] watched = Arrays.stream(listener.watched(ids)).sorted().toArray();
+    Pieces pieces = new Pieces(PIECES);
+    List<List<Change>> batches = new ArrayList<>();
+    commits.forEach(commit -> batches.addAll(watchedBatches(commit, watched, pieces)));
+    if (!pieces.load(lease)) {
+      return Status.EXPELLED;
+    }
+    batches.forEach(listener::committed);
+    lease.execute(ACKNOWLEDGE, member.id(), commits.stream().mapToLong(Commit::seq).toArray());
+    return slice.status();
+  }
+
+  private static Slice slice(ResultSet rows) throws SQLException {
+    Status status = Status.EXPELLED;
+    List<Commit> commits = new ArrayList<>();
+    while (rows.next()) {
+      Status whenCurrent = rows.getBoolean(1) ? Status.ALONE : Status.CURRENT;
+      status = rows.getBoolean(2) ? Status.BEHIND : whenCurrent;
+      long seq = rows.getLong(3);
+      if (!rows.wasNull()) {
+        commits.add(
+            new Commit(
+                seq,
+                SqlArrays.ints(rows, 4),
+                SqlArrays.longs(rows, 5),
+                SqlArrays.longs(rows, 6),
+                SqlArrays.ints(rows, 7),
+                SqlArrays.ints(rows, 8)));
+      }
+    }
+    return new Slice(status, commits);
+  }
+
+  private static List<List<Change>> watchedBatches(Commit commit, long[] watched, Pieces pieces) {
+    List<List<Change>> batches = new ArrayList<>();
+    int entry = 0;
+    int start = 0;
+    for (int batchSize : commit.batchSizes()) {
+      List<Change> batch = new ArrayList<>();
+      for (int end = entry + batchSize; entry < end; entry++) {
+        if (Arrays.binarySearch(watched, commit.ids()[entry]) >= 0) {
+          batch.add(change(commit, entry, start, pieces));
+        }
+        start += commit.witnessSizes()[entry] + Math.max(0, commit.payloadSizes()[entry]);
+      }
+      if (!batch.isEmpty()) {
+        batches.add(batch);
+      }
+    }
+    return batches;
+  }
+
+  private static Change change(Commit commit, int entry, int start, Pieces pieces) {
+    long id = commit.ids()[entry];
+    long version = commit.versions()[entry] + 1;
+    int payloadSize = commit.payloadSizes()[entry];
+    if (payloadSize == Contents.DELETED) {
+      return new Change.Deleted(id, version);
+    }
+    byte[] witness = pieces.request(commit.seq(), start, commit.witnessSizes()[entry]);
+    byte[] payload = pieces.request(commit.seq(), start + witness.length, payloadSize);
+    return new Change.Updated(new Resource(id, witness, payload, version));
+  }
+}

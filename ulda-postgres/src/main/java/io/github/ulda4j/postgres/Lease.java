@@ -1,0 +1,192 @@
+package io.github.ulda4j.postgres;
+
+import io.github.ulda4j.storage.StorageException;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import org.postgresql.PGConnection;
+import org.postgresql.PGStatement;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One call's use of a connection, in auto-commit mode and with a deadline.
+ *
+ * <p>Past the deadline the connection is aborted. A socket timeout would not end a blocked send,
+ * and a query timeout can turn an unreplicated commit into a success.
+ */
+final class Lease {
+  private static final Logger LOG = LoggerFactory.getLogger(Lease.class);
+  private static final long NANOS_PER_BYTE = 1_000_000_000 / (4 << 20);
+  private static final int BYTES_PER_ROW = 1024;
+  private static final Duration PAUSE = Duration.ofMillis(5);
+
+  /** Turns a result into a value. */
+  interface Reader<T> {
+    T read(ResultSet rows) throws SQLException;
+  }
+
+  /** What a call does with its lease. */
+  interface Work<T> {
+    T run(Lease lease) throws SQLException;
+  }
+
+  private final Connection connection;
+  private final Dialect dialect;
+  private final Duration timeout;
+  private final long start = System.nanoTime();
+  private volatile long allowedNanos;
+  private volatile boolean aborted;
+  private boolean manualCommit;
+  private boolean released;
+
+  Lease(Connection connection, Dialect dialect, Duration timeout) {
+    this.connection = connection;
+    this.dialect = dialect;
+    this.timeout = timeout;
+    allowedNanos = timeout.toNanos();
+  }
+
+  void begin() throws SQLException {
+    manualCommit = !connection.getAutoCommit();
+    if (manualCommit) {
+      connection.setAutoCommit(true);
+    }
+  }
+
+  /** Moves the deadline to allow for this much work. */
+  @SuppressWarnings("NonAtomicVolatileUpdate") // Only the borrower writes it.
+  void allow(int rows, long bytes) {
+    allowedNanos += ((long) rows * BYTES_PER_ROW + bytes) * NANOS_PER_BYTE;
+  }
+
+  <T> T query(String sql, Reader<T> reader, Object... arguments) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(dialect.qualify(sql))) {
+      bind(statement, arguments);
+      try (ResultSet rows = statement.executeQuery()) {
+        return reader.read(rows);
+      }
+    }
+  }
+
+  /** Runs a query that gives exactly one row. */
+  <T> T queryRow(String sql, Reader<T> reader, Object... arguments) throws SQLException {
+    return query(
+        sql,
+        rows -> {
+          rows.next();
+          return reader.read(rows);
+        },
+        arguments);
+  }
+
+  void execute(String sql, Object... arguments) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(dialect.qualify(sql))) {
+      bind(statement, arguments);
+      statement.execute();
+    }
+  }
+
+  /** Runs statements that have no parameters, and are not worth preparing. */
+  void script(String sql) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      statement.execute(dialect.qualify(sql));
+    }
+  }
+
+  /** Repeats a query until it gives no row. The deadline ends the wait. */
+  void awaitNoRow(String sql, Object... arguments) throws SQLException {
+    while (query(sql, ResultSet::next, arguments)) {
+      LockSupport.parkNanos(PAUSE.toNanos());
+    }
+  }
+
+  /** Runs a transaction without the driver's commit(), whose named statement fails in PgBouncer. */
+  <T> T transaction(String mode, Work<T> work) throws SQLException {
+    boolean committed = false;
+    try {
+      script("BEGIN ISOLATION LEVEL " + mode);
+      script("SET LOCAL idle_in_transaction_session_timeout = " + timeout.toMillis());
+      T result = work.run(this);
+      script("COMMIT");
+      committed = true;
+      return result;
+    } finally {
+      if (!committed && !succeeds("ROLLBACK")) {
+        abort();
+      }
+    }
+  }
+
+  /** A pooler invents the process ID that it gives its clients at login. */
+  boolean isPooled() throws SQLException {
+    if (!connection.isWrapperFor(PGConnection.class)) {
+      return false;
+    }
+    int announced = connection.unwrap(PGConnection.class).getBackendPID();
+    return announced != queryRow("SELECT pg_backend_pid()", row -> row.getInt(1));
+  }
+
+  /** Says what {@code e} means. A refusal proves a rollback only if the session outlived it. */
+  StorageException explain(SQLException e) {
+    if (isOverdue()) {
+      return StorageException.unknown(
+          "PostgreSQL did not answer in time (SQLState " + Failures.state(e) + ")");
+    }
+    String message = "PostgreSQL: " + Failures.describe(e);
+    return Failures.isRefusal(e) && succeeds("SELECT 1")
+        ? StorageException.rolledBack(message)
+        : StorageException.unknown(message);
+  }
+
+  boolean isOverdue() {
+    return System.nanoTime() - start > allowedNanos;
+  }
+
+  /** Breaks the connection, unless it has been given back. Any thread may call this. */
+  synchronized void abort() {
+    if (!released && !aborted) {
+      aborted = true;
+      try {
+        connection.abort(Runnable::run);
+      } catch (SQLException e) {
+        LOG.debug("Could not abort a connection: {}", Failures.describe(e));
+      }
+    }
+  }
+
+  /** Gives the connection back as it came. A failure to do so does not change the call's result. */
+  synchronized void release() {
+    released = true;
+    try (connection) {
+      if (manualCommit && !aborted) {
+        connection.setAutoCommit(false);
+      }
+    } catch (SQLException e) {
+      LOG.debug("Could not give a connection back: {}", Failures.describe(e));
+    }
+  }
+
+  private boolean succeeds(String sql) {
+    try {
+      script(sql);
+      return true;
+    } catch (SQLException e) {
+      return false;
+    }
+  }
+
+  private void bind(PreparedStatement statement, Object[] arguments) throws SQLException {
+    if (dialect.pooled() && statement.isWrapperFor(PGStatement.class)) {
+      statement.unwrap(PGStatement.class).setPrepareThreshold(0);
+    }
+    for (int i = 0; i < arguments.length; i++) {
+      statement.setObject(i + 1, arguments[i]);
+    }
+  }
+}

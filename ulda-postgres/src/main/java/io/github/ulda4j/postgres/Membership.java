@@ -1,0 +1,78 @@
+package io.github.ulda4j.postgres;
+
+import io.github.ulda4j.storage.ResourceIds;
+import java.sql.SQLException;
+
+/**
+ * A feed's row in {@code ulda_members}. While it exists, writers log their commits for it.
+ *
+ * <p>Each joining has a new ID, and each renewal counts a beat. So a row that is there with all its
+ * beats has been there all along, and the database has not been set back to before the last one.
+ */
+final class Membership {
+  private static final long NOBODY = 0;
+  private static final String JOIN = "CALL @schema@.ulda_join(?, ?, ?, ?)";
+  private static final String RENEW = "CALL @schema@.ulda_renew(?, ?, ?)";
+  private static final String SWEEP = "CALL @schema@.ulda_sweep(?, ?)";
+
+  private final Database database;
+  private final Fence fence;
+  private final PostgresOptions options;
+  private volatile long id = NOBODY;
+  private long beats;
+  private long renewedAt;
+
+  Membership(Database database, Fence fence, PostgresOptions options) {
+    this.database = database;
+    this.fence = fence;
+    this.options = options;
+  }
+
+  /** Expels the members that are silent or far behind, and deletes what has been read. */
+  static void sweep(Database database) {
+    database.run(lease -> lease.execute(SWEEP, database.dialect().lockSpace(), NOBODY));
+  }
+
+  long id() {
+    return id;
+  }
+
+  long beats() {
+    return beats;
+  }
+
+  /** Takes a new row. Every commit after this returns is logged for it. */
+  void join() {
+    leave();
+    id = ResourceIds.random();
+    beats = 0;
+    database.run(
+        options.patience(),
+        lease -> {
+          lease.execute(JOIN, id, fence.server(), fence.epoch(), options.patience().toMillis());
+          // A write abandoned just now found no row in which to raise the epoch.
+          renew(lease);
+          // These may have looked for members before the row was there.
+          fence.awaitRunningWrites(lease);
+        });
+  }
+
+  void renewIfDue(Lease lease) throws SQLException {
+    if (System.nanoTime() - renewedAt >= options.upkeepInterval().toNanos()) {
+      renew(lease);
+    }
+  }
+
+  void leave() {
+    if (id != NOBODY) {
+      database.run(lease -> lease.execute(SWEEP, database.dialect().lockSpace(), id));
+      id = NOBODY;
+    }
+  }
+
+  /** If the row is gone, this changes nothing, and the next poll finds out. */
+  private void renew(Lease lease) throws SQLException {
+    renewedAt = System.nanoTime();
+    beats = Math.max(beats, lease.queryRow(RENEW, row -> row.getLong(1), id, fence.epoch(), beats));
+  }
+}

@@ -1,0 +1,99 @@
+package io.github.ulda4j.postgres;
+
+import static java.util.Objects.requireNonNull;
+
+import com.zaxxer.hikari.HikariConfig;
+import com.zaxxer.hikari.HikariDataSource;
+import io.github.ulda4j.storage.StorageException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Properties;
+import java.util.concurrent.locks.LockSupport;
+import org.postgresql.Driver;
+import org.postgresql.ds.PGSimpleDataSource;
+
+/** The pool that the adapter opens for a URL. */
+final class OwnPool implements Connections {
+  private static final int UPKEEP_CONNECTIONS = 2;
+  private static final Duration RECONNECT_PAUSE = Duration.ofMillis(200);
+
+  private final String url;
+  private final Properties properties = new Properties();
+  private final Duration timeout;
+  private final HikariDataSource pool;
+  private volatile boolean closed;
+
+  OwnPool(DatabaseUrl url, PostgresOptions options, Threads threads) {
+    this.url = url.jdbc();
+    timeout = options.waitTimeout();
+    String seconds = Long.toString(timeout.plusMillis(999).toSeconds());
+    properties.setProperty("ApplicationName", "ulda4j");
+    properties.setProperty("connectTimeout", seconds);
+    properties.setProperty("socketTimeout", seconds);
+    properties.setProperty("tcpKeepAlive", "true");
+    properties.setProperty("prepareThreshold", "1");
+    properties.setProperty("maxSendBufferSize", "131072");
+    properties.putAll(url.properties());
+    properties.setProperty("logServerErrorDetail", "false");
+    try {
+      connect().close();
+    } catch (SQLException e) {
+      throw StorageException.unavailable(
+          "cannot connect to PostgreSQL at " + url.hosts() + ": " + Failures.describe(e));
+    }
+
+    HikariConfig config = new HikariConfig();
+    config.setPoolName("ulda-postgres");
+    config.setDataSource(new Reconnecting());
+    config.setThreadFactory(threads);
+    config.setMaximumPoolSize(options.connections() + UPKEEP_CONNECTIONS);
+    config.setMinimumIdle(1 + UPKEEP_CONNECTIONS);
+    config.setConnectionTimeout(timeout.toMillis());
+    config.setValidationTimeout(Math.min(1000, timeout.toMillis()));
+    config.setInitializationFailTimeout(-1);
+    pool = new HikariDataSource(config);
+  }
+
+  @Override
+  public Connection borrow() throws SQLException {
+    return pool.getConnection();
+  }
+
+  @Override
+  public void suspectAll() {
+    pool.getHikariPoolMXBean().softEvictConnections();
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    pool.close();
+  }
+
+  private Connection connect() throws SQLException {
+    Connection connection = requireNonNull(new Driver().connect(url, properties));
+    // The socket timeout was for logging in. From here on each lease has a deadline.
+    connection.setNetworkTimeout(Runnable::run, 0);
+    return connection;
+  }
+
+  /** Retries at a steady pace, where HikariCP would soon wait five seconds between attempts. */
+  @SuppressWarnings("serial") // It is never serialised.
+  private final class Reconnecting extends PGSimpleDataSource {
+    @Override
+    public Connection getConnection() throws SQLException {
+      long start = System.nanoTime();
+      while (true) {
+        try {
+          return connect();
+        } catch (SQLException e) {
+          if (closed || !Failures.isOutage(e) || System.nanoTime() - start > timeout.toNanos()) {
+            throw e;
+          }
+          LockSupport.parkNanos(RECONNECT_PAUSE.toNanos());
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package io.github.ulda4j.postgres;
+
+import java.time.Duration;
+
+/**
+ * The settings of a {@link PostgresStorage}. Start from {@link #defaults()}.
+ *
+ * @param connections how many storage calls run at once; 10 by default. The adapter's own pool may
+ *     open two more for its upkeep.
+ * @param timeout how long a call may use its connection, plus a second for every 4 MiB that it
+ *     moves; 10 seconds by default. It may wait half as long for a connection, or for a row lock.
+ * @param feedTimeout how far the change feed may fall behind before this server disconnects its
+ *     watchers; 10 seconds by default. After three times as long, the other servers stop keeping
+ *     their commits for this one.
+ */
+public record PostgresOptions(int connections, Duration timeout, Duration feedTimeout) {
+  private static final Duration SHORTEST = Duration.ofMillis(500);
+  private static final Duration LONGEST = Duration.ofDays(1);
+
+  /** Checks that there is a connection, and that each timeout is from half a second to a day. */
+  public PostgresOptions {
+    if (connections < 1) {
+      throw new IllegalArgumentException("connections must be positive: " + connections);
+    }
+    checkRange("timeout", timeout);
+    checkRange("feedTimeout", feedTimeout);
+  }
+
+  /** Returns the default settings. */
+  public static PostgresOptions defaults() {
+    return new PostgresOptions(10, Duration.ofSeconds(10), Duration.ofSeconds(10));
+  }
+
+  /** Returns these settings with another number of {@link #connections()}. */
+  public PostgresOptions withConnections(int connections) {
+    return new PostgresOptions(connections, timeout, feedTimeout);
+  }
+
+  /** Returns these settings with another {@link #timeout()}. */
+  public PostgresOptions withTimeout(Duration timeout) {
+    return new PostgresOptions(connections, timeout, feedTimeout);
+  }
+
+  /** Returns these settings with another {@link #feedTimeout()}. */
+  public PostgresOptions withFeedTimeout(Duration feedTimeout) {
+    return new PostgresOptions(connections, timeout, feedTimeout);
+  }
+
+  Duration waitTimeout() {
+    return timeout.dividedBy(2);
+  }
+
+  Duration upkeepInterval() {
+    return feedTimeout.dividedBy(10);
+  }
+
+  Duration patience() {
+    return feedTimeout.multipliedBy(3);
+  }
+
+  private static void checkRange(String name, Duration value) {
+    if (value.compareTo(SHORTEST) < 0 || value.compareTo(LONGEST) > 0) {
+      throw new IllegalArgumentException(name + " must be from 500 ms to a day: " + value);
+    }
+  }
+}

@@ -1,0 +1,193 @@
+package io.github.ulda4j.postgres;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.ulda4j.storage.ChangeFeed;
+import io.github.ulda4j.storage.GroupCommitStorage;
+import io.github.ulda4j.storage.Mutation;
+import io.github.ulda4j.storage.NewResource;
+import io.github.ulda4j.storage.ReadResult;
+import io.github.ulda4j.storage.ResourceIds;
+import io.github.ulda4j.storage.StorageException;
+import io.github.ulda4j.storage.StoredWitness;
+import java.sql.ResultSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Future;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Durable storage on PostgreSQL 14 or later, which any number of servers can share.
+ *
+ * <pre>{@code
+ * StorageAdapter storage = PostgresStorage.open("postgres://ulda:secret@localhost/ulda");
+ * }</pre>
+ *
+ * <p>It keeps its tables and routines, all named {@code ulda_*}, in the connection's current
+ * schema, and creates or migrates them when it opens. Once they are current, its user needs only to
+ * read and write those tables. It works through PgBouncer in transaction mode, commits
+ * synchronously even where {@code synchronous_commit} is off, and reconnects by itself.
+ *
+ * <p>Every failure is a {@link StorageException} of one line, with no password or stored value.
+ */
+public final class PostgresStorage implements GroupCommitStorage {
+  private static final Logger LOG = LoggerFactory.getLogger(PostgresStorage.class);
+
+  private final PostgresOptions options;
+  private final Threads threads;
+  private final Database database;
+  private final Fence fence;
+  private final Writes writes;
+  private final Future<?> upkeep;
+  private @Nullable Feed feed;
+
+  private PostgresStorage(
+      PostgresOptions options, Threads threads, Database database, LongSupplier newIds) {
+    this.options = options;
+    this.threads = threads;
+    this.database = database;
+    fence = new Fence(database);
+    writes = new Writes(fence, options, newIds);
+    upkeep = threads.every(options.upkeepInterval(), this::keepUp);
+  }
+
+  /**
+   * Opens storage with a connection pool of its own.
+   *
+   * @param url {@code postgres://user:password@host:port/database?parameters}, or a JDBC URL. The
+   *     parameters are the JDBC driver's, such as {@code sslmode} and {@code currentSchema}.
+   * @throws StorageException if the URL is invalid, the database cannot be reached or refuses the
+   *     user, or its schema is newer than this version knows
+   */
+  public static PostgresStorage open(String url) {
+    return open(url, PostgresOptions.defaults());
+  }
+
+  /** Does what {@link #open(String)} does, with other settings. */
+  public static PostgresStorage open(String url, PostgresOptions options) {
+    return open(url, options, ResourceIds::random);
+  }
+
+  /**
+   * Opens storage on the host's connections. It holds none between calls, gives each back with its
+   * settings unchanged, and never closes the data source.
+   *
+   * @throws StorageException if the database cannot be reached or refuses the user, or its schema
+   *     is newer than this version knows
+   */
+  public static PostgresStorage open(DataSource dataSource) {
+    return open(dataSource, PostgresOptions.defaults());
+  }
+
+  /** Does what {@link #open(DataSource)} does, with other settings. */
+  public static PostgresStorage open(DataSource dataSource, PostgresOptions options) {
+    requireNonNull(dataSource, "dataSource");
+    return open(
+        threads -> new HostConnections(dataSource, options.waitTimeout(), threads),
+        null,
+        options,
+        ResourceIds::random);
+  }
+
+  static PostgresStorage open(String url, PostgresOptions options, LongSupplier newIds) {
+    DatabaseUrl parsed = DatabaseUrl.parse(url);
+    return open(
+        threads -> new OwnPool(parsed, options, threads), parsed.searchPath(), options, newIds);
+  }
+
+  private static PostgresStorage open(
+      Function<Threads, Connections> connections,
+      @Nullable String searchPath,
+      PostgresOptions options,
+      LongSupplier newIds) {
+    Threads threads = new Threads();
+    Database database = new Database(connections.apply(threads), options.timeout(), threads);
+    try {
+      database.discoverDialect(searchPath);
+      database.run(
+          lease -> {
+            Schema.migrate(lease, database.dialect());
+            if (lease.query("SELECT WHERE current_setting('fsync') = 'off'", ResultSet::next)) {
+              LOG.warn("PostgreSQL runs with fsync off: a power cut can lose acknowledged writes");
+            }
+          });
+      return new PostgresStorage(options, threads, database, newIds);
+    } catch (RuntimeException e) {
+      database.close();
+      threads.stop(options.timeout());
+      throw e;
+    }
+  }
+
+  @Override
+  public ReadResult read(long[] ids, long maxBytes) {
+    fence.settle();
+    return database.call(lease -> Reads.records(lease, ids, maxBytes));
+  }
+
+  @Override
+  public List<@Nullable StoredWitness> readWitnesses(long[] ids) {
+    fence.settle();
+    return database.call(lease -> Reads.witnesses(lease, ids));
+  }
+
+  @Override
+  public long[] create(List<NewResource> batch) {
+    return writes.create(batch);
+  }
+
+  @Override
+  public boolean apply(List<Mutation> batch) {
+    return applyGroup(List.of(batch))[0];
+  }
+
+  @Override
+  public boolean[] applyGroup(List<List<Mutation>> batches) {
+    return writes.applyGroup(batches);
+  }
+
+  @Override
+  public int maxConcurrency() {
+    return options.connections();
+  }
+
+  /**
+   * {@inheritDoc}
+   *
+   * @throws IllegalStateException if a feed is open already: each server needs its own storage
+   */
+  @Override
+  public synchronized Optional<ChangeFeed> openFeed(ChangeFeed.Listener listener) {
+    if (feed != null && feed.isOpen()) {
+      throw new IllegalStateException("another server uses this PostgresStorage: open one each");
+    }
+    feed = Feed.open(database, fence, options, threads, listener);
+    return Optional.of(feed);
+  }
+
+  /** Closes the feed, ends the calls that are still running, and stops the adapter's threads. */
+  @Override
+  public synchronized void close() {
+    upkeep.cancel(true);
+    if (feed != null) {
+      feed.close();
+    }
+    database.close();
+    threads.stop(options.timeout());
+  }
+
+  /** Runs without a feed too, since such storage also logs for servers that may have died. */
+  private void keepUp() {
+    try {
+      fence.settle();
+      Membership.sweep(database);
+    } catch (RuntimeException e) {
+      LOG.debug("Upkeep failed, and runs again shortly: {}", Failures.summarize(e));
+    }
+  }
+}

@@ -1,0 +1,101 @@
+package io.github.ulda4j.postgres;
+
+import io.github.ulda4j.storage.ReadResult;
+import io.github.ulda4j.storage.Resource;
+import io.github.ulda4j.storage.StoredWitness;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Reads records, each call from one snapshot. */
+final class Reads {
+  /** Payloads of more than this in all are loaded in {@link Pieces}. */
+  private static final long ONE_TRIP_BYTES = 8 << 20;
+
+  private static final String WITNESSES = "SELECT * FROM @schema@.ulda_read_witnesses(?)";
+  private static final String RECORDS = "SELECT * FROM @schema@.ulda_read(?, ?)";
+  private static final String PIECES = "SELECT * FROM @schema@.ulda_payload_pieces(?, ?, ?)";
+
+  private record Row(long version, byte[] witness, int size, byte @Nullable [] payload) {}
+
+  private Reads() {}
+
+  static List<@Nullable StoredWitness> witnesses(Lease lease, long[] ids) throws SQLException {
+    lease.allow(ids.length, 0);
+    return lease.query(
+        WITNESSES,
+        rows -> align(ids, rows, row -> new StoredWitness(row.getBytes(3), row.getLong(2))),
+        ids);
+  }
+
+  static ReadResult records(Lease lease, long[] ids, long maxBytes) throws SQLException {
+    List<@Nullable Row> rows = rows(lease, ids, Math.min(maxBytes, ONE_TRIP_BYTES));
+    long bytes = bytes(rows);
+    if (bytes <= ONE_TRIP_BYTES || bytes > maxBytes) {
+      return result(lease, ids, rows, maxBytes);
+    }
+    return lease.transaction(
+        "REPEATABLE READ READ ONLY",
+        snapshot -> result(snapshot, ids, rows(snapshot, ids, 0), maxBytes));
+  }
+
+  private static List<@Nullable Row> rows(Lease lease, long[] ids, long maxBytes)
+      throws SQLException {
+    lease.allow(ids.length, 0);
+    Lease.Reader<Row> reader =
+        row -> new Row(row.getLong(2), row.getBytes(3), row.getInt(4), row.getBytes(5));
+    return lease.query(RECORDS, rows -> align(ids, rows, reader), ids, maxBytes);
+  }
+
+  private static ReadResult result(Lease lease, long[] ids, List<@Nullable Row> rows, long maxBytes)
+      throws SQLException {
+    if (bytes(rows) > maxBytes) {
+      return new ReadResult.Sizes(
+          rows.stream()
+              .mapToLong(row -> row == null ? ReadResult.Sizes.ABSENT : row.size())
+              .toArray());
+    }
+    Pieces pieces = new Pieces(PIECES);
+    List<@Nullable Resource> resources = new ArrayList<>(ids.length);
+    for (int i = 0; i < ids.length; i++) {
+      Row row = rows.get(i);
+      if (row == null) {
+        resources.add(null);
+      } else {
+        byte[] payload =
+            row.payload() == null ? pieces.request(ids[i], 0, row.size()) : row.payload();
+        resources.add(new Resource(ids[i], row.witness(), payload, row.version()));
+      }
+    }
+    if (!pieces.load(lease)) {
+      throw new IllegalStateException("a record vanished from its snapshot");
+    }
+    return new ReadResult.Rows(resources);
+  }
+
+  private static long bytes(List<@Nullable Row> rows) {
+    long bytes = 0;
+    for (Row row : rows) {
+      bytes += row == null ? 0 : row.size();
+    }
+    return bytes;
+  }
+
+  /** Puts rows whose first column is an ID into the order of {@code ids}. */
+  private static <T> List<@Nullable T> align(long[] ids, ResultSet rows, Lease.Reader<T> reader)
+      throws SQLException {
+    Map<Long, T> found = new HashMap<>(ids.length * 2);
+    while (rows.next()) {
+      found.put(rows.getLong(1), reader.read(rows));
+    }
+    List<@Nullable T> aligned = new ArrayList<>(ids.length);
+    for (long id : ids) {
+      aligned.add(found.get(id));
+    }
+    return aligned;
+  }
+}

@@ -1,0 +1,137 @@
+package io.github.ulda4j.postgres;
+
+import io.github.ulda4j.storage.Mutation;
+import io.github.ulda4j.storage.NewResource;
+import java.sql.Array;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.function.LongSupplier;
+
+/**
+ * Writes records, a whole group in one statement and one commit.
+ *
+ * <p>The server has just checked the witnesses, so a stale one is rare, and no rows are locked in
+ * advance to look for it. If the statement meets one, it undoes everything and names the stale IDs,
+ * and the other batches go again.
+ */
+final class Writes {
+  private static final int CREATE_ATTEMPTS = 4;
+  private static final String CREATE = "CALL @schema@.ulda_create(?, ?, ?, ?, ?, ?, ?)";
+  private static final String APPLY =
+      "CALL @schema@.ulda_apply(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)";
+
+  private final Fence fence;
+  private final String lockTimeout;
+  private final LongSupplier newIds;
+
+  Writes(Fence fence, PostgresOptions options, LongSupplier newIds) {
+    this.fence = fence;
+    this.lockTimeout = Long.toString(options.waitTimeout().toMillis());
+    this.newIds = newIds;
+  }
+
+  long[] create(List<NewResource> batch) {
+    Contents contents = new Contents(batch.size());
+    batch.forEach(resource -> contents.add(resource.witness(), resource.payload()));
+    return fence.write((lease, call) -> insert(lease, call, contents));
+  }
+
+  boolean[] applyGroup(List<List<Mutation>> batches) {
+    boolean[] current = new boolean[batches.size()];
+    Arrays.fill(current, true);
+    List<List<Mutation>> remaining = batches;
+    while (!remaining.isEmpty()) {
+      Set<Long> stale = applyAll(remaining);
+      if (stale.isEmpty()) {
+        break;
+      }
+      remaining = new ArrayList<>();
+      for (int i = 0; i < current.length; i++) {
+        current[i] &= batches.get(i).stream().noneMatch(entry -> stale.contains(entry.id()));
+        if (current[i]) {
+          remaining.add(batches.get(i));
+        }
+      }
+    }
+    return current;
+  }
+
+  private long[] insert(Lease lease, long call, Contents contents) throws SQLException {
+    long[] ids = new long[contents.starts.length];
+    for (int attempt = 1; ; attempt++) {
+      Arrays.setAll(ids, i -> newIds.getAsLong());
+      lease.allow(ids.length, contents.getLength());
+      try {
+        lease.execute(
+            CREATE,
+            call,
+            lockTimeout,
+            ids,
+            contents.starts,
+            contents.witnessSizes,
+            contents.payloadSizes,
+            contents);
+        return ids;
+      } catch (SQLException e) {
+        if (attempt == CREATE_ATTEMPTS || !Failures.state(e).equals(Failures.UNIQUE_VIOLATION)) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  /** Returns the stale IDs. If there is any, no batch was applied. */
+  private Set<Long> applyAll(List<List<Mutation>> batches) {
+    int[] batchSizes = new int[batches.size()];
+    int count = 0;
+    for (int i = 0; i < batchSizes.length; i++) {
+      batchSizes[i] = batches.get(i).size();
+      count += batchSizes[i];
+    }
+    long[] ids = new long[count];
+    long[] versions = new long[count];
+    byte[][] expected = new byte[count][];
+    Contents contents = new Contents(count);
+    int next = 0;
+    for (List<Mutation> batch : batches) {
+      for (Mutation mutation : batch) {
+        ids[next] = mutation.id();
+        versions[next] = mutation.expected().version();
+        expected[next++] = mutation.expected().witness();
+        if (mutation instanceof Mutation.Update update) {
+          contents.add(update.witness(), update.payload());
+        } else {
+          contents.addDeletion();
+        }
+      }
+    }
+    return fence.write(
+        (lease, call) -> {
+          lease.allow(ids.length, contents.getLength());
+          return lease.queryRow(
+              APPLY,
+              Writes::staleIds,
+              call,
+              lockTimeout,
+              fence.server(),
+              fence.epoch(),
+              batchSizes,
+              ids,
+              versions,
+              expected,
+              contents.starts,
+              contents.witnessSizes,
+              contents.payloadSizes,
+              contents);
+        });
+  }
+
+  private static Set<Long> staleIds(ResultSet row) throws SQLException {
+    Array stale = row.getArray(1);
+    return stale == null ? Set.of() : Set.copyOf(Arrays.asList((Long[]) stale.getArray()));
+  }
+}

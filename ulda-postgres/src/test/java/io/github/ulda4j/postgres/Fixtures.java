@@ -1,0 +1,177 @@
+package io.github.ulda4j.postgres;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import io.github.ulda4j.storage.Change;
+import io.github.ulda4j.storage.ChangeFeed;
+import io.github.ulda4j.storage.Mutation;
+import io.github.ulda4j.storage.NewResource;
+import io.github.ulda4j.storage.ReadResult;
+import io.github.ulda4j.storage.Resource;
+import io.github.ulda4j.storage.StorageException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Timeout;
+
+/** What the adapter's tests share. All that a test opens is closed after it, in reverse order. */
+@Timeout(120)
+abstract class Fixtures {
+  static final PostgresOptions DEFAULTS = PostgresOptions.defaults();
+  static final PostgresOptions SHORT_CALLS = DEFAULTS.withTimeout(Duration.ofSeconds(2));
+  static final PostgresOptions SHORT_FEED = DEFAULTS.withFeedTimeout(Duration.ofSeconds(1));
+
+  private final Deque<AutoCloseable> opened = new ArrayDeque<>();
+  final TestDatabase database = closeLater(TestDatabase.create());
+
+  @AfterEach
+  void closeEverything() throws Exception {
+    while (!opened.isEmpty()) {
+      opened.pop().close();
+    }
+  }
+
+  synchronized <T extends AutoCloseable> T closeLater(T resource) {
+    opened.push(resource);
+    return resource;
+  }
+
+  PostgresStorage open() {
+    return open(database.url(), DEFAULTS);
+  }
+
+  PostgresStorage open(String url, PostgresOptions options) {
+    return closeLater(PostgresStorage.open(url, options));
+  }
+
+  TcpProxy proxy() {
+    return closeLater(new TcpProxy(database.address()));
+  }
+
+  String urlVia(TcpProxy proxy) {
+    return database.urlVia(proxy.port()) + "&sslmode=disable";
+  }
+
+  /** Runs {@code sql} in a transaction that lasts until the connection is closed. */
+  Connection hold(String sql) throws SQLException {
+    Connection connection = closeLater(database.dataSource().getConnection());
+    connection.setAutoCommit(false);
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(sql);
+    }
+    return connection;
+  }
+
+  /** Runs PL/pgSQL after each {@code event} on a row of ulda_resources. */
+  void trigger(String event, String body) {
+    database.execute(
+        "CREATE FUNCTION probe() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT"
+            + (" AS $$ BEGIN " + body + "; RETURN NULL; END $$;")
+            + (" CREATE TRIGGER probe AFTER " + event + " ON ulda_resources")
+            + " FOR EACH ROW EXECUTE FUNCTION probe()");
+  }
+
+  long runningWrites() {
+    return database.count(
+        "pg_locks WHERE relation = 'ulda_resources'::regclass AND mode = 'RowExclusiveLock'");
+  }
+
+  static ConditionFactory await() {
+    return Awaitility.await().atMost(Duration.ofSeconds(30)).pollInterval(Duration.ofMillis(20));
+  }
+
+  static <T> Future<T> inBackground(Callable<T> task) {
+    FutureTask<T> future = new FutureTask<>(task);
+    new Thread(future).start();
+    return future;
+  }
+
+  static byte[] bytes(String text) {
+    return text.getBytes(UTF_8);
+  }
+
+  static long create(PostgresStorage storage, String payload) {
+    return storage.create(List.of(new NewResource(bytes("witness"), bytes(payload))))[0];
+  }
+
+  static Mutation update(PostgresStorage storage, long id, String payload) {
+    return update(storage, id, bytes(payload));
+  }
+
+  static Mutation update(PostgresStorage storage, long id, byte[] payload) {
+    var stored = storage.readWitnesses(new long[] {id}).get(0);
+    return new Mutation.Update(id, stored, bytes("witness " + stored.version()), payload);
+  }
+
+  static void write(PostgresStorage storage, long id, String payload) {
+    assertThat(storage.apply(List.of(update(storage, id, payload)))).isTrue();
+  }
+
+  static Resource read(PostgresStorage storage, long id) {
+    return ((ReadResult.Rows) storage.read(new long[] {id}, Long.MAX_VALUE)).resources().get(0);
+  }
+
+  static String payload(PostgresStorage storage, long id) {
+    return new String(read(storage, id).payload(), UTF_8);
+  }
+
+  static StorageException failure(ThrowingCallable call) {
+    StorageException failure = catchThrowableOfType(StorageException.class, call);
+    assertThat(failure).isNotNull().hasNoCause().hasNoSuppressedExceptions();
+    assertThat(failure.getMessage()).hasLineCount(1);
+    return failure;
+  }
+
+  static Watcher watch(PostgresStorage storage) {
+    Watcher watcher = new Watcher();
+    watcher.feed = storage.openFeed(watcher).orElseThrow();
+    return watcher;
+  }
+
+  /** Watches every record. */
+  static class Watcher implements ChangeFeed.Listener {
+    final Queue<Change> changes = new ConcurrentLinkedQueue<>();
+    final AtomicInteger losses = new AtomicInteger();
+    ChangeFeed feed;
+
+    @Override
+    public long[] watched(long[] ids) {
+      return ids;
+    }
+
+    @Override
+    public void committed(List<Change> batch) {
+      changes.addAll(batch);
+    }
+
+    @Override
+    public void lost() {
+      losses.incrementAndGet();
+    }
+
+    /** A feed may repeat itself. */
+    void awaitVersions(Long... versions) {
+      await()
+          .untilAsserted(
+              () ->
+                  assertThat(changes.stream().map(Change::version).distinct())
+                      .containsExactly(versions));
+    }
+  }
+}
