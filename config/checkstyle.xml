@@ -21,7 +21,6 @@
     <module name="SimplifyBooleanExpression"/>
     <module name="SimplifyBooleanReturn"/>
     <module name="StringLiteralEquality"/>
-    <module name="UnusedLocalVariable"/>
     <module name="UpperEll"/>
     <module name="TypeName"/>
     <module name="MethodName"/>

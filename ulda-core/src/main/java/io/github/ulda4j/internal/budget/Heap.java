@@ -1,7 +1,13 @@
 package io.github.ulda4j.internal.budget;
 
-/** What bytes really cost. */
+/** What things cost on the heap, for charging them to budgets. */
 public final class Heap {
+  /** A command or a reply, apart from its records. */
+  public static final int MESSAGE = 256;
+
+  /** A record that is read or sent, with its witness and encoding but without its payload. */
+  public static final int ROW = 512;
+
   private static final long REGION = 1 << 20;
   private static final int ARRAY_HEADER = 16;
 

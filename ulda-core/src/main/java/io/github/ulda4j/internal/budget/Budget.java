@@ -1,0 +1,71 @@
+package io.github.ulda4j.internal.budget;
+
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.Usage;
+import io.github.ulda4j.internal.command.Refusal;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** How much of one shared limit is in use. Any thread may call it. */
+public final class Budget {
+  private final Limit name;
+  private final long limit;
+  private final AtomicLong used = new AtomicLong();
+  private Runnable onRelease = () -> {};
+
+  public Budget(Limit name, long limit) {
+    this.name = name;
+    this.limit = limit;
+  }
+
+  public Reservation reserve(long amount) throws Refusal {
+    Reservation reservation = new Reservation(this, 0);
+    reservation.grow(amount);
+    return reservation;
+  }
+
+  public @Nullable Reservation tryReserve(long amount) {
+    return tryCharge(amount) ? new Reservation(this, amount) : null;
+  }
+
+  /** Counts, or with a negative amount releases, something that exists whether or not it fits. */
+  public void charge(long amount) {
+    used.addAndGet(amount);
+    if (amount < 0) {
+      onRelease.run();
+    }
+  }
+
+  public boolean isOverdrawn() {
+    return used.get() > limit;
+  }
+
+  public boolean isHalfFull() {
+    return used.get() > limit / 2;
+  }
+
+  public Limit name() {
+    return name;
+  }
+
+  public long limit() {
+    return limit;
+  }
+
+  public Usage usage() {
+    return new Usage(used.get(), limit);
+  }
+
+  boolean tryCharge(long amount) {
+    for (long before = used.get(); amount <= limit - before; before = used.get()) {
+      if (used.compareAndSet(before, before + amount)) {
+        return true;
+      }
+    }
+    return amount == 0;
+  }
+
+  void onRelease(Runnable listener) {
+    onRelease = listener;
+  }
+}

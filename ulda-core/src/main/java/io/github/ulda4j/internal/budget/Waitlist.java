@@ -1,0 +1,104 @@
+package io.github.ulda4j.internal.budget;
+
+import io.github.ulda4j.internal.command.Refusal;
+import io.github.ulda4j.internal.runtime.Section;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hands out a budget to commands that may wait for it, in order of arrival. Small requests have a
+ * line of their own, so that they are never stuck behind a large one.
+ */
+public final class Waitlist {
+  private static final int SMALL = 128 * 1024;
+
+  private final Section section;
+  private final Budget budget;
+  private final Set<Waiter> small = new LinkedHashSet<>();
+  private final Set<Waiter> large = new LinkedHashSet<>();
+  private volatile boolean contended;
+
+  public Waitlist(Section section, Budget budget) {
+    this.section = section;
+    this.budget = budget;
+    budget.onRelease(
+        () -> {
+          if (contended) {
+            section.run(this::serve);
+          }
+        });
+  }
+
+  /** Calls one of the two steps: at once if there is room, otherwise later. */
+  public void acquire(
+      long bytes, long waitNanos, Consumer<Reservation> onGranted, Consumer<Refusal> onRefused) {
+    if (bytes > budget.limit()) {
+      onRefused.accept(Refusal.over(budget.name()));
+      return;
+    }
+    Set<Waiter> line = bytes <= SMALL ? small : large;
+    Reservation reservation = line.isEmpty() ? budget.tryReserve(bytes) : null;
+    if (reservation != null) {
+      onGranted.accept(reservation);
+      return;
+    }
+    line.add(new Waiter(line, bytes, waitNanos, onGranted, onRefused));
+    contended = true;
+    section.run(this::serve);
+  }
+
+  /** Reserves room that nobody is waiting for, if there is any. Any thread may call it. */
+  public @Nullable Reservation trySpare(long bytes) {
+    return contended ? null : budget.tryReserve(bytes);
+  }
+
+  public long limit() {
+    return budget.limit();
+  }
+
+  private void serve() {
+    serve(small);
+    serve(large);
+    contended = !small.isEmpty() || !large.isEmpty();
+  }
+
+  private void serve(Set<Waiter> line) {
+    for (Iterator<Waiter> waiters = line.iterator(); waiters.hasNext(); ) {
+      Waiter waiter = waiters.next();
+      Reservation reservation = budget.tryReserve(waiter.bytes);
+      if (reservation == null) {
+        return;
+      }
+      waiters.remove();
+      waiter.deadline.cancel();
+      section.run(() -> waiter.onGranted.accept(reservation));
+    }
+  }
+
+  private final class Waiter {
+    final long bytes;
+    final Consumer<Reservation> onGranted;
+    final Section.Alarm deadline;
+
+    Waiter(
+        Set<Waiter> line,
+        long bytes,
+        long waitNanos,
+        Consumer<Reservation> onGranted,
+        Consumer<Refusal> onRefused) {
+      this.bytes = bytes;
+      this.onGranted = onGranted;
+      this.deadline =
+          section.after(
+              waitNanos,
+              () -> {
+                line.remove(this);
+                onRefused.accept(Refusal.waitedFor(budget.name()));
+                serve();
+              });
+    }
+  }
+}

@@ -1,0 +1,47 @@
+package io.github.ulda4j.internal.command;
+
+import io.github.ulda4j.Action;
+import io.github.ulda4j.internal.budget.Heap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One record of a write.
+ *
+ * @param id the record's ID, or {@link #NEW}
+ * @param payload null for a deletion
+ */
+public record Entry(long id, byte[] witness, byte @Nullable [] payload) {
+  public static final long NEW = 0;
+
+  /** Heap that an entry needs on its way through the pipeline, its stored witness included. */
+  private static final int OVERHEAD = 512;
+
+  public static long footprint(byte[] witness, long size) {
+    return OVERHEAD + witness.length + Heap.footprint(size);
+  }
+
+  public long footprint() {
+    return footprint(witness, size());
+  }
+
+  public Action action() {
+    if (id == NEW) {
+      return Action.CREATE;
+    }
+    return payload == null ? Action.DELETE : Action.UPDATE;
+  }
+
+  /** Whether a command with that action may carry this entry. */
+  public boolean suits(Action command) {
+    return action() == command || (command == Action.DELETE && action() == Action.UPDATE);
+  }
+
+  public int size() {
+    return payload == null ? 0 : payload.length;
+  }
+
+  @Override
+  public String toString() {
+    return "Entry[" + action() + "]";
+  }
+}

@@ -1,0 +1,211 @@
+package io.github.ulda4j.internal.pipeline;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.ulda4j.Access;
+import io.github.ulda4j.AccessPolicy;
+import io.github.ulda4j.CloseReason;
+import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.budget.Heap;
+import io.github.ulda4j.internal.budget.Reservation;
+import io.github.ulda4j.internal.budget.Waitlist;
+import io.github.ulda4j.internal.command.Refusal;
+import io.github.ulda4j.internal.command.Reply;
+import io.github.ulda4j.internal.publish.ChangeOrder;
+import io.github.ulda4j.internal.queue.ResourceQueue;
+import io.github.ulda4j.internal.session.Session;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.IntPredicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A command that needs its records' turn, from admission to release.
+ *
+ * <p>It holds no thread. Each stage ends by asking for something, and names the step that {@link
+ * #resume} runs, in the section, when that arrives. However it ends, it ends in {@link #release}.
+ */
+abstract class Operation {
+  /** A stage, which may end the command by refusing it. */
+  interface Step {
+    void run() throws Refusal;
+  }
+
+  final Stages stages;
+  final Request request;
+  final Session session;
+
+  /** The records, in the client's order. */
+  final long[] ids;
+
+  private final List<Reservation> lease = new ArrayList<>(3);
+  private long ingressBytes;
+  private Runnable onFinished = () -> {};
+  private ResourceQueue.@Nullable Ticket ticket;
+  private Runnable releaseSubscriptionRoom = () -> {};
+  private @Nullable Reservation readRoom;
+  private ChangeOrder.@Nullable Claim claim;
+  private boolean released;
+
+  Operation(Request request, long[] ids) {
+    this.stages = request.stages;
+    this.request = request;
+    this.session = request.session;
+    this.ids = ids;
+  }
+
+  /**
+   * The heap that the command holds beyond {@link Heap#MESSAGE}, unless staging has paid for it.
+   */
+  abstract long inputBytes();
+
+  /** Runs when the command heads the queue of each of its records. */
+  abstract void takeTurn() throws Refusal;
+
+  /** Reserves the command's share of the input budgets, and queues it. */
+  final void admit(Runnable onFinished) throws Refusal {
+    ingressBytes = Heap.MESSAGE + inputBytes();
+    try {
+      hold(stages.budgets.get(Limit.PENDING_COMMANDS).reserve(1));
+      hold(stages.budgets.get(Limit.INGRESS_BYTES).reserve(ingressBytes));
+      ticket = stages.queue.join(ids, () -> resume(this::takeTurn));
+    } catch (Refusal refusal) {
+      lease.forEach(Reservation::release);
+      throw refusal;
+    }
+    this.onFinished = onFinished;
+    session.commandAccepted(ingressBytes);
+  }
+
+  /** Keeps a reservation until the command ends. */
+  final void hold(Reservation reservation) {
+    lease.add(reservation);
+  }
+
+  final void resume(Step step) {
+    try {
+      step.run();
+    } catch (Refusal refusal) {
+      resume(() -> refuse(refusal));
+    } catch (Throwable bug) {
+      stages.diagnostics.failed("The server", bug);
+      if (!released) {
+        abandon(CloseReason.INTERNAL_ERROR);
+      }
+    }
+  }
+
+  /** Sets aside a subscription for each chosen record that the session does not watch yet. */
+  final void reserveSubscriptions(IntPredicate chosen) throws Refusal {
+    int count = 0;
+    for (int i = 0; i < ids.length; i++) {
+      count += chosen.test(i) && !stages.subscriptions.watches(session, ids[i]) ? 1 : 0;
+    }
+    releaseSubscriptionRoom = stages.subscriptions.reserve(session, count);
+  }
+
+  /** Asks the host's policy, if there is one, and goes on if it agrees. */
+  final void authorize(Supplier<Access> request, Step next) throws Refusal {
+    AccessPolicy policy = stages.settings.accessPolicy();
+    if (policy == null) {
+      next.run();
+      return;
+    }
+    stages.section.offload(
+        stages.plugins,
+        () -> policy.permits(request.get()),
+        permitted -> resume(permitted ? next : () -> refuse(Refusal.of(ErrorCode.INVALID_PROOF))),
+        failure -> pluginFailed("The AccessPolicy", failure));
+  }
+
+  /** Waits for memory to read into. What the command had reserved for that is given back first. */
+  final void reserveReadRoom(
+      Waitlist memory, long bytes, long waitNanos, Consumer<Reservation> next) {
+    releaseReadRoom();
+    memory.acquire(
+        bytes,
+        waitNanos,
+        room -> {
+          readRoom = room;
+          resume(() -> next.accept(room));
+        },
+        refusal -> resume(() -> refuse(refusal)));
+  }
+
+  /** Hands the read memory to a new owner. */
+  final Reservation takeReadRoom() {
+    Reservation room = requireNonNull(readRoom);
+    readRoom = null;
+    return room;
+  }
+
+  final void releaseReadRoom() {
+    if (readRoom != null) {
+      takeReadRoom().release();
+    }
+  }
+
+  /**
+   * Holds other servers' commits to these records back, from a storage call until its outcome is
+   * out.
+   */
+  final ChangeOrder.Claim claimOrder() {
+    claim = stages.order.claim(ids);
+    return claim;
+  }
+
+  final void releaseOrder() {
+    if (claim != null) {
+      claim.release();
+      claim = null;
+    }
+  }
+
+  /** Subscribes the session, in place of the room that was set aside. */
+  final void subscribe(long id, long version) {
+    releaseSubscriptionRoom.run();
+    stages.subscriptions.add(session, id, version);
+  }
+
+  final void pluginFailed(String who, Throwable failure) {
+    stages.diagnostics.failed(who, failure);
+    readFailed(failure);
+  }
+
+  /** Something failed before any write began. */
+  final void readFailed(Throwable failure) {
+    resume(() -> refuse(Refusal.of(ErrorCode.STORAGE_ERROR)));
+  }
+
+  final void succeed(Reply reply) {
+    request.answer(reply);
+    if (claim != null && claim.spansLoss()) {
+      session.closeAfterOutput(CloseReason.MISSED_CHANGE);
+    }
+    release();
+  }
+
+  void refuse(Refusal refusal) {
+    request.refuse(refusal);
+    release();
+  }
+
+  void abandon(CloseReason reason) {
+    request.abandon(reason);
+    release();
+  }
+
+  private void release() {
+    released = true;
+    releaseOrder();
+    releaseReadRoom();
+    releaseSubscriptionRoom.run();
+    requireNonNull(ticket).leave();
+    lease.forEach(Reservation::release);
+    session.commandFinished(ingressBytes);
+    onFinished.run();
+  }
+}

@@ -1,0 +1,48 @@
+package io.github.ulda4j.internal.pipeline;
+
+import io.github.ulda4j.CloseReason;
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.budget.SharedCharge;
+import io.github.ulda4j.internal.command.Refusal;
+import io.github.ulda4j.internal.command.Reply;
+import io.github.ulda4j.internal.session.Message;
+import io.github.ulda4j.internal.session.Session;
+
+/** Where a command came from, and the one answer that it gets. */
+final class Request {
+  final Stages stages;
+  final Session session;
+  final long arrivedAt;
+  private final long ackId;
+  private final String name;
+
+  Request(Stages stages, Session session, long ackId, String name) {
+    this.stages = stages;
+    this.session = session;
+    this.arrivedAt = stages.section.now();
+    this.ackId = ackId;
+    this.name = name;
+  }
+
+  void answer(Reply reply) {
+    long footprint = reply.footprint();
+    SharedCharge charge = new SharedCharge(stages.budgets.get(Limit.OUTBOUND_BYTES), footprint);
+    session.send(new Message(new Message.Ack(ackId, reply), footprint, charge));
+    String outcome = reply instanceof Reply.Refused refused ? refused.code().wireName() : "ok";
+    stages.diagnostics.commandFinished(name, outcome, arrivedAt);
+  }
+
+  void refuse(Refusal refusal) {
+    Limit limit = refusal.limit();
+    if (limit != null) {
+      stages.diagnostics.refused("command", limit);
+    }
+    answer(new Reply.Refused(refusal.code()));
+  }
+
+  /** Gives no answer. The closed connection tells the client that the outcome is unknown. */
+  void abandon(CloseReason reason) {
+    session.closeAfterOutput(reason);
+    stages.diagnostics.commandFinished(name, "unknown", arrivedAt);
+  }
+}

@@ -1,0 +1,220 @@
+package io.github.ulda4j.internal.pipeline;
+
+import io.github.ulda4j.CloseReason;
+import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.Usage;
+import io.github.ulda4j.internal.Settings;
+import io.github.ulda4j.internal.command.Command;
+import io.github.ulda4j.internal.command.Refusal;
+import io.github.ulda4j.internal.command.Reply;
+import io.github.ulda4j.internal.runtime.Environment;
+import io.github.ulda4j.internal.runtime.Log;
+import io.github.ulda4j.internal.runtime.Section;
+import io.github.ulda4j.internal.session.Peer;
+import io.github.ulda4j.internal.session.Session;
+import io.github.ulda4j.internal.session.Sessions;
+import io.github.ulda4j.internal.transfer.Upload;
+import io.github.ulda4j.storage.ChangeFeed;
+import io.github.ulda4j.storage.StorageAdapter;
+import java.security.Principal;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The whole server, apart from its transport. Any thread may call it, and no method blocks.
+ *
+ * <p>A transport {@linkplain #open opens} a session for each connection, {@linkplain #submit
+ * submits} that connection's commands one at a time, and writes what appears in its outbox.
+ * Commands that need storage become an {@link Operation}; the others are answered here.
+ */
+public final class Router {
+  private final Stages stages;
+  private final Section section;
+  private final Sessions sessions;
+  private final CompletableFuture<@Nullable Void> stopped = new CompletableFuture<>();
+  private final Runnable onOperationFinished = this::operationFinished;
+  private volatile boolean stopping;
+  private int operations;
+
+  public Router(Settings settings, StorageAdapter storage, Environment environment, Log log) {
+    stages = new Stages(settings, storage, environment, log);
+    section = stages.section;
+    sessions =
+        new Sessions(section, settings, stages.budgets, stages.diagnostics, new SessionListener());
+  }
+
+  /** Opens the storage's change feed, if it has one. This blocks; the caller closes the feed. */
+  public Optional<ChangeFeed> follow(StorageAdapter storage) throws Exception {
+    Optional<ChangeFeed> feed = storage.openFeed(stages.order);
+    feed.ifPresent(stages.order::follow);
+    return feed;
+  }
+
+  /** Opens a session, unless the server is stopping or full. {@code connect} only constructs. */
+  public Optional<Session> open(Function<Session, Peer> connect) {
+    return section.call(() -> stopping ? Optional.<Session>empty() : sessions.open(connect));
+  }
+
+  /**
+   * Starts a command, whose reply will carry {@code ackId}.
+   *
+   * @return false if the transport must submit nothing more until {@link Peer#resume}
+   */
+  public boolean submit(Session session, long ackId, Command command) {
+    Request request = new Request(stages, session, ackId, command.name());
+    return section.call(
+        () -> {
+          try {
+            dispatch(request, command);
+          } catch (Refusal refusal) {
+            request.refuse(refusal);
+          }
+          return !session.pauseIfSaturated();
+        });
+  }
+
+  private void dispatch(Request request, Command command) throws Refusal {
+    Session session = request.session;
+    if (stopping || session.hasEnded()) {
+      throw Refusal.of(ErrorCode.NOT_READY);
+    } else if (command instanceof Command.Write write) {
+      start(WriteOperation.of(request, write, null));
+    } else if (command instanceof Command.Read read) {
+      start(new ReadOperation.Whole(request, read.ids()));
+    } else if (command instanceof Command.Transfer transfer) {
+      dispatchTransfer(request, transfer);
+    } else if (command instanceof Command.Malformed malformed) {
+      stages.uploads.spoil(session, malformed.token());
+      throw malformed.refusal();
+    } else {
+      if (command instanceof Command.CloseSession) {
+        session.end();
+      }
+      request.answer(new Reply.Ok());
+    }
+  }
+
+  private void dispatchTransfer(Request request, Command.Transfer transfer) throws Refusal {
+    Session session = request.session;
+    if (transfer instanceof Command.ReadFragment read) {
+      start(
+          read.offset() == 0
+              ? new FirstFragment(request, read.id())
+              : new NextFragment(request, read));
+    } else if (transfer instanceof Command.Commit commit) {
+      commit(request, stages.uploads.take(session, commit.token()));
+    } else if (transfer instanceof Command.Begin begin) {
+      request.answer(new Reply.Begun(stages.uploads.begin(session, begin)));
+    } else {
+      if (transfer instanceof Command.Append append) {
+        stages.uploads.append(session, append);
+      } else if (transfer instanceof Command.Part part) {
+        stages.uploads.part(session, part);
+      } else {
+        stages.uploads.take(session, ((Command.Cancel) transfer).token()).room().release();
+      }
+      request.answer(new Reply.Ok());
+    }
+  }
+
+  private void commit(Request request, Upload upload) throws Refusal {
+    try {
+      start(WriteOperation.of(request, upload.finish(), upload.room()));
+    } catch (Refusal refusal) {
+      upload.room().release();
+      throw refusal;
+    }
+  }
+
+  private void start(Operation operation) throws Refusal {
+    operation.admit(onOperationFinished);
+    operations++;
+  }
+
+  /** Returns the open sessions. */
+  public List<Session> sessions() {
+    return section.call(sessions::all);
+  }
+
+  /** Closes the connections whose principals match, and returns how many there were. */
+  public int disconnect(Predicate<? super Principal> matches) {
+    int count = 0;
+    for (Session session : sessions()) {
+      Principal principal = session.principal();
+      if (principal != null && matches.test(principal)) {
+        session.close(CloseReason.REVOKED);
+        count++;
+      }
+    }
+    return count;
+  }
+
+  /**
+   * Refuses new work, lets accepted work finish, and then closes each connection once its output is
+   * written. The result completes when nothing is left.
+   */
+  public CompletableFuture<@Nullable Void> shutdown() {
+    section.run(
+        () -> {
+          stopping = true;
+          continueShutdown();
+        });
+    return stopped;
+  }
+
+  /** Refuses new work and drops every connection. Storage calls that have begun still finish. */
+  public void shutdownNow() {
+    section.run(
+        () -> {
+          stopping = true;
+          sessions.all().forEach(session -> session.close(CloseReason.SHUTDOWN));
+          completeShutdown();
+        });
+  }
+
+  public boolean isStopping() {
+    return stopping;
+  }
+
+  public Map<Limit, Usage> usage() {
+    return stages.budgets.usage();
+  }
+
+  private void operationFinished() {
+    operations--;
+    continueShutdown();
+  }
+
+  private void continueShutdown() {
+    if (stopping && operations == 0) {
+      sessions.all().forEach(session -> session.closeAfterOutput(CloseReason.SHUTDOWN));
+      completeShutdown();
+    }
+  }
+
+  private void completeShutdown() {
+    if (stopping && operations == 0 && sessions.isEmpty()) {
+      section.outside(() -> stopped.complete(null));
+    }
+  }
+
+  private final class SessionListener implements Sessions.Listener {
+    @Override
+    public void ended(Session session) {
+      stages.subscriptions.remove(session);
+      stages.uploads.discard(session);
+      stages.pins.release(session);
+    }
+
+    @Override
+    public void closed() {
+      completeShutdown();
+    }
+  }
+}

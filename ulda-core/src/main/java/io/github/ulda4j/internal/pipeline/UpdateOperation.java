@@ -1,0 +1,122 @@
+package io.github.ulda4j.internal.pipeline;
+
+import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.Timeout;
+import io.github.ulda4j.internal.budget.Heap;
+import io.github.ulda4j.internal.command.Entry;
+import io.github.ulda4j.internal.command.Refusal;
+import io.github.ulda4j.internal.command.Reply;
+import io.github.ulda4j.internal.command.Wire;
+import io.github.ulda4j.internal.publish.ChangeOrder;
+import io.github.ulda4j.storage.Change;
+import io.github.ulda4j.storage.Mutation;
+import io.github.ulda4j.storage.Resource;
+import io.github.ulda4j.storage.StoredWitness;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** An update or a mixed delete: look up the stored witnesses, verify, compare-and-set, announce. */
+final class UpdateOperation extends WriteOperation {
+  /** How often a write is tried while other servers keep changing its records first. */
+  private static final int MAX_ROUNDS = 4;
+
+  private final List<StoredWitness> stored;
+  private int rounds;
+
+  UpdateOperation(Request request, List<Entry> entries) {
+    super(request, entries);
+    stored = new ArrayList<>(entries.size());
+  }
+
+  @Override
+  void write() {
+    rounds++;
+    stored.clear();
+    lookUp();
+  }
+
+  /** A staged write is looked up 64 records at a time, between everyone else's lookups. */
+  private void lookUp() {
+    long[] group =
+        Arrays.copyOfRange(
+            ids, stored.size(), Math.min(ids.length, stored.size() + Wire.MAX_ENTRIES));
+    reserveReadRoom(
+        stages.readMemory,
+        (long) Heap.ROW * group.length,
+        stages.settings.nanos(Timeout.READ_WAIT),
+        room ->
+            stages.storage.readWitnesses(
+                group, found -> resume(() -> collect(found)), this::readFailed));
+  }
+
+  private void collect(List<@Nullable StoredWitness> found) throws Refusal {
+    releaseReadRoom();
+    for (StoredWitness witness : found) {
+      if (witness == null) {
+        throw Refusal.of(ErrorCode.NOT_FOUND);
+      }
+      stored.add(witness);
+    }
+    if (stored.size() < ids.length) {
+      lookUp();
+    } else {
+      verify();
+    }
+  }
+
+  private void verify() {
+    stages.section.offload(
+        stages.verification.executor(),
+        () -> stages.verification.verify(session.principal(), entries, stored),
+        batch -> resume(() -> apply(batch)),
+        failure -> {
+          if (failure instanceof Refusal refusal) {
+            resume(() -> refuse(refusal));
+          } else {
+            pluginFailed("A verifier", failure);
+          }
+        });
+  }
+
+  private void apply(List<Mutation> batch) {
+    ChangeOrder.Claim claim = claimOrder();
+    stages.storage.apply(
+        batch,
+        bytes,
+        applied -> resume(applied ? () -> awaitOrder(claim) : this::retry),
+        this::writeFailed);
+  }
+
+  private void retry() throws Refusal {
+    releaseOrder();
+    if (rounds == MAX_ROUNDS) {
+      throw Refusal.of(ErrorCode.CONFLICT);
+    }
+    write();
+  }
+
+  private void awaitOrder(ChangeOrder.Claim claim) {
+    long[] versions = new long[ids.length];
+    Arrays.setAll(versions, i -> stored.get(i).version());
+    claim.found(versions, () -> committed(ids, this::announce));
+  }
+
+  private void announce() {
+    List<Change> commit = new ArrayList<>(ids.length);
+    for (int i = 0; i < ids.length; i++) {
+      Entry entry = entries.get(i);
+      byte[] payload = entry.payload();
+      long version = stored.get(i).version() + 1;
+      if (payload == null) {
+        commit.add(new Change.Deleted(entry.id(), version));
+      } else {
+        commit.add(new Change.Updated(new Resource(entry.id(), entry.witness(), payload, version)));
+        subscribe(entry.id(), version);
+      }
+    }
+    stages.publisher.publish(commit, session);
+    succeed(new Reply.Ok());
+  }
+}

@@ -1,0 +1,77 @@
+package io.github.ulda4j.internal.pipeline;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.ProofVerifier;
+import io.github.ulda4j.WitnessVerifier;
+import io.github.ulda4j.internal.Settings;
+import io.github.ulda4j.internal.command.Entry;
+import io.github.ulda4j.internal.command.Refusal;
+import io.github.ulda4j.internal.witness.CompactV1;
+import io.github.ulda4j.storage.Mutation;
+import io.github.ulda4j.storage.StoredWitness;
+import java.security.Principal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/** Checks each entry of a write, in order: first its witness, then the host's proof rule. */
+final class Verification {
+  private static final byte[] NO_PAYLOAD = {};
+
+  private final WitnessVerifier witnesses;
+  private final @Nullable ProofVerifier proofs;
+  private final Executor executor;
+
+  Verification(Settings settings, Executor plugins) {
+    witnesses = settings.witnessVerifier();
+    proofs = settings.proofVerifier();
+    // Our own verifier never blocks, so it can stay on the thread that did the lookup.
+    executor = witnesses instanceof CompactV1 && proofs == null ? Runnable::run : plugins;
+  }
+
+  /** Where {@link #verify} must run. */
+  Executor executor() {
+    return executor;
+  }
+
+  /** Returns the mutations that the entries have earned. */
+  List<Mutation> verify(
+      @Nullable Principal principal, List<Entry> entries, List<StoredWitness> stored)
+      throws Exception {
+    List<Mutation> batch = new ArrayList<>(entries.size());
+    for (Entry entry : entries) {
+      StoredWitness current = stored.get(batch.size());
+      byte[] payload = entry.payload();
+      checkWitness(current.witness(), entry.witness());
+      if (proofs != null
+          && !proofs.verify(
+              new ProofVerifier.Candidate(
+                  principal,
+                  entry.action(),
+                  entry.id(),
+                  current.witness(),
+                  entry.witness(),
+                  payload == null ? NO_PAYLOAD : payload))) {
+        throw Refusal.of(ErrorCode.INVALID_PROOF);
+      }
+      batch.add(
+          payload == null
+              ? new Mutation.Delete(entry.id(), current)
+              : new Mutation.Update(entry.id(), current, entry.witness(), payload));
+    }
+    return batch;
+  }
+
+  private void checkWitness(byte[] stored, byte[] candidate) throws Exception {
+    WitnessVerifier.Verdict verdict = requireNonNull(witnesses.verify(stored, candidate));
+    if (verdict != WitnessVerifier.Verdict.ACCEPTED) {
+      throw Refusal.of(
+          verdict == WitnessVerifier.Verdict.CONFLICT
+              ? ErrorCode.CONFLICT
+              : ErrorCode.INVALID_WITNESS);
+    }
+  }
+}

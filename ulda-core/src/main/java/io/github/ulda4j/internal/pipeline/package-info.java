@@ -1,0 +1,8 @@
+/**
+ * The way of a command: admission, its records' queues, stored witnesses, verification, commit,
+ * publication, reply, release. Start at {@link io.github.ulda4j.internal.pipeline.Router}.
+ */
+@NullMarked
+package io.github.ulda4j.internal.pipeline;
+
+import org.jspecify.annotations.NullMarked;

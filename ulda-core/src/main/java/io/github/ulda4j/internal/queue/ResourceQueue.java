@@ -1,0 +1,95 @@
+package io.github.ulda4j.internal.queue;
+
+import io.github.ulda4j.internal.budget.Budget;
+import io.github.ulda4j.internal.budget.Reservation;
+import io.github.ulda4j.internal.command.Entry;
+import io.github.ulda4j.internal.command.Refusal;
+import io.github.ulda4j.internal.runtime.Section;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One FIFO per record. A command joins the queues of all its records in a single step, and has its
+ * turn when it heads them all. So commands that share a record run in arrival order, others run
+ * side by side, and no cycle of waiting can form.
+ */
+public final class ResourceQueue {
+  private final Section section;
+  private final Budget slots;
+  private final Map<Long, Place> tails = new HashMap<>();
+
+  public ResourceQueue(Section section, Budget slots) {
+    this.section = section;
+    this.slots = slots;
+  }
+
+  /**
+   * Queues a command; {@code onTurn} runs as a later step. A record that has no ID yet takes a slot
+   * and waits for nobody.
+   */
+  public Ticket join(long[] ids, Runnable onTurn) throws Refusal {
+    Ticket ticket = new Ticket(slots.reserve(ids.length), onTurn);
+    for (long id : ids) {
+      if (id != Entry.NEW) {
+        ticket.queueFor(id);
+      }
+    }
+    ticket.advance();
+    return ticket;
+  }
+
+  /** A command's place in the queues of its records. */
+  public final class Ticket {
+    private final Reservation reservation;
+    private final Runnable onTurn;
+    private @Nullable Place places;
+
+    /** The commands directly ahead, plus one until this command has joined every queue. */
+    private int obstacles = 1;
+
+    private Ticket(Reservation reservation, Runnable onTurn) {
+      this.reservation = reservation;
+      this.onTurn = onTurn;
+    }
+
+    /** Ends the command's turn. */
+    public void leave() {
+      for (Place place = places; place != null; place = place.sibling) {
+        if (place.behind == null) {
+          tails.remove(place.id);
+        } else {
+          place.behind.advance();
+        }
+      }
+      places = null;
+      reservation.release();
+    }
+
+    private void queueFor(Long id) {
+      places = new Place(id, places);
+      Place ahead = tails.put(id, places);
+      if (ahead != null) {
+        ahead.behind = this;
+        obstacles++;
+      }
+    }
+
+    private void advance() {
+      if (--obstacles == 0) {
+        section.run(onTurn);
+      }
+    }
+  }
+
+  private static final class Place {
+    final Long id;
+    final @Nullable Place sibling;
+    @Nullable Ticket behind;
+
+    Place(Long id, @Nullable Place sibling) {
+      this.id = id;
+      this.sibling = sibling;
+    }
+  }
+}

@@ -1,0 +1,63 @@
+package io.github.ulda4j.internal.runtime;
+
+import io.github.ulda4j.CloseReason;
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.ServerObserver;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Takes events to the log and the host's observer, outside the section and whatever they throw. */
+public final class Diagnostics {
+  private final Section section;
+  private final Log log;
+  private final @Nullable ServerObserver observer;
+
+  public Diagnostics(Section section, Log log, @Nullable ServerObserver observer) {
+    this.section = section;
+    this.log = log;
+    this.observer = observer;
+  }
+
+  public void failed(String who, Throwable failure) {
+    section.outside(() -> log.failure(who, failure));
+  }
+
+  public void refused(String what, Limit limit) {
+    section.outside(() -> log.warn("Refused a " + what + ": it does not fit Limit." + limit));
+  }
+
+  public void commandFinished(String command, String outcome, long arrivedAt) {
+    if (observer != null) {
+      long nanos = section.now() - arrivedAt;
+      observe(o -> o.commandFinished(command, outcome, nanos));
+    }
+  }
+
+  public void storageCalled(String call, int commands, long nanos) {
+    observe(o -> o.storageCalled(call, commands, nanos));
+  }
+
+  /** The detail comes from a fixed set of phrases, never from the client. */
+  public void connectionClosed(CloseReason reason, @Nullable String detail) {
+    if (reason != CloseReason.CLIENT_CLOSED && reason != CloseReason.SHUTDOWN) {
+      String line =
+          "Closed a connection: " + reason.explanation() + (detail == null ? "" : ": " + detail);
+      section.outside(() -> log.info(line));
+    }
+    observe(o -> o.connectionClosed(reason));
+  }
+
+  private void observe(Consumer<ServerObserver> event) {
+    ServerObserver target = observer;
+    if (target != null) {
+      section.outside(
+          () -> {
+            try {
+              event.accept(target);
+            } catch (Throwable failure) {
+              log.failure("The ServerObserver", failure);
+            }
+          });
+    }
+  }
+}

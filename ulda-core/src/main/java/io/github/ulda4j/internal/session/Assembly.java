@@ -1,0 +1,68 @@
+package io.github.ulda4j.internal.session;
+
+import io.github.ulda4j.internal.budget.Budget;
+import io.github.ulda4j.internal.runtime.Environment;
+
+/** The bytes of one connection's half-received packet. The transport calls it from any thread. */
+public final class Assembly implements Backlog {
+  private final Environment clock;
+  private final Budget budget;
+  private final Runnable onOverdrawn;
+  private long bytes;
+  private long startedAt;
+  private long progressedAt;
+  private boolean discarded;
+
+  Assembly(Environment clock, Budget budget, Runnable onOverdrawn) {
+    this.clock = clock;
+    this.budget = budget;
+    this.onOverdrawn = onOverdrawn;
+  }
+
+  /**
+   * Counts bytes that arrived, or with a negative amount those that a joined frame no longer needs.
+   * If the budget runs out, connections are closed to make room, and this one may be among them.
+   */
+  public void charge(long amount) {
+    synchronized (this) {
+      if (discarded) {
+        return;
+      }
+      progressedAt = clock.nanoTime();
+      startedAt = bytes == 0 ? progressedAt : startedAt;
+      bytes += amount;
+      budget.charge(amount);
+    }
+    if (budget.isOverdrawn()) {
+      onOverdrawn.run();
+    }
+  }
+
+  /** The packet is whole. */
+  public synchronized void finish() {
+    if (bytes != 0) {
+      budget.charge(-bytes);
+      bytes = 0;
+    }
+  }
+
+  /** Whether a packet has been incomplete since before that time. */
+  public synchronized boolean startedBefore(long time) {
+    return bytes != 0 && startedAt - time < 0;
+  }
+
+  @Override
+  public synchronized boolean isEmpty() {
+    return bytes == 0;
+  }
+
+  @Override
+  public synchronized long progressedAt() {
+    return progressedAt;
+  }
+
+  synchronized void discard() {
+    discarded = true;
+    finish();
+  }
+}

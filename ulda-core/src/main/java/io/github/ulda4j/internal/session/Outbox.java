@@ -1,0 +1,117 @@
+package io.github.ulda4j.internal.session;
+
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.Settings;
+import io.github.ulda4j.internal.budget.Budget;
+import io.github.ulda4j.internal.runtime.Environment;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything that waits to be written to one connection, in order. The pipeline adds; the transport
+ * takes, from any thread. A message stays charged until the transport reports it written.
+ */
+public final class Outbox implements Backlog {
+  /** A shared message still costs each recipient a place in its queue. */
+  private static final int PLACE_BYTES = 16;
+
+  private final Environment clock;
+  private final Budget budget;
+  private final long maxBytes;
+  private final long maxMessages;
+  private final Queue<Message> waiting = new ArrayDeque<>(2);
+  private final Queue<Message> taken = new ArrayDeque<>(2);
+  private long bytes;
+  private long progressedAt;
+  private volatile boolean sealed;
+
+  /** What adding a message calls for. */
+  enum Added {
+    NOTHING,
+    FLUSH,
+    OVERFLOW
+  }
+
+  Outbox(Environment clock, Budget budget, Settings settings) {
+    this.clock = clock;
+    this.budget = budget;
+    this.maxBytes = settings.limit(Limit.CONNECTION_OUTBOUND_BYTES);
+    this.maxMessages = settings.limit(Limit.CONNECTION_OUTBOUND_MESSAGES);
+  }
+
+  /** Returns the next message to write, if there is one. */
+  public synchronized @Nullable Message take() {
+    Message message = waiting.poll();
+    if (message != null) {
+      taken.add(message);
+    }
+    return message;
+  }
+
+  public synchronized boolean hasWaiting() {
+    return !waiting.isEmpty();
+  }
+
+  /** Reports a finished write, which completed that many of the taken messages, perhaps none. */
+  public synchronized void written(int messages) {
+    for (int i = 0; i < messages && !taken.isEmpty(); i++) {
+      release(taken.remove());
+    }
+    if (sealed || !isEmpty()) {
+      progressedAt = clock.nanoTime();
+    }
+  }
+
+  /** Whether nothing more will be added, so that the connection ends once the outbox is empty. */
+  public boolean isSealed() {
+    return sealed;
+  }
+
+  @Override
+  public synchronized boolean isEmpty() {
+    return waiting.isEmpty() && taken.isEmpty();
+  }
+
+  @Override
+  public synchronized long progressedAt() {
+    return progressedAt;
+  }
+
+  synchronized Added add(Message message) {
+    if (sealed) {
+      return Added.NOTHING;
+    }
+    if (message.footprint > maxBytes - bytes || waiting.size() + taken.size() >= maxMessages) {
+      sealed = true;
+      return Added.OVERFLOW;
+    }
+    if (isEmpty()) {
+      progressedAt = clock.nanoTime();
+    }
+    bytes += message.footprint;
+    message.charge.hold();
+    budget.charge(PLACE_BYTES);
+    waiting.add(message);
+    return waiting.size() == 1 ? Added.FLUSH : Added.NOTHING;
+  }
+
+  synchronized void seal() {
+    sealed = true;
+    progressedAt = clock.nanoTime();
+  }
+
+  synchronized void discard() {
+    sealed = true;
+    taken.forEach(this::release);
+    waiting.forEach(this::release);
+    taken.clear();
+    waiting.clear();
+  }
+
+  private void release(Message message) {
+    bytes -= message.footprint;
+    message.charge.release();
+    budget.charge(-PLACE_BYTES);
+  }
+}

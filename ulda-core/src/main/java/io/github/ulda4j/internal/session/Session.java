@@ -1,0 +1,187 @@
+package io.github.ulda4j.internal.session;
+
+import io.github.ulda4j.CloseReason;
+import io.github.ulda4j.internal.budget.Reservation;
+import java.security.Principal;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One client, from its handshake until its connection is gone.
+ *
+ * <p>A session first <em>ends</em>, which takes its subscriptions, upload and pin and refuses later
+ * commands, and then <em>closes</em>. Neither cancels a command that was accepted. The accessors of
+ * the backlogs and the closing methods may be called from anywhere; the rest belongs to the
+ * section.
+ */
+public final class Session {
+  private final Sessions sessions;
+  private final int number;
+  private final Peer peer;
+  private final Runnable flush;
+  private final Reservation slot;
+  private final Outbox outbox;
+  private final Assembly assembly;
+
+  private @Nullable Principal principal;
+  private boolean acceptsParts;
+  private int pendingCommands;
+  private long pendingBytes;
+  private volatile boolean paused;
+  private boolean ended;
+  private @Nullable CloseReason closeReason;
+  private volatile boolean closed;
+
+  Session(
+      Sessions sessions,
+      int number,
+      Reservation slot,
+      Outbox outbox,
+      Assembly assembly,
+      Function<Session, Peer> connect) {
+    this.sessions = sessions;
+    this.number = number;
+
+    this.slot = slot;
+    this.outbox = outbox;
+    this.assembly = assembly;
+    this.peer = connect.apply(this);
+    this.flush = peer::flush;
+  }
+
+  /** Records what the client's CONNECT established. Call it before submitting a command. */
+  public void admit(@Nullable Principal principal, boolean acceptsParts) {
+    sessions.section.run(
+        () -> {
+          this.principal = principal;
+          this.acceptsParts = acceptsParts;
+        });
+  }
+
+  /** Queues a message. If the connection has no room for it, the connection is closed. */
+  public void send(Message message) {
+    Outbox.Added added = outbox.add(message);
+    if (added == Outbox.Added.OVERFLOW) {
+      close(CloseReason.OUTPUT_OVERFLOW);
+    } else if (added == Outbox.Added.FLUSH) {
+      sessions.section.outside(flush);
+    }
+    sessions.checkOutbound();
+  }
+
+  /** Counts an accepted command against this connection. */
+  public void commandAccepted(long bytes) {
+    pendingCommands++;
+    pendingBytes += bytes;
+  }
+
+  public void commandFinished(long bytes) {
+    pendingCommands--;
+    pendingBytes -= bytes;
+    // Waiting until half has drained spares a fast writer one pause for every command.
+    if (paused && !sessions.isSaturated(2L * pendingCommands, 2 * pendingBytes)) {
+      paused = false;
+      sessions.section.outside(peer::resume);
+    }
+  }
+
+  /** Returns true if the transport must stop reading until {@link Peer#resume}. */
+  public boolean pauseIfSaturated() {
+    if (sessions.isSaturated(pendingCommands, pendingBytes)) {
+      paused = true;
+      return true;
+    }
+    return false;
+  }
+
+  public void end() {
+    if (!ended) {
+      ended = true;
+      sessions.ended(this);
+    }
+  }
+
+  /**
+   * Queues nothing more, and lets the transport close the connection when it has written the rest.
+   */
+  public void closeAfterOutput(CloseReason reason) {
+    outbox.seal();
+    sessions.section.run(
+        () -> {
+          if (closeReason == null) {
+            closeReason = reason;
+            end();
+            sessions.section.outside(flush);
+          }
+        });
+  }
+
+  /** Drops the connection. If it was closing already, the earlier reason stands. */
+  public void close(CloseReason reason) {
+    close(reason, null);
+  }
+
+  /** Like {@link #close(CloseReason)}, with a fixed phrase for the log. */
+  public void close(CloseReason reason, @Nullable String detail) {
+    sessions.section.run(() -> closeNow(reason, detail));
+  }
+
+  void closeNow(CloseReason reason, @Nullable String detail) {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    boolean first = closeReason == null;
+    CloseReason cause = closeReason == null ? reason : closeReason;
+    closeReason = cause;
+    end();
+    outbox.discard();
+    assembly.discard();
+    slot.release();
+    sessions.section.outside(peer::abort);
+    sessions.closed(this, cause, first ? detail : null);
+  }
+
+  public Peer peer() {
+    return peer;
+  }
+
+  public Outbox outbox() {
+    return outbox;
+  }
+
+  public Assembly assembly() {
+    return assembly;
+  }
+
+  public @Nullable Principal principal() {
+    return principal;
+  }
+
+  public boolean acceptsParts() {
+    return acceptsParts;
+  }
+
+  public boolean hasEnded() {
+    return ended;
+  }
+
+  public boolean isPaused() {
+    return paused;
+  }
+
+  public boolean isClosed() {
+    return closed;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return this == other;
+  }
+
+  /** Not the identity hash, so that a seeded run visits a set of sessions in the same order. */
+  @Override
+  public int hashCode() {
+    return number;
+  }
+}

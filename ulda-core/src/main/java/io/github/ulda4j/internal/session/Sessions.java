@@ -1,0 +1,144 @@
+package io.github.ulda4j.internal.session;
+
+import io.github.ulda4j.CloseReason;
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.Settings;
+import io.github.ulda4j.internal.budget.Budget;
+import io.github.ulda4j.internal.budget.Budgets;
+import io.github.ulda4j.internal.budget.Reservation;
+import io.github.ulda4j.internal.runtime.Diagnostics;
+import io.github.ulda4j.internal.runtime.Section;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The open sessions of a server, and the rules by which they share its budgets. */
+public final class Sessions {
+  final Section section;
+  private final Settings settings;
+  private final Diagnostics diagnostics;
+  private final Budget connections;
+  private final Budget assembly;
+  private final Budget outbound;
+  private final List<Budget> commandBudgets;
+  private final long maxCommands;
+  private final long maxCommandBytes;
+  private final Listener listener;
+  private final Runnable relieveAssembly;
+  private final Set<Session> open = new LinkedHashSet<>();
+  private int opened;
+
+  /** Told, in the section, about the two steps at the end of a session's life. */
+  public interface Listener {
+    void ended(Session session);
+
+    void closed();
+  }
+
+  public Sessions(
+      Section section,
+      Settings settings,
+      Budgets budgets,
+      Diagnostics diagnostics,
+      Listener listener) {
+    this.section = section;
+    this.settings = settings;
+    this.diagnostics = diagnostics;
+    this.connections = budgets.get(Limit.CONNECTIONS);
+    this.assembly = budgets.get(Limit.ASSEMBLY_BYTES);
+    this.outbound = budgets.get(Limit.OUTBOUND_BYTES);
+    this.commandBudgets =
+        Stream.of(Limit.PENDING_COMMANDS, Limit.INGRESS_BYTES, Limit.QUEUE_SLOTS)
+            .map(budgets::get)
+            .toList();
+    this.maxCommands = settings.limit(Limit.CONNECTION_COMMANDS);
+    this.maxCommandBytes = settings.limit(Limit.CONNECTION_INGRESS_BYTES);
+    this.listener = listener;
+    this.relieveAssembly = () -> evict(assembly, Session::assembly, CloseReason.ASSEMBLY_EVICTED);
+  }
+
+  /** Opens a session, if a connection slot is free. */
+  public Optional<Session> open(Function<Session, Peer> connect) {
+    Reservation slot = connections.tryReserve(1);
+    if (slot == null) {
+      diagnostics.refused("connection", Limit.CONNECTIONS);
+      return Optional.empty();
+    }
+    Outbox outbox = new Outbox(section.environment(), outbound, settings);
+    Assembly input = new Assembly(section.environment(), assembly, relieveAssembly);
+    Session session = new Session(this, opened++, slot, outbox, input, connect);
+    open.add(session);
+    return Optional.of(session);
+  }
+
+  public List<Session> all() {
+    return List.copyOf(open);
+  }
+
+  public boolean isEmpty() {
+    return open.isEmpty();
+  }
+
+  /**
+   * Whether a connection with that much unfinished work should wait before it sends more. Once a
+   * shared budget is half used, each connection gets one command at a time, so that those who
+   * pipeline are slowed before anyone is refused.
+   */
+  boolean isSaturated(long commands, long bytes) {
+    if (commands == 0) {
+      return false;
+    }
+    boolean saturated = commands >= maxCommands || bytes >= maxCommandBytes;
+    for (Budget budget : commandBudgets) {
+      saturated |= budget.isHalfFull();
+    }
+    return saturated;
+  }
+
+  void checkOutbound() {
+    if (outbound.isOverdrawn()) {
+      evict(outbound, Session::outbox, CloseReason.OUTPUT_EVICTED);
+    }
+  }
+
+  void ended(Session session) {
+    listener.ended(session);
+  }
+
+  void closed(Session session, CloseReason reason, @Nullable String detail) {
+    open.remove(session);
+    diagnostics.connectionClosed(reason, detail);
+    listener.closed();
+  }
+
+  /** Closes those who have gone longest without progress, until the budget is within its limit. */
+  private void evict(Budget budget, Function<Session, Backlog> backlogOf, CloseReason reason) {
+    section.run(
+        () -> {
+          if (!budget.isOverdrawn()) {
+            return;
+          }
+          Iterator<Session> victims = byStaleness(backlogOf).iterator();
+          while (budget.isOverdrawn() && victims.hasNext()) {
+            victims.next().closeNow(reason, null);
+          }
+        });
+  }
+
+  private List<Session> byStaleness(Function<Session, Backlog> backlogOf) {
+    record Holder(Session session, long stalledFor) {}
+    long now = section.now();
+    return open.stream()
+        .filter(session -> !backlogOf.apply(session).isEmpty())
+        .map(session -> new Holder(session, now - backlogOf.apply(session).progressedAt()))
+        .sorted(Comparator.comparingLong(Holder::stalledFor).reversed())
+        .map(Holder::session)
+        .toList();
+  }
+}

@@ -1,0 +1,197 @@
+package io.github.ulda4j.internal.storage;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.github.ulda4j.internal.runtime.Diagnostics;
+import io.github.ulda4j.internal.runtime.Section;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides when storage is called, and for whom.
+ *
+ * <p>A lane is a thread that makes one call after another while there is work. Whatever has
+ * gathered by the time a lane is free goes as one group; nothing waits for a group to fill. Two
+ * groups in flight keep the database busy and the groups large. If no group has left for a while,
+ * more lanes open, up to the adapter's concurrency, so that a stuck call holds up only its own
+ * members. Large jobs, and jobs that cannot be merged, travel alone, and leave two lanes to the
+ * groups.
+ */
+final class Lanes {
+  private static final int GROUPS_IN_FLIGHT = 2;
+  private static final int GROUP_RECORDS = 1024;
+  private static final int GROUP_BYTES = 2 << 20;
+  private static final int LARGE_BYTES = 256 * 1024;
+  private static final long STALL_NANOS = MILLISECONDS.toNanos(25);
+
+  private final Section section;
+  private final Diagnostics diagnostics;
+  private final int maxLanes;
+  private final int maxLoners;
+
+  /** The lines that have jobs, in the order in which they get a lane. */
+  private final Queue<Line<?, ?>> ready = new ArrayDeque<>();
+
+  private final Queue<Call<?, ?>> loners = new ArrayDeque<>();
+  private int lanes;
+  private int groupsInFlight;
+  private int lonersInFlight;
+  private boolean lonerIsNext;
+
+  /** Lanes that are between calls. While there is one, new work needs no new thread. */
+  private int looking;
+
+  private long lastGroupAt;
+  private boolean watchingForStall;
+
+  Lanes(Section section, Diagnostics diagnostics, int maxLanes) {
+    this.section = section;
+    this.diagnostics = diagnostics;
+    this.maxLanes = Math.max(1, maxLanes);
+    this.maxLoners = Math.max(1, maxLanes - GROUPS_IN_FLIGHT);
+  }
+
+  /** The jobs that wait for one kind of call. */
+  final class Line<Q, A> {
+    private final Merger<Q, A> merger;
+    private final Queue<Job<Q, A>> jobs = new ArrayDeque<>();
+
+    Line(Merger<Q, A> merger) {
+      this.merger = merger;
+    }
+
+    void add(Job<Q, A> job) {
+      if (!merger.merges() || job.bytes() >= LARGE_BYTES || job.records() > GROUP_RECORDS) {
+        loners.add(new Call<>(merger, List.of(job)));
+      } else {
+        if (jobs.isEmpty()) {
+          ready.add(this);
+        }
+        jobs.add(job);
+      }
+      dispatch();
+    }
+
+    private Call<Q, A> takeGroup() {
+      List<Job<Q, A>> group = new ArrayList<>(Math.min(jobs.size(), GROUP_RECORDS));
+      long records = 0;
+      long bytes = 0;
+      while (!jobs.isEmpty() && records < GROUP_RECORDS && bytes < GROUP_BYTES) {
+        Job<Q, A> job = jobs.remove();
+        records += job.records();
+        bytes += job.bytes();
+        group.add(job);
+      }
+      if (!jobs.isEmpty()) {
+        ready.add(this);
+      }
+      return new Call<>(merger, group);
+    }
+  }
+
+  private void dispatch() {
+    if (looking == 0) {
+      openLaneIfUseful();
+    }
+    if (!watchingForStall && !(ready.isEmpty() && loners.isEmpty())) {
+      watchingForStall = true;
+      section.after(
+          STALL_NANOS,
+          () -> {
+            watchingForStall = false;
+            if (isStalled()) {
+              openLaneIfUseful();
+            }
+            dispatch();
+          });
+    }
+  }
+
+  private void openLaneIfUseful() {
+    if (lanes < maxLanes && (groupMayLeave() || lonerMayLeave())) {
+      lanes++;
+      looking++;
+      section.outside(new Lane()::start);
+    }
+  }
+
+  private boolean groupMayLeave() {
+    return !ready.isEmpty() && (groupsInFlight < GROUPS_IN_FLIGHT || isStalled());
+  }
+
+  private boolean lonerMayLeave() {
+    return !loners.isEmpty() && lonersInFlight < maxLoners;
+  }
+
+  private boolean isStalled() {
+    return section.now() - lastGroupAt >= STALL_NANOS;
+  }
+
+  private final class Lane {
+    private @Nullable Call<?, ?> call;
+    private boolean alone;
+    private boolean performed;
+
+    void start() {
+      try {
+        section.environment().runStorageLane(this::step);
+      } catch (Throwable noThread) {
+        diagnostics.failed("Starting a storage thread", noThread);
+        section.run(
+            () -> {
+              lanes--;
+              looking--;
+            });
+      }
+    }
+
+    /** Taking is a step of its own, so that the replies of the last call are written first. */
+    private boolean step() {
+      if (call == null) {
+        section.run(this::take);
+        return call != null;
+      }
+      if (performed) {
+        section.run(this::complete);
+      } else {
+        call.perform(section.environment(), diagnostics);
+      }
+      performed = !performed;
+      return true;
+    }
+
+    private void take() {
+      looking--;
+      boolean group = groupMayLeave();
+      alone = lonerMayLeave() && (lonerIsNext || !group);
+      lonerIsNext = !alone;
+      if (alone) {
+        lonersInFlight++;
+        call = loners.remove();
+      } else if (group) {
+        groupsInFlight++;
+        lastGroupAt = section.now();
+        call = ready.remove().takeGroup();
+      } else {
+        lanes--;
+      }
+      dispatch();
+    }
+
+    private void complete() {
+      Call<?, ?> finished = requireNonNull(call);
+      call = null;
+      looking++;
+      if (alone) {
+        lonersInFlight--;
+      } else {
+        groupsInFlight--;
+      }
+      finished.complete(loners::add);
+    }
+  }
+}

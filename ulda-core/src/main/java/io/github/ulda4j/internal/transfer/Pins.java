@@ -1,0 +1,82 @@
+package io.github.ulda4j.internal.transfer;
+
+import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.internal.budget.Reservation;
+import io.github.ulda4j.internal.command.Command;
+import io.github.ulda4j.internal.command.Refusal;
+import io.github.ulda4j.internal.command.Reply;
+import io.github.ulda4j.internal.command.Wire;
+import io.github.ulda4j.internal.runtime.Section;
+import io.github.ulda4j.internal.session.Session;
+import io.github.ulda4j.storage.Resource;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+
+/** The snapshot that each session's large read is served from. */
+public final class Pins {
+  private final Section section;
+  private final long lifetimeNanos;
+  private final Map<Session, Pin> pins = new HashMap<>();
+
+  public Pins(Section section, long lifetimeNanos) {
+    this.section = section;
+    this.lifetimeNanos = lifetimeNanos;
+  }
+
+  /** Pins a record, takes over its reservation, and returns its first fragment. */
+  public Reply pin(Session session, Resource snapshot, Reservation room) {
+    release(session);
+    Pin pin = new Pin(snapshot, room, section.after(lifetimeNanos, () -> release(session)));
+    pins.put(session, pin);
+    return advance(session, pin);
+  }
+
+  /** Returns the next fragment of the session's pin. */
+  public Reply next(Session session, Command.ReadFragment read) throws Refusal {
+    Pin pin = pins.get(session);
+    if (pin == null || pin.snapshot.id() != read.id() || pin.offset != read.offset()) {
+      throw Refusal.of(ErrorCode.INVALID_REQUEST);
+    }
+    return advance(session, pin);
+  }
+
+  public void release(Session session) {
+    Pin pin = pins.remove(session);
+    if (pin != null) {
+      pin.deadline.cancel();
+      pin.room.release();
+    }
+  }
+
+  /**
+   * The fragment is a copy: a slice would keep the whole snapshot alive in a slow client's outbox.
+   */
+  private Reply advance(Session session, Pin pin) {
+    byte[] payload = pin.snapshot.payload();
+    int from = pin.offset;
+    pin.offset = Math.min(payload.length, from + Wire.MAX_FRAGMENT);
+    if (pin.offset == payload.length || session.hasEnded()) {
+      release(session);
+    }
+    Resource piece =
+        new Resource(
+            pin.snapshot.id(),
+            pin.snapshot.witness(),
+            Arrays.copyOfRange(payload, from, pin.offset));
+    return new Reply.Fragment(piece, payload.length, from);
+  }
+
+  private static final class Pin {
+    final Resource snapshot;
+    final Reservation room;
+    final Section.Alarm deadline;
+    int offset;
+
+    Pin(Resource snapshot, Reservation room, Section.Alarm deadline) {
+      this.snapshot = snapshot;
+      this.room = room;
+      this.deadline = deadline;
+    }
+  }
+}

@@ -1,0 +1,134 @@
+package io.github.ulda4j.internal.transfer;
+
+import static io.github.ulda4j.internal.command.Refusal.requireValid;
+import static java.util.Objects.requireNonNull;
+
+import io.github.ulda4j.Action;
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.Settings;
+import io.github.ulda4j.internal.budget.Reservation;
+import io.github.ulda4j.internal.command.Command;
+import io.github.ulda4j.internal.command.Entry;
+import io.github.ulda4j.internal.command.Refusal;
+import io.github.ulda4j.internal.runtime.Section;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A write that arrives in pieces. Room is reserved before any byte is kept. */
+public final class Upload {
+  final String token;
+  final Section.Alarm deadline;
+  private final Settings settings;
+  private final Action action;
+  private final long count;
+  private final Reservation room;
+  private final List<Entry> entries = new ArrayList<>();
+  private final Set<Long> ids = new HashSet<>();
+  private long payloadBytes;
+  private @Nullable PartialRecord partial;
+
+  Upload(
+      String token,
+      Section.Alarm deadline,
+      Settings settings,
+      Command.Begin begin,
+      Reservation room) {
+    this.token = token;
+    this.deadline = deadline;
+    this.settings = settings;
+    this.action = begin.action();
+    this.count = begin.count();
+    this.room = room;
+  }
+
+  /** The staging bytes. After a commit they belong to its command. */
+  public Reservation room() {
+    return room;
+  }
+
+  /** Returns the whole write. */
+  public Command.Write finish() throws Refusal {
+    Command.Write write = new Command.Write(action, entries);
+    requireValid(partial == null && entries.size() == count && write.isComplete());
+    return write;
+  }
+
+  void append(List<Entry> more) throws Refusal {
+    requireValid(partial == null && more.size() <= count - entries.size());
+    for (Entry entry : more) {
+      checkShape(entry);
+    }
+    for (Entry entry : more) {
+      reserve(entry, entry.size());
+    }
+    entries.addAll(more);
+  }
+
+  /**
+   * Accepts a part, and returns the work of copying it. That runs outside the section, which is
+   * safe because a connection submits its next command only afterwards.
+   */
+  Runnable accept(Command.Part part) throws Refusal {
+    if (partial == null) {
+      requireValid(part.offset() == 0 && entries.size() < count);
+      checkShape(part.piece());
+      reserve(part.piece(), part.total());
+      partial = new PartialRecord(part.piece().id(), part.piece().witness(), (int) part.total());
+    }
+    PartialRecord target = partial;
+    requireValid(target.continuesWith(part));
+    return () -> target.copy(requireNonNull(part.piece().payload()));
+  }
+
+  private void checkShape(Entry entry) throws Refusal {
+    requireValid(entry.suits(action) && (entry.id() == Entry.NEW || ids.add(entry.id())));
+  }
+
+  private void reserve(Entry entry, long size) throws Refusal {
+    if (size > settings.limit(Limit.RECORD_BYTES)) {
+      throw Refusal.over(Limit.RECORD_BYTES);
+    }
+    payloadBytes += size;
+    if (payloadBytes > settings.limit(Limit.UPLOAD_BYTES)) {
+      throw Refusal.over(Limit.UPLOAD_BYTES);
+    }
+    room.grow(Entry.footprint(entry.witness(), size));
+  }
+
+  private final class PartialRecord {
+    private final long id;
+    private final byte[] witness;
+    private final int total;
+    private byte @Nullable [] payload;
+    private int filled;
+
+    PartialRecord(long id, byte[] witness, int total) {
+      this.id = id;
+      this.witness = witness;
+      this.total = total;
+    }
+
+    boolean continuesWith(Command.Part part) {
+      return part.piece().id() == id
+          && part.total() == total
+          && part.offset() == filled
+          && Arrays.equals(part.piece().witness(), witness);
+    }
+
+    void copy(byte[] piece) {
+      if (payload == null) {
+        payload = new byte[total];
+      }
+      System.arraycopy(piece, 0, payload, filled, piece.length);
+      filled += piece.length;
+      if (filled == total) {
+        entries.add(new Entry(id, witness, payload));
+        partial = null;
+      }
+    }
+  }
+}

@@ -1,0 +1,108 @@
+package io.github.ulda4j.internal.transfer;
+
+import io.github.ulda4j.Action;
+import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.Timeout;
+import io.github.ulda4j.internal.Settings;
+import io.github.ulda4j.internal.budget.Budget;
+import io.github.ulda4j.internal.budget.Heap;
+import io.github.ulda4j.internal.budget.Reservation;
+import io.github.ulda4j.internal.command.Command;
+import io.github.ulda4j.internal.command.Refusal;
+import io.github.ulda4j.internal.command.Wire;
+import io.github.ulda4j.internal.runtime.Section;
+import io.github.ulda4j.internal.session.Session;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The open upload of each session. A step that is refused takes its upload with it. */
+public final class Uploads {
+  private static final int TOKEN_BYTES = 16;
+
+  private final Section section;
+  private final Settings settings;
+  private final Budget staging;
+  private final Map<Session, Upload> open = new HashMap<>();
+
+  public Uploads(Section section, Settings settings, Budget staging) {
+    this.section = section;
+    this.settings = settings;
+    this.staging = staging;
+  }
+
+  /** Opens an upload and returns its token. */
+  public String begin(Session session, Command.Begin begin) throws Refusal {
+    if (open.containsKey(session)
+        || (begin.action() == Action.CREATE && begin.count() > Wire.MAX_ENTRIES)) {
+      throw Refusal.of(ErrorCode.TOO_LARGE);
+    }
+    for (Limit limit : List.of(Limit.UPLOAD_ENTRIES, Limit.QUEUE_SLOTS)) {
+      if (begin.count() > settings.limit(limit)) {
+        throw Refusal.over(limit);
+      }
+    }
+    Reservation room = staging.reserve(Heap.MESSAGE);
+    byte[] random = new byte[TOKEN_BYTES];
+    section.environment().randomBytes(random);
+    String token = HexFormat.of().formatHex(random);
+    Section.Alarm deadline = section.after(settings.nanos(Timeout.UPLOAD), () -> discard(session));
+    open.put(session, new Upload(token, deadline, settings, begin, room));
+    return token;
+  }
+
+  public void append(Session session, Command.Append append) throws Refusal {
+    Upload upload = find(session, append.token());
+    try {
+      upload.append(append.entries());
+    } catch (Refusal refusal) {
+      discard(session);
+      throw refusal;
+    }
+  }
+
+  public void part(Session session, Command.Part part) throws Refusal {
+    Upload upload = find(session, part.token());
+    try {
+      section.outside(upload.accept(part));
+    } catch (Refusal refusal) {
+      discard(session);
+      throw refusal;
+    }
+  }
+
+  /** Spends the token. The caller now owns the upload's {@linkplain Upload#room() room}. */
+  public Upload take(Session session, String token) throws Refusal {
+    Upload upload = find(session, token);
+    open.remove(session);
+    upload.deadline.cancel();
+    return upload;
+  }
+
+  /** Drops the session's upload if this is its token. */
+  public void spoil(Session session, @Nullable String token) {
+    Upload upload = open.get(session);
+    if (upload != null && upload.token.equals(token)) {
+      discard(session);
+    }
+  }
+
+  public void discard(Session session) {
+    Upload upload = open.remove(session);
+    if (upload != null) {
+      upload.deadline.cancel();
+      upload.room().release();
+    }
+  }
+
+  private Upload find(Session session, String token) throws Refusal {
+    Upload upload = open.get(session);
+    if (upload == null || !upload.token.equals(token)) {
+      throw Refusal.of(ErrorCode.INVALID_REQUEST);
+    }
+    return upload;
+  }
+}
