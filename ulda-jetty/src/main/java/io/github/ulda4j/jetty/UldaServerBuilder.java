@@ -1,0 +1,158 @@
+package io.github.ulda4j.jetty;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.ulda4j.AccessPolicy;
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.ProofVerifier;
+import io.github.ulda4j.ServerObserver;
+import io.github.ulda4j.Timeout;
+import io.github.ulda4j.WitnessVerifier;
+import io.github.ulda4j.internal.Settings;
+import io.github.ulda4j.jetty.internal.Configuration;
+import io.github.ulda4j.jetty.internal.transport.Origins;
+import io.github.ulda4j.storage.StorageAdapter;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+
+/** Configures a {@link UldaServer}. A wrong value is rejected by the call that sets it. */
+public final class UldaServerBuilder {
+  private static final Duration LONGEST_TIMEOUT = Duration.ofDays(10);
+
+  private final Map<Limit, Long> limits = new EnumMap<>(Limit.class);
+  private final Map<Timeout, Duration> timeouts = new EnumMap<>(Timeout.class);
+  private @Nullable Callable<? extends StorageAdapter> storage;
+  private boolean ownsStorage;
+  private String path = "/socket.io";
+  private Origins origins = Origins.of(List.of());
+  private boolean healthRoutes;
+  private WitnessVerifier witnessVerifier = WitnessVerifier.compactV1();
+  private @Nullable ProofVerifier proofVerifier;
+  private @Nullable ConnectionPolicy connectionPolicy;
+  private @Nullable AccessPolicy accessPolicy;
+  private @Nullable ServerObserver observer;
+
+  UldaServerBuilder() {}
+
+  /** Uses storage that the caller has opened, and closes after the server. There is no default. */
+  public UldaServerBuilder storage(StorageAdapter storage) {
+    requireNonNull(storage, "storage");
+    return setStorage(() -> storage, false);
+  }
+
+  /** Uses storage that the server opens when it starts, and closes when it has stopped. */
+  public UldaServerBuilder openStorage(Callable<? extends StorageAdapter> opener) {
+    return setStorage(requireNonNull(opener, "opener"), true);
+  }
+
+  /** Sets the Socket.IO path within the handler's context. The default is {@code /socket.io/}. */
+  public UldaServerBuilder path(String path) {
+    String segments = path.strip().replaceAll("^/+|/+$", "");
+    if (!segments.matches("[\\w.~-]+(/[\\w.~-]+)*")) {
+      throw new IllegalArgumentException("path must look like /socket.io/, but is: " + path);
+    }
+    this.path = "/" + segments;
+    return this;
+  }
+
+  /**
+   * Lets browser pages of these origins connect, such as {@code https://app.example.com}, or with
+   * {@code *} those of any origin. By default only the server's own origin may, and clients that
+   * send no {@code Origin} header.
+   */
+  public UldaServerBuilder allowedOrigins(String... origins) {
+    this.origins = Origins.of(List.of(origins));
+    return this;
+  }
+
+  /**
+   * Makes a mounted server answer {@code /health} and {@code /ready} in its context. By default
+   * only a server on its own port does.
+   */
+  public UldaServerBuilder healthRoutes() {
+    healthRoutes = true;
+    return this;
+  }
+
+  /** Decides who may connect. By default everyone may, without a principal. */
+  public UldaServerBuilder connectionPolicy(ConnectionPolicy policy) {
+    connectionPolicy = requireNonNull(policy, "policy");
+    return this;
+  }
+
+  /**
+   * Decides who may do what. By default knowing an ID is enough to read, and a witness to write.
+   */
+  public UldaServerBuilder accessPolicy(AccessPolicy policy) {
+    accessPolicy = requireNonNull(policy, "policy");
+    return this;
+  }
+
+  /** Adds a check of each updated or deleted record. By default there is none. */
+  public UldaServerBuilder proofVerifier(ProofVerifier verifier) {
+    proofVerifier = requireNonNull(verifier, "verifier");
+    return this;
+  }
+
+  /** Replaces the witness scheme. The default is {@link WitnessVerifier#compactV1()}. */
+  public UldaServerBuilder witnessVerifier(WitnessVerifier verifier) {
+    witnessVerifier = requireNonNull(verifier, "verifier");
+    return this;
+  }
+
+  /** Reports events for metrics, for instance to {@link UldaMetrics}. By default nobody is told. */
+  public UldaServerBuilder observer(ServerObserver observer) {
+    this.observer = requireNonNull(observer, "observer");
+    return this;
+  }
+
+  /** Sets a limit. Each constant of {@link Limit} gives its default. */
+  public UldaServerBuilder limit(Limit limit, long value) {
+    if (value < 1 || value > limit.maximum()) {
+      throw new IllegalArgumentException(
+          "Limit." + limit + " must be from 1 to " + limit.maximum() + ", but is " + value);
+    }
+    limits.put(limit, value);
+    return this;
+  }
+
+  /** Sets a timeout. Each constant of {@link Timeout} gives its default. */
+  public UldaServerBuilder timeout(Timeout timeout, Duration value) {
+    if (value.compareTo(Duration.ofMillis(1)) < 0 || value.compareTo(LONGEST_TIMEOUT) > 0) {
+      throw new IllegalArgumentException(
+          "Timeout." + timeout + " must be from 1 ms to 10 days, but is " + value);
+    }
+    timeouts.put(requireNonNull(timeout, "timeout"), value);
+    return this;
+  }
+
+  /**
+   * Returns a server that has not started yet.
+   *
+   * @throws IllegalStateException if no storage was given
+   */
+  public UldaServer build() {
+    if (storage == null) {
+      throw new IllegalStateException(
+          "no storage: call storage(...) or openStorage(...), with new InMemoryStorage() for a trial");
+    }
+    Settings settings =
+        new Settings(limits, timeouts, witnessVerifier, proofVerifier, accessPolicy, observer);
+    return new UldaServer(
+        new Configuration(
+            settings, storage, ownsStorage, path, origins, connectionPolicy, healthRoutes));
+  }
+
+  private UldaServerBuilder setStorage(Callable<? extends StorageAdapter> source, boolean owned) {
+    if (storage != null) {
+      throw new IllegalStateException("storage was already set");
+    }
+    storage = source;
+    ownsStorage = owned;
+    return this;
+  }
+}

@@ -1,0 +1,22 @@
+package io.github.ulda4j.jetty.internal;
+
+import io.github.ulda4j.internal.Settings;
+import io.github.ulda4j.jetty.ConnectionPolicy;
+import io.github.ulda4j.jetty.internal.transport.Origins;
+import io.github.ulda4j.storage.StorageAdapter;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything that the builder was given.
+ *
+ * @param path the Socket.IO path, without a trailing slash
+ */
+public record Configuration(
+    Settings settings,
+    Callable<? extends StorageAdapter> storage,
+    boolean ownsStorage,
+    String path,
+    Origins origins,
+    @Nullable ConnectionPolicy connectionPolicy,
+    boolean healthRoutes) {}

@@ -1,0 +1,129 @@
+package io.github.ulda4j.jetty.internal;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.github.ulda4j.Timeout;
+import io.github.ulda4j.internal.Settings;
+import io.github.ulda4j.internal.pipeline.Router;
+import io.github.ulda4j.internal.runtime.Log;
+import io.github.ulda4j.jetty.internal.engine.Engine;
+import io.github.ulda4j.jetty.internal.transport.Endpoint;
+import io.github.ulda4j.jetty.internal.transport.Services;
+import io.github.ulda4j.jetty.internal.transport.Watchdog;
+import io.github.ulda4j.storage.ChangeFeed;
+import io.github.ulda4j.storage.StorageAdapter;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import org.eclipse.jetty.websocket.core.WebSocketComponents;
+import org.jspecify.annotations.Nullable;
+
+/** One run of a server, from opening its storage to stopping its threads. */
+final class RunningServer {
+  final Router router;
+  final Endpoint endpoint;
+  private final Configuration configuration;
+  private final StorageAdapter storage;
+  private final Threads threads;
+  private final Log log;
+  private final Engine engine;
+  private final Readiness readiness;
+  private final CompletableFuture<@Nullable Void> impatience = new CompletableFuture<>();
+  private @Nullable ChangeFeed feed;
+  private boolean stopped;
+
+  private RunningServer(
+      Configuration configuration, StorageAdapter storage, WebSocketComponents webSockets) {
+    Settings settings = configuration.settings();
+    this.configuration = configuration;
+    this.storage = storage;
+    threads = new Threads(settings);
+    log = new Log(threads);
+    router = new Router(settings, storage, threads, log);
+    engine = new Engine(settings, log);
+    readiness = new Readiness(storage, threads, log);
+    Services services =
+        new Services(
+            settings,
+            router,
+            engine,
+            threads,
+            log,
+            configuration.connectionPolicy(),
+            new ConcurrentHashMap<>());
+    endpoint = new Endpoint(services, configuration.origins(), webSockets);
+    new Watchdog(services).start();
+  }
+
+  static RunningServer start(Configuration configuration, WebSocketComponents webSockets)
+      throws Exception {
+    StorageAdapter storage = requireNonNull(configuration.storage().call(), "storage");
+    RunningServer server = new RunningServer(configuration, storage, webSockets);
+    try {
+      server.feed = server.router.follow(storage).orElse(null);
+    } catch (Exception failure) {
+      server.stop();
+      throw failure;
+    }
+    return server;
+  }
+
+  CompletableFuture<Boolean> readiness() {
+    if (router.isStopping()) {
+      return CompletableFuture.completedFuture(false);
+    }
+    return readiness.check().thenApply(answered -> answered && !router.isStopping());
+  }
+
+  void stopWaiting() {
+    impatience.complete(null);
+  }
+
+  /**
+   * Drains, and then closes the connections, the feed, the storage if it is ours, and the threads.
+   */
+  synchronized void stop() {
+    if (stopped) {
+      return;
+    }
+    stopped = true;
+    boolean interrupted = awaitDrain();
+    router.shutdownNow();
+    readiness.stop();
+    if (feed != null) {
+      closeQuietly("Closing the change feed", feed);
+    }
+    if (configuration.ownsStorage()) {
+      closeQuietly("Closing storage", storage);
+    }
+    closeQuietly("Stopping Engine.IO", engine::stop);
+    closeQuietly("Stopping threads", threads::stop);
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Returns whether the wait was interrupted. */
+  private boolean awaitDrain() {
+    try {
+      CompletableFuture.anyOf(router.shutdown(), impatience)
+          .get(configuration.settings().nanos(Timeout.SHUTDOWN), NANOSECONDS);
+    } catch (TimeoutException | ExecutionException late) {
+      log.warn(
+          "Stopping by force: accepted work and its replies did not finish within Timeout.SHUTDOWN");
+    } catch (InterruptedException interruption) {
+      return true;
+    }
+    return false;
+  }
+
+  private void closeQuietly(String what, AutoCloseable resource) {
+    try {
+      resource.close();
+    } catch (Exception failure) {
+      log.failure(what, failure);
+    }
+  }
+}

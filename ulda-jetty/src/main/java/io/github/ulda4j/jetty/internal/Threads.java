@@ -1,0 +1,92 @@
+package io.github.ulda4j.jetty.internal;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.Settings;
+import io.github.ulda4j.internal.runtime.Environment;
+import java.security.SecureRandom;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import org.eclipse.jetty.util.component.LifeCycle;
+import org.eclipse.jetty.util.thread.QueuedThreadPool;
+
+/** The real clock, and the threads that a server owns. */
+final class Threads implements Environment {
+  private static final int STOP_MILLIS = 1000;
+
+  private final SecureRandom random = new SecureRandom();
+  private final ScheduledThreadPoolExecutor timer =
+      new ScheduledThreadPoolExecutor(1, named("ulda-timer"));
+  private final ExecutorService storage = Executors.newCachedThreadPool(named("ulda-storage"));
+  private final QueuedThreadPool plugins;
+
+  Threads(Settings settings) {
+    timer.setRemoveOnCancelPolicy(true);
+    // A command that outlives a forced stop may still set an alarm.
+    timer.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
+    plugins = new QueuedThreadPool((int) settings.limit(Limit.PLUGIN_THREADS), 0);
+    plugins.setName("ulda-plugin");
+    plugins.setReservedThreads(0);
+    plugins.setStopTimeout(STOP_MILLIS);
+    LifeCycle.start(plugins);
+  }
+
+  @Override
+  public long nanoTime() {
+    return System.nanoTime();
+  }
+
+  @Override
+  public Runnable schedule(long delayNanos, Runnable task) {
+    Future<?> scheduled = timer.schedule(task, delayNanos, NANOSECONDS);
+    return () -> scheduled.cancel(false);
+  }
+
+  @Override
+  public void runPlugin(Runnable task) {
+    plugins.execute(task);
+  }
+
+  @Override
+  public void runStorageLane(BooleanSupplier step) {
+    storage.execute(
+        () -> {
+          boolean more = true;
+          while (more) {
+            more = step.getAsBoolean();
+          }
+        });
+  }
+
+  /** Runs a storage call that belongs to no command. */
+  void runStorageCall(Runnable call) {
+    storage.execute(call);
+  }
+
+  @Override
+  public void randomBytes(byte[] bytes) {
+    random.nextBytes(bytes);
+  }
+
+  /** Interrupts whatever still runs, and waits a moment for it to end. */
+  void stop() throws InterruptedException {
+    timer.shutdownNow();
+    storage.shutdownNow();
+    LifeCycle.stop(plugins);
+    timer.awaitTermination(STOP_MILLIS, MILLISECONDS);
+    storage.awaitTermination(STOP_MILLIS, MILLISECONDS);
+  }
+
+  private static ThreadFactory named(String name) {
+    AtomicInteger count = new AtomicInteger();
+    return task -> new Thread(task, name + "-" + count.incrementAndGet());
+  }
+}

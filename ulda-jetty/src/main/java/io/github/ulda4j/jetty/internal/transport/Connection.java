@@ -1,0 +1,240 @@
+package io.github.ulda4j.jetty.internal.transport;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.ulda4j.CloseReason;
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.command.Command;
+import io.github.ulda4j.internal.command.CommandParser;
+import io.github.ulda4j.internal.session.Peer;
+import io.github.ulda4j.internal.session.Session;
+import io.github.ulda4j.jetty.Admission;
+import io.github.ulda4j.jetty.internal.codec.Gate;
+import io.github.ulda4j.jetty.internal.codec.Packet;
+import io.github.ulda4j.jetty.internal.codec.PacketEncoder;
+import io.github.ulda4j.jetty.internal.codec.Violation;
+import io.github.ulda4j.jetty.internal.engine.EngineSession;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One client. Frames come in through its {@link Gate} and go to the router as commands; replies go
+ * out through its {@link Sender}; and the libraries get what is left: CONNECT and the heartbeat.
+ */
+public final class Connection implements Peer, Gate.Listener, EngineSession.Listener {
+  private enum State {
+    AWAITING_CONNECT,
+    ADMITTING,
+    CONNECTED
+  }
+
+  private final Services services;
+  private final Session session;
+  private final Gate gate;
+  private final Sender sender;
+  private final EngineSession engine;
+  private final long openedAt;
+  private final AtomicBoolean awaitingPong = new AtomicBoolean();
+  private volatile Transport transport;
+  private volatile State state = State.AWAITING_CONNECT;
+  private volatile @Nullable String sid;
+  private volatile boolean heardFrom;
+  private @Nullable Doorman doorman;
+
+  Connection(
+      Services services,
+      Session session,
+      Doorman doorman,
+      Function<Connection, Transport> transport) {
+    this.services = services;
+    this.session = session;
+    this.doorman = doorman;
+    this.gate = new Gate(this, session.assembly(), services.settings().limit(Limit.FRAME_BYTES));
+    this.sender = new Sender(this, session.outbox());
+    this.engine = new EngineSession(services.engine(), this);
+    this.openedAt = services.environment().nanoTime();
+    this.transport = transport.apply(this);
+  }
+
+  /**
+   * Takes a piece of a frame from the transport.
+   *
+   * @return false if the transport must stop reading until it is resumed
+   */
+  boolean receive(ByteBuffer piece, boolean text, boolean last) {
+    if (!heardFrom) {
+      heardFrom = true;
+    }
+    try {
+      // A connection that is closing is still read, so that its last replies are not lost to a
+      // reset.
+      return session.outbox().isSealed() || gate.accept(piece, text, last);
+    } catch (Violation violation) {
+      close(violation);
+    } catch (Throwable failure) {
+      fail(failure);
+    }
+    return false;
+  }
+
+  @Override
+  public boolean onPacket(Packet packet, List<byte[]> attachments) throws Violation {
+    if (packet instanceof Packet.Connect connect) {
+      Violation.unless(state == State.AWAITING_CONNECT, "a second CONNECT");
+      admit(connect);
+      return false;
+    }
+    Violation.unless(state == State.CONNECTED, "a packet before CONNECT");
+    if (!(packet instanceof Packet.Event event)) {
+      session.closeAfterOutput(CloseReason.CLIENT_CLOSED);
+      return true;
+    }
+    if (event.ackId() == Packet.Event.NO_ACK) {
+      return true;
+    }
+    Command command =
+        CommandParser.parse(
+            event.data(), attachments, services.settings().limit(Limit.WITNESS_BYTES));
+    return services.router().submit(session, event.ackId(), command);
+  }
+
+  @Override
+  public boolean onControl(char type) throws Violation {
+    switch (type) {
+      case '1' -> session.close(CloseReason.CLIENT_CLOSED);
+      case '3' -> pong();
+      default -> Violation.unless(type == '6', "an Engine.IO packet that a client does not send");
+    }
+    return true;
+  }
+
+  /** Input stays paused until the client has its answer, so that nothing can overtake it. */
+  private void admit(Packet.Connect connect) {
+    state = State.ADMITTING;
+    boolean acceptsParts =
+        connect.auth().get("uldaTransfer") instanceof Number version && version.doubleValue() == 1;
+    requireNonNull(doorman)
+        .decide(
+            connect,
+            admission -> {
+              if (admission instanceof Admission.Refused refused) {
+                sender.sendControl(
+                    PacketEncoder.connectError(connect.namespace(), refused.message()));
+                session.closeAfterOutput(CloseReason.REFUSED);
+                resume();
+              } else {
+                session.admit(((Admission.Accepted) admission).principal(), acceptsParts);
+                engine.connect();
+              }
+            });
+    doorman = null;
+  }
+
+  @Override
+  public void onOpen(String sid, String openPacket) {
+    if (transport instanceof PollingTransport) {
+      this.sid = sid;
+      services.pollingSessions().put(sid, this);
+    }
+    sender.sendControl(openPacket);
+  }
+
+  @Override
+  public void onOutput(String packet) {
+    if (packet.equals("2")) {
+      awaitingPong.set(true);
+      sender.sendControl(packet);
+    } else {
+      state = State.CONNECTED;
+      sender.sendControl(packet);
+      resume();
+    }
+  }
+
+  @Override
+  public void onClose(CloseReason reason) {
+    if (sid != null) {
+      services.pollingSessions().remove(sid);
+    }
+    session.close(reason);
+  }
+
+  @Override
+  public void flush() {
+    sender.iterate();
+  }
+
+  @Override
+  public void resume() {
+    transport.resume();
+  }
+
+  @Override
+  public void abort() {
+    transport.abort();
+    engine.close();
+  }
+
+  /**
+   * Counts the ping as answered. Only the first answer counts, or the next ping would come late.
+   */
+  void pong() {
+    if (awaitingPong.compareAndSet(true, false)) {
+      engine.pong();
+    }
+  }
+
+  /**
+   * Whether, since the last call, the client has shown life or has been kept from showing it. Its
+   * pong may be stuck behind its own upload or our pause, and our ping behind a large notification.
+   */
+  boolean takeSignOfLife() {
+    boolean alive =
+        sender.takeProgress() || heardFrom || session.isPaused() || state == State.ADMITTING;
+    heardFrom = false;
+    return alive;
+  }
+
+  /** Whether it has been waiting for an admitted CONNECT since before that time. */
+  boolean unconnectedSince(long time) {
+    return state != State.CONNECTED && openedAt - time < 0;
+  }
+
+  /** Continues on the WebSocket that an upgrade has proved. */
+  void switchTo(WebSocketTransport socket) {
+    transport = socket;
+    engine.completeUpgrade();
+    if (session.isClosed()) {
+      socket.abort();
+    }
+    flush();
+  }
+
+  void close(Violation violation) {
+    session.close(violation.reason(), violation.getMessage());
+  }
+
+  void fail(Throwable failure) {
+    services.log().failure("The server", failure);
+    session.close(CloseReason.INTERNAL_ERROR);
+  }
+
+  Services services() {
+    return services;
+  }
+
+  Session session() {
+    return session;
+  }
+
+  EngineSession engine() {
+    return engine;
+  }
+
+  Transport transport() {
+    return transport;
+  }
+}

@@ -1,0 +1,76 @@
+package io.github.ulda4j.jetty.internal.transport;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.ulda4j.jetty.Admission;
+import io.github.ulda4j.jetty.ConnectionPolicy;
+import io.github.ulda4j.jetty.Handshake;
+import io.github.ulda4j.jetty.internal.codec.Packet;
+import java.net.SocketAddress;
+import java.security.Principal;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.eclipse.jetty.http.HttpField;
+import org.eclipse.jetty.server.Request;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Remembers a client's first request, and asks the host's policy about it when its CONNECT comes.
+ */
+final class Doorman {
+  private final Services services;
+  private final @Nullable Function<Map<String, @Nullable Object>, Handshake> handshake;
+
+  Doorman(Services services, Request request) {
+    this.services = services;
+    this.handshake = services.policy() == null ? null : remember(request);
+  }
+
+  void decide(Packet.Connect connect, Consumer<Admission> answer) {
+    ConnectionPolicy policy = services.policy();
+    if (!connect.namespace().equals("/")) {
+      answer.accept(Admission.refuse("Invalid namespace"));
+    } else if (policy == null) {
+      answer.accept(Admission.accept());
+    } else {
+      Handshake known = requireNonNull(handshake).apply(connect.auth());
+      services.environment().runPlugin(() -> answer.accept(ask(policy, known)));
+    }
+  }
+
+  private Admission ask(ConnectionPolicy policy, Handshake known) {
+    try {
+      return requireNonNull(policy.admit(known));
+    } catch (Throwable failure) {
+      services.log().failure("The ConnectionPolicy", failure);
+      return Admission.refuse("Refused");
+    }
+  }
+
+  /** Copies what is needed, because Jetty recycles the request. */
+  private static Function<Map<String, @Nullable Object>, Handshake> remember(Request request) {
+    Map<String, List<String>> headers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    for (HttpField field : request.getHeaders()) {
+      headers.computeIfAbsent(field.getName(), name -> new ArrayList<>(1)).add(field.getValue());
+    }
+    Map<String, String> cookies = new HashMap<>();
+    Request.getCookies(request)
+        .forEach(cookie -> cookies.putIfAbsent(cookie.getName(), cookie.getValue()));
+    SocketAddress remote = request.getConnectionMetaData().getRemoteSocketAddress();
+    Request.AuthenticationState login = Request.getAuthenticationState(request);
+    Principal user = login == null ? null : login.getUserPrincipal();
+    return auth ->
+        new Handshake(
+            Collections.unmodifiableMap(headers),
+            Collections.unmodifiableMap(cookies),
+            remote,
+            user,
+            auth);
+  }
+}

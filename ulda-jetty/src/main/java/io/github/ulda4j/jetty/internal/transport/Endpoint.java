@@ -1,0 +1,125 @@
+package io.github.ulda4j.jetty.internal.transport;
+
+import io.github.ulda4j.internal.session.Session;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.eclipse.jetty.http.HttpMethod;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.util.Fields;
+import org.eclipse.jetty.websocket.core.WebSocketComponents;
+import org.eclipse.jetty.websocket.core.server.Handshaker;
+import org.eclipse.jetty.websocket.core.server.WebSocketNegotiator;
+import org.jspecify.annotations.Nullable;
+
+/** The Socket.IO path: checks each request, and takes it to a new or an existing connection. */
+public final class Endpoint {
+  private final Services services;
+  private final Origins origins;
+  private final WebSocketComponents webSockets;
+  private final Handshaker handshaker = Handshaker.newInstance();
+
+  public Endpoint(Services services, Origins origins, WebSocketComponents webSockets) {
+    this.services = services;
+    this.origins = origins;
+    this.webSockets = webSockets;
+  }
+
+  public void handle(Exchange exchange) {
+    if (!origins.admit(exchange, services.log())) {
+      exchange.refuse(Exchange.Problem.FORBIDDEN);
+      return;
+    }
+    if (HttpMethod.OPTIONS.is(exchange.request().getMethod())) {
+      Origins.preflight(exchange);
+      return;
+    }
+    Fields query = Request.extractQueryParameters(exchange.request());
+    String transport = query.getValue("transport");
+    String sid = query.getValue("sid");
+    Connection known = sid == null ? null : services.pollingSessions().get(sid);
+    if (!"polling".equals(transport) && !"websocket".equals(transport)) {
+      exchange.refuse(Exchange.Problem.UNKNOWN_TRANSPORT);
+    } else if (!"4".equals(query.getValue("EIO"))) {
+      exchange.refuse(Exchange.Problem.UNSUPPORTED_VERSION);
+    } else if (query.get("j") != null) {
+      exchange.refuse(Exchange.Problem.BAD_REQUEST);
+    } else if (sid != null && known == null) {
+      exchange.refuse(Exchange.Problem.UNKNOWN_SID);
+    } else if (transport.equals("websocket")) {
+      acceptWebSocket(exchange, known);
+    } else if (known == null) {
+      openPolling(exchange);
+    } else if (known.transport() instanceof PollingTransport polling) {
+      polling.handle(exchange);
+    } else {
+      exchange.refuse(Exchange.Problem.BAD_REQUEST);
+    }
+  }
+
+  private void openPolling(Exchange exchange) {
+    if (!HttpMethod.GET.is(exchange.request().getMethod())) {
+      exchange.refuse(Exchange.Problem.BAD_HANDSHAKE_METHOD);
+      return;
+    }
+    Connection connection = open(exchange, PollingTransport::new);
+    if (connection != null) {
+      ((PollingTransport) connection.transport()).handle(exchange);
+      connection.engine().openPolling();
+    }
+  }
+
+  private void acceptWebSocket(Exchange exchange, @Nullable Connection known) {
+    WebSocketNegotiator negotiator =
+        (request, response, callback) -> {
+          // Ciphertext does not compress, and trying makes fan-out six times slower.
+          response.setExtensions(List.of());
+          WebSocketTransport socket =
+              known == null ? openWebSocket(exchange) : upgrade(exchange, known);
+          if (socket != null
+              && request.getConnectionMetaData().getConnection().getEndPoint()
+                  instanceof InlineEndPoint endPoint) {
+            endPoint.readOnSelector();
+          }
+          return socket;
+        };
+    if (!handshaker.upgradeRequest(
+        negotiator,
+        exchange.request(),
+        exchange.response(),
+        exchange.callback(),
+        webSockets,
+        WebSocketTransport::configure)) {
+      exchange.refuse(Exchange.Problem.BAD_REQUEST);
+    }
+  }
+
+  private @Nullable WebSocketTransport openWebSocket(Exchange exchange) {
+    Connection connection = open(exchange, WebSocketTransport::new);
+    if (connection == null) {
+      return null;
+    }
+    connection.engine().openWebSocket();
+    return (WebSocketTransport) connection.transport();
+  }
+
+  private static @Nullable WebSocketTransport upgrade(Exchange exchange, Connection connection) {
+    WebSocketTransport socket =
+        connection.transport() instanceof PollingTransport polling ? polling.beginUpgrade() : null;
+    if (socket == null) {
+      exchange.refuse(Exchange.Problem.BAD_REQUEST);
+    }
+    return socket;
+  }
+
+  private @Nullable Connection open(Exchange exchange, Function<Connection, Transport> transport) {
+    Doorman doorman = new Doorman(services, exchange.request());
+    Optional<Session> session =
+        services.router().open(opened -> new Connection(services, opened, doorman, transport));
+    if (session.isEmpty()) {
+      exchange.refuse(Exchange.Problem.UNAVAILABLE);
+      return null;
+    }
+    return (Connection) session.get().peer();
+  }
+}

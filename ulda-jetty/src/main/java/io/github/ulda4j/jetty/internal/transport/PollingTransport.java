@@ -1,0 +1,198 @@
+package io.github.ulda4j.jetty.internal.transport;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.ulda4j.CloseReason;
+import io.github.ulda4j.jetty.internal.codec.EngineFrame;
+import io.github.ulda4j.jetty.internal.codec.Violation;
+import java.util.List;
+import org.eclipse.jetty.http.HttpMethod;
+import org.eclipse.jetty.util.Callback;
+import org.jspecify.annotations.Nullable;
+
+/** HTTP polling: at most one GET, held until there is output, and one POST, read as it arrives. */
+final class PollingTransport implements Transport {
+  private static final String NOOP = "6";
+  private static final String CLOSE = "1";
+
+  /** Clients try once, and the library keeps a listener for every attempt. */
+  private static final int MAX_UPGRADES = 3;
+
+  private final Connection connection;
+
+  // All guarded by this. Nothing is called while the monitor is held.
+  private @Nullable Exchange held;
+  private @Nullable Exchange claimed;
+  private @Nullable PollResponse response;
+  private @Nullable PollingPost post;
+  private @Nullable Upgrade upgrade;
+  private int upgrades;
+  private boolean ended;
+
+  PollingTransport(Connection connection) {
+    this.connection = connection;
+  }
+
+  void handle(Exchange exchange) {
+    String method = exchange.request().getMethod();
+    exchange.ignoreIdleTimeout();
+    if (HttpMethod.GET.is(method) && hold(exchange)) {
+      connection.flush();
+      if (isPausing()) {
+        releasePoll();
+      }
+      return;
+    }
+    PollingPost started = HttpMethod.POST.is(method) ? beginPost(exchange) : null;
+    if (started != null) {
+      started.iterate();
+      return;
+    }
+    exchange.refuse(Exchange.Problem.BAD_REQUEST);
+    if (!hasEnded() && (HttpMethod.GET.is(method) || HttpMethod.POST.is(method))) {
+      connection.close(new Violation("overlapping polling requests"));
+    }
+  }
+
+  @Override
+  public synchronized boolean claim() {
+    claimed = takeHeld();
+    return claimed != null;
+  }
+
+  @Override
+  public void write(List<EngineFrame> frames, Callback callback) {
+    PollResponse started;
+    boolean tooLate;
+    synchronized (this) {
+      started = new PollResponse(requireNonNull(claimed), frames, callback);
+      claimed = null;
+      response = started;
+      tooLate = connection.session().isClosed();
+    }
+    started.iterate();
+    if (tooLate) {
+      started.cancel();
+    }
+  }
+
+  /**
+   * CLOSE gets a response of its own: JavaScript clients would act on it before the ACKs beside it.
+   */
+  @Override
+  public void finish() {
+    write(
+        List.of(EngineFrame.text(CLOSE)),
+        Callback.from(() -> connection.session().close(CloseReason.CLIENT_CLOSED)));
+  }
+
+  @Override
+  public void resume() {
+    PollingPost paused = post();
+    if (paused != null) {
+      paused.resume();
+    }
+  }
+
+  @Override
+  public void abort() {
+    Exchange poll;
+    PollResponse writing;
+    synchronized (this) {
+      ended = true;
+      poll = takeHeld();
+      writing = response;
+    }
+    if (poll != null) {
+      poll.reply(200, CLOSE);
+    }
+    if (writing != null) {
+      writing.cancel();
+    }
+    PollingPost reading = post();
+    if (reading != null) {
+      reading.iterate();
+    }
+    Upgrade pending = upgrade();
+    if (pending != null) {
+      pending.abandon();
+    }
+  }
+
+  /** Ends the held GET with nothing to say. */
+  void releasePoll() {
+    Exchange poll = takeHeld();
+    if (poll != null) {
+      poll.reply(200, NOOP);
+    }
+  }
+
+  /** Returns the socket for an upgrade, if one may begin. */
+  synchronized @Nullable WebSocketTransport beginUpgrade() {
+    if (ended || upgrade != null || upgrades++ >= MAX_UPGRADES) {
+      return null;
+    }
+    upgrade = new Upgrade(connection, this);
+    return upgrade.socket;
+  }
+
+  /** Returns whether this attempt was still under way. */
+  synchronized boolean endUpgrade(Upgrade attempt) {
+    boolean current = attempt.equals(upgrade);
+    upgrade = current ? null : upgrade;
+    return current;
+  }
+
+  /** Gives way to the upgrade, unless a POST is still feeding the gate. */
+  boolean retire(Upgrade attempt) {
+    synchronized (this) {
+      if (ended || post != null || !endUpgrade(attempt)) {
+        return false;
+      }
+      ended = true;
+    }
+    releasePoll();
+    return true;
+  }
+
+  /** Called before the POST is answered, since the next may follow at once. */
+  synchronized void endPost() {
+    post = null;
+  }
+
+  synchronized @Nullable Upgrade upgrade() {
+    return upgrade;
+  }
+
+  private synchronized boolean hold(Exchange poll) {
+    boolean free = !ended && held == null;
+    held = free ? poll : held;
+    return free;
+  }
+
+  private synchronized @Nullable PollingPost beginPost(Exchange exchange) {
+    if (ended || post != null) {
+      return null;
+    }
+    post = new PollingPost(connection, this, exchange);
+    return post;
+  }
+
+  private synchronized @Nullable Exchange takeHeld() {
+    Exchange poll = held;
+    held = null;
+    return poll;
+  }
+
+  private synchronized @Nullable PollingPost post() {
+    return post;
+  }
+
+  private synchronized boolean isPausing() {
+    return upgrade != null && upgrade.isAnswered();
+  }
+
+  private synchronized boolean hasEnded() {
+    return ended;
+  }
+}

@@ -1,0 +1,24 @@
+package io.github.ulda4j.jetty.internal.transport;
+
+import io.github.ulda4j.internal.Settings;
+import io.github.ulda4j.internal.pipeline.Router;
+import io.github.ulda4j.internal.runtime.Environment;
+import io.github.ulda4j.internal.runtime.Log;
+import io.github.ulda4j.jetty.ConnectionPolicy;
+import io.github.ulda4j.jetty.internal.engine.Engine;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the connections of one server share.
+ *
+ * @param pollingSessions the connections that began with polling, by their sid
+ */
+public record Services(
+    Settings settings,
+    Router router,
+    Engine engine,
+    Environment environment,
+    Log log,
+    @Nullable ConnectionPolicy policy,
+    Map<String, Connection> pollingSessions) {}
