@@ -1,0 +1,99 @@
+package io.github.ulda4j.examples.standalone;
+
+import io.github.ulda4j.examples.sqlite.SqliteStorage;
+import io.github.ulda4j.jetty.UldaMetrics;
+import io.github.ulda4j.jetty.UldaServer;
+import io.github.ulda4j.jetty.UldaServerBuilder;
+import io.github.ulda4j.postgres.PostgresStorage;
+import io.github.ulda4j.storage.InMemoryStorage;
+import io.github.ulda4j.storage.StorageException;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.UnresolvedAddressException;
+import java.nio.file.Path;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Starts a server from the command line, and stops it gracefully on SIGTERM or Ctrl-C. */
+public final class Main {
+  private static final int WRONG_OPTION = 2;
+  private static final int CANNOT_START = 1;
+
+  private Main() {}
+
+  /** Runs until the JVM is told to stop; {@code --help} lists the options. */
+  public static void main(String[] args) {
+    try {
+      Options options = new Options(args, System.getenv());
+      if (options.wantsHelp()) {
+        System.out.print(options.help());
+      } else {
+        serve(options);
+      }
+    } catch (IllegalArgumentException wrong) {
+      exit(WRONG_OPTION, wrong.getMessage());
+    } catch (StorageException | UncheckedIOException failure) {
+      exit(CANNOT_START, failure.getMessage());
+    }
+  }
+
+  private static void serve(Options options) {
+    String host = options.get(Options.HOST, name -> name).orElse(Options.DEFAULT_HOST);
+    int port = options.get(Options.PORT, Amounts::port).orElse(Options.DEFAULT_PORT);
+    PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    UldaMetrics metrics = new UldaMetrics(registry);
+    UldaServerBuilder builder = UldaServer.builder().observer(metrics);
+    options.configure(builder);
+    String storage = chooseStorage(options, builder);
+
+    UldaServer server = builder.build();
+    metrics.bindBudgets(server);
+    server.handler().setHandler(new MetricsHandler(registry));
+    Runtime.getRuntime().addShutdownHook(new Thread(server::close, "ulda-shutdown"));
+    listen(server, host, port);
+    String authority =
+        (host.contains(":") && !host.startsWith("[") ? "[" + host + "]" : host)
+            + ":"
+            + server.port();
+    System.out.println("ulda4j is listening on http://" + authority + " and stores " + storage);
+  }
+
+  /** Sets the storage, and returns words for it. */
+  private static String chooseStorage(Options options, UldaServerBuilder builder) {
+    String choice = options.storageChoice();
+    if (choice.equals(Options.MEMORY)) {
+      builder.storage(
+          options
+              .get(Options.MEMORY_BYTES, text -> new InMemoryStorage(Amounts.size(text)))
+              .orElseGet(InMemoryStorage::new));
+      return "in memory, which is NOT durable";
+    }
+    if (choice.equals(Options.DATABASE)) {
+      String url = options.get(Options.DATABASE, text -> text).orElseThrow();
+      builder.openStorage(() -> PostgresStorage.open(url));
+      return "in PostgreSQL";
+    }
+    Path directory = options.get(Options.DATA, Path::of).orElse(Path.of(Options.DEFAULT_DATA));
+    builder.openStorage(() -> SqliteStorage.open(directory));
+    return "in " + directory.toAbsolutePath().normalize();
+  }
+
+  private static void listen(UldaServer server, String host, int port) {
+    try {
+      server.listen(host, port);
+    } catch (UncheckedIOException failure) {
+      IOException jetty = Objects.requireNonNull(failure.getCause());
+      Throwable cause = Objects.requireNonNullElse(jetty.getCause(), jetty);
+      String why =
+          cause instanceof UnresolvedAddressException ? "no such host" : cause.getMessage();
+      throw new UncheckedIOException("cannot listen on " + host + ":" + port + ": " + why, jetty);
+    }
+  }
+
+  private static void exit(int status, @Nullable String message) {
+    System.err.println("ulda4j: " + String.valueOf(message).replaceAll("\\R", " "));
+    System.exit(status);
+  }
+}
