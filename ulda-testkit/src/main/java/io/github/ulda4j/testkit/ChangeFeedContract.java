@@ -1,0 +1,335 @@
+package io.github.ulda4j.testkit;
+
+import static io.github.ulda4j.testkit.FeedRecorder.reportOf;
+import static io.github.ulda4j.testkit.Rows.LARGE;
+import static io.github.ulda4j.testkit.Rows.SMALL;
+import static io.github.ulda4j.testkit.Rows.ids;
+import static io.github.ulda4j.testkit.Rows.insert;
+import static io.github.ulda4j.testkit.Rows.mixed;
+import static io.github.ulda4j.testkit.Rows.mustApply;
+import static io.github.ulda4j.testkit.Rows.updates;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertAll;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.github.ulda4j.storage.ChangeFeed;
+import io.github.ulda4j.storage.GroupCommitStorage;
+import io.github.ulda4j.storage.Mutation;
+import io.github.ulda4j.storage.Resource;
+import io.github.ulda4j.storage.StorageAdapter;
+import io.github.ulda4j.storage.StoredWitness;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.function.Executable;
+
+/**
+ * The rules of {@link ChangeFeed}, as JUnit tests for storage that several servers share. Override
+ * {@link #openStorage()}, and run {@link StorageAdapterContract} too.
+ *
+ * <p>In every test, a feed may repeat a commit, report its own server's, and leave out what is not
+ * watched. It may not skip a version, call its listener from two threads at once, or report a loss.
+ * The contract cannot cut your connections: test for yourself that a real gap ends in {@link
+ * ChangeFeed.Listener#lost()}.
+ */
+@Timeout(120)
+public abstract class ChangeFeedContract {
+  private final Deque<Executable> closers = new ConcurrentLinkedDeque<>();
+
+  private record Server(StorageAdapter storage, ChangeFeed feed, FeedRecorder heard) {}
+
+  /** Creates the tests. */
+  protected ChangeFeedContract() {}
+
+  /**
+   * Opens one more adapter, as another server would. All those of one test must share a store,
+   * which need not be empty. The contract closes them.
+   *
+   * @return a new adapter
+   * @throws Exception if it cannot be opened
+   */
+  protected abstract StorageAdapter openStorage() throws Exception;
+
+  /**
+   * Says how long a commit may take to be reported.
+   *
+   * @return 30 seconds, unless overridden
+   */
+  protected Duration patience() {
+    return Waits.PATIENCE;
+  }
+
+  @AfterEach
+  final void closeServers() {
+    assertAll(closers);
+  }
+
+  @Test
+  void versionsStartAtZeroAndCountUpdatesOnEveryServer() throws Exception {
+    List<Server> servers = List.of(join(), join());
+    List<Resource> rows = insert(servers.get(0).storage, 1);
+    for (int version = 0; version < 4; version++) {
+      for (Server server : servers) {
+        assertThat(Rows.witnesses(server.storage, ids(rows)).get(0).version()).isEqualTo(version);
+        assertThat(Rows.read(server.storage, ids(rows)))
+            .extracting(Resource::version)
+            .containsExactly((long) version);
+      }
+      update(servers.get(version % 2), rows, SMALL);
+    }
+  }
+
+  @Test
+  void aMutationAppliesOnlyAtTheVersionThatItExpects() throws Exception {
+    StorageAdapter storage = join().storage;
+    Resource row = insert(storage, 1).get(0);
+    StoredWitness first = Rows.witnesses(storage, row.id()).get(0);
+    Mutation keepsWitness = new Mutation.Update(row.id(), first, row.witness(), row.payload());
+    mustApply(storage, List.of(keepsWitness));
+
+    assertThat(storage.apply(List.of(keepsWitness))).as("an old update applied").isFalse();
+    assertThat(storage.apply(List.of(Rows.deletion(keepsWitness))))
+        .as("an old deletion applied")
+        .isFalse();
+  }
+
+  @Test
+  void anUpdateReachesEveryOtherServerUnasked() throws Exception {
+    Server writer = join();
+    List<Server> others = List.of(join(), join());
+    List<Resource> rows = insert(writer.storage, 1);
+
+    List<List<Mutation>> batches = List.of(update(writer, rows, SMALL), update(writer, rows, 0));
+
+    others.forEach(other -> assertHears(other, batches));
+  }
+
+  @Test
+  void aDeletionIsReportedAfterTheUpdateBeforeIt() throws Exception {
+    Server writer = join();
+    Server other = join();
+    List<Resource> rows = insert(writer.storage, 1);
+
+    List<Mutation> update = update(writer, rows, SMALL);
+    List<Mutation> deletion = List.of(Rows.deletion(updates(writer.storage, rows, 0).get(0)));
+    mustApply(writer.storage, deletion);
+
+    assertHears(other, List.of(update, deletion));
+  }
+
+  @Test
+  void aBatchIsReportedWhole() throws Exception {
+    Server writer = join();
+    Server other = join();
+    List<Mutation> batch = mixed(writer.storage, insert(writer.storage, 3000));
+
+    mustApply(writer.storage, batch);
+
+    assertThat(other.heard.await(patience(), batch).stream().map(List::size))
+        .as("sizes of the reported batches")
+        .containsExactly(batch.size());
+  }
+
+  @Test
+  void aBatchIsReportedInItsWritersOrder() throws Exception {
+    Server writer = join();
+    Server other = join();
+    List<Mutation> batch = mixed(writer.storage, insert(writer.storage, 32));
+
+    mustApply(writer.storage, batch);
+
+    assertHears(other, List.of(batch));
+  }
+
+  @Test
+  void aRefusedBatchIsNotReported() throws Exception {
+    Server writer = join();
+    Server other = join();
+    List<Resource> rows = insert(writer.storage, 2);
+    List<Mutation> refused = mixed(writer.storage, rows);
+    refused.set(1, Rows.stale(refused.get(1)));
+
+    assertThat(writer.storage.apply(refused)).as("a stale batch was applied").isFalse();
+
+    assertHears(other, List.of(update(writer, rows, SMALL)));
+  }
+
+  @Test
+  void theAppliedBatchesOfAGroupAreReportedSeparately() throws Exception {
+    Server writer = join();
+    assumeTrue(writer.storage instanceof GroupCommitStorage, "the adapter has no group commit");
+    Server other = join();
+    List<Mutation> all = mixed(writer.storage, insert(writer.storage, 5));
+    List<Mutation> first = all.subList(0, 2);
+    List<Mutation> last = all.subList(2, 4);
+
+    ((GroupCommitStorage) writer.storage)
+        .applyGroup(List.of(first, List.of(Rows.stale(all.get(4))), last));
+
+    assertThat(other.heard.await(patience(), all.subList(0, 4)))
+        .containsExactlyInAnyOrder(reportOf(first), reportOf(last));
+  }
+
+  @Test
+  void eachVersionOfALargeRecordIsReportedWithItsOwnPayload() throws Exception {
+    Server writer = join();
+    Server other = join();
+    List<Resource> rows = insert(writer.storage, 1);
+
+    assertHears(
+        other,
+        List.of(update(writer, rows, LARGE), update(writer, rows, LARGE), update(writer, rows, 1)));
+  }
+
+  @Test
+  void theWatchedPartOfABatchIsReportedAsOne() throws Exception {
+    Server writer = join();
+    Server other = join();
+    List<Mutation> batch = mixed(writer.storage, insert(writer.storage, 4));
+    other.heard.ignore(batch.get(0).id());
+    other.heard.ignore(batch.get(3).id());
+
+    mustApply(writer.storage, batch);
+
+    assertHears(other, List.of(batch.subList(1, 3)));
+  }
+
+  @Test
+  void racingWritersAreReportedInOrderWithoutGaps() throws Exception {
+    List<Server> writers = List.of(join(), join());
+    Server other = join();
+    List<Resource> rows = insert(other.storage, 3);
+    List<List<Mutation>> committed = new ArrayList<>();
+
+    Waits.together(
+            4,
+            thread -> {
+              StorageAdapter storage = writers.get(thread % 2).storage;
+              List<List<Mutation>> won = new ArrayList<>();
+              for (int round = 0; round < 30; round++) {
+                List<Mutation> batch =
+                    List.copyOf(updates(storage, rows.subList(round % 3, 3), SMALL));
+                if (storage.apply(batch)) {
+                  won.add(batch);
+                }
+                other.feed.catchUp();
+              }
+              return won;
+            })
+        .forEach(committed::addAll);
+
+    assertThat(other.heard.await(patience(), flatten(committed)))
+        .containsExactlyInAnyOrderElementsOf(reportsOf(committed));
+  }
+
+  @Test
+  void everyCommitAfterAJoinIsReportedWhileWritesGoOn() throws Exception {
+    Server writer = join();
+    List<Resource> rows = insert(writer.storage, 1);
+    Deque<List<Mutation>> committed = new ConcurrentLinkedDeque<>();
+    AtomicBoolean joining = new AtomicBoolean(true);
+
+    Waits.together(
+        2,
+        thread -> {
+          if (thread == 0) {
+            for (int round = 0; round < 3; round++) {
+              joinAndHearWhatFollows(rows, committed);
+            }
+            joining.set(false);
+          }
+          while (joining.get() && !Thread.interrupted()) {
+            committed.add(update(writer, rows, SMALL));
+          }
+          return thread;
+        });
+  }
+
+  private void joinAndHearWhatFollows(List<Resource> rows, Deque<List<Mutation>> committed)
+      throws Exception {
+    Server newcomer = join();
+    // A server that has joined reads a record, and relies on the feed from that version on.
+    long read = Rows.witnesses(newcomer.storage, ids(rows)).get(0).version();
+    assertThat(Waits.until(Waits.PATIENCE, () -> committed.size() > read + 3))
+        .as("the writer goes on")
+        .isTrue();
+    List<List<Mutation>> later = committed.stream().skip(read).limit(3).toList();
+
+    assertThat(newcomer.heard.await(patience(), flatten(later))).containsSequence(reportsOf(later));
+    newcomer.feed.close();
+  }
+
+  @Test
+  void aClosedFeedIsSilentAndTheOthersGoOn() throws Exception {
+    Server writer = join();
+    Server leaving = join();
+    Server staying = join();
+    List<Resource> rows = insert(writer.storage, 1);
+    List<List<Mutation>> batches = new ArrayList<>(List.of(update(writer, rows, SMALL)));
+
+    leaving.feed.close();
+    leaving.heard.feedClosed();
+
+    for (int round = 0; round < 3; round++) {
+      batches.add(update(writer, rows, SMALL));
+      assertHears(staying, batches);
+    }
+    leaving.heard.check();
+  }
+
+  private Server join() throws Exception {
+    StorageAdapter storage = openStorage();
+    closers.addFirst(storage::close);
+    FeedRecorder heard = new FeedRecorder();
+    ChangeFeed feed =
+        storage.openFeed(heard).orElseThrow(() -> new AssertionError("the adapter has no feed"));
+    ChangeFeed closedOnce = closedOnce(feed);
+    closers.addFirst(closedOnce::close);
+    return new Server(storage, closedOnce, heard);
+  }
+
+  /** A feed need not allow a second close. */
+  private static ChangeFeed closedOnce(ChangeFeed feed) {
+    AtomicBoolean open = new AtomicBoolean(true);
+    return new ChangeFeed() {
+      @Override
+      public void catchUp() {
+        feed.catchUp();
+      }
+
+      @Override
+      public void close() {
+        if (open.getAndSet(false)) {
+          feed.close();
+        }
+      }
+    };
+  }
+
+  private static List<Mutation> update(Server server, List<Resource> rows, int length)
+      throws Exception {
+    List<Mutation> batch = List.copyOf(updates(server.storage, rows, length));
+    mustApply(server.storage, batch);
+    return batch;
+  }
+
+  private void assertHears(Server server, List<List<Mutation>> batches) {
+    assertThat(server.heard.await(patience(), flatten(batches)))
+        .as("reported batches")
+        .isEqualTo(reportsOf(batches));
+  }
+
+  private static List<Mutation> flatten(List<List<Mutation>> batches) {
+    return batches.stream().flatMap(List::stream).toList();
+  }
+
+  private static List<List<String>> reportsOf(List<List<Mutation>> batches) {
+    return batches.stream().map(FeedRecorder::reportOf).toList();
+  }
+}
