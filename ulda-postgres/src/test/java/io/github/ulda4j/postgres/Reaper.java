@@ -6,11 +6,11 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Runs a shell script when it is closed or when this JVM ends, even by kill -9. */
-final class Reaper implements AutoCloseable {
+public final class Reaper implements AutoCloseable {
   private final Process shell;
 
   /** The script sees the arguments as $1, $2 and so on. */
-  Reaper(String script, Object... arguments) throws IOException {
+  public Reaper(String script, Object... arguments) throws IOException {
     List<String> command =
         new ArrayList<>(List.of("sh", "-c", "trap '' INT HUP; read _; " + script, "reaper"));
     for (Object argument : arguments) {

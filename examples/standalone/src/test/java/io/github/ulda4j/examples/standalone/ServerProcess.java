@@ -1,0 +1,199 @@
+package io.github.ulda4j.examples.standalone;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.awaitility.Awaitility.await;
+
+import io.github.ulda4j.postgres.Reaper;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * The built jar, running as a process that does not outlive this JVM.
+ *
+ * <pre>{@code
+ * try (ServerProcess server = ServerProcess.with("--memory").heap("256m").start()) {
+ *   connect(server.url());
+ * }
+ * }</pre>
+ */
+public final class ServerProcess implements AutoCloseable {
+  private static final Path JAR = Path.of("target", "ulda-standalone.jar").toAbsolutePath();
+  private static final Pattern LISTENING = Pattern.compile("is listening on (\\S+)");
+  private static final Duration PATIENCE = Duration.ofMinutes(1);
+  private static final HttpClient HTTP =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+
+  private final Path directory = Files.createTempDirectory("ulda-standalone");
+  private final StringBuffer log = new StringBuffer();
+  private final CompletableFuture<URI> url = new CompletableFuture<>();
+  private final CompletableFuture<Integer> exitCode = new CompletableFuture<>();
+  private final Process process;
+  private final Reaper reaper;
+
+  /** How a process is started. One launcher can start any number of them. */
+  public static final class Launcher {
+    private final List<String> options;
+    private final Map<String, String> environment = new HashMap<>(Map.of("ULDA_PORT", "0"));
+    private String heap = "256m";
+
+    private Launcher(List<String> options) {
+      this.options = options;
+    }
+
+    /** Sets {@code -Xmx}, which is otherwise 256m. */
+    public Launcher heap(String size) {
+      heap = size;
+      return this;
+    }
+
+    /** Sets the port, which is otherwise a free one. */
+    public Launcher port(int port) {
+      return environment("ULDA_PORT", String.valueOf(port));
+    }
+
+    /** Sets a variable. The {@code ULDA_*} variables of this JVM are not inherited. */
+    public Launcher environment(String name, String value) {
+      environment.put(name, value);
+      return this;
+    }
+
+    /** Starts a process and waits until it listens. */
+    public ServerProcess start() {
+      ServerProcess server = spawn();
+      server.url();
+      return server;
+    }
+
+    /** Starts a process and returns at once. */
+    public ServerProcess spawn() {
+      try {
+        return new ServerProcess(this);
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+  }
+
+  private ServerProcess(Launcher launcher) throws IOException {
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"));
+    command.addAll(List.of("-Xmx" + launcher.heap, "-XX:+ExitOnOutOfMemoryError"));
+    command.addAll(List.of("-Djava.io.tmpdir=" + directory, "-jar", JAR.toString()));
+    command.addAll(launcher.options);
+    ProcessBuilder builder = new ProcessBuilder(command).directory(directory.toFile());
+    // The JVM prints a line about each of its own option variables.
+    builder.environment().keySet().removeIf(name -> name.matches("ULDA_.*|.*JAVA.*_OPTIONS"));
+    builder.environment().putAll(launcher.environment);
+    process = builder.redirectErrorStream(true).start();
+    reaper = new Reaper("kill -9 $1; rm -rf \"$2\"", process.pid(), directory);
+    Thread reader = new Thread(this::readLog, "server-log");
+    reader.setDaemon(true);
+    reader.start();
+  }
+
+  /** Begins with the options of the command line. */
+  public static Launcher with(String... options) {
+    return new Launcher(List.of(options));
+  }
+
+  /** Waits until it listens and returns where. Fails with the log if it exits instead. */
+  public URI url() {
+    return waitFor(url);
+  }
+
+  /** Returns the port that it listens on. */
+  public int port() {
+    return url().getPort();
+  }
+
+  /** Returns its working directory, which is deleted when it ends. */
+  public Path directory() {
+    return directory;
+  }
+
+  /** Returns what it has written to both streams so far. */
+  public String log() {
+    return log.toString();
+  }
+
+  /** Returns whether it is still running. */
+  public boolean isAlive() {
+    return process.isAlive();
+  }
+
+  /** Fetches a path such as {@code /ready}. */
+  public HttpResponse<String> get(String path) {
+    HttpRequest request = HttpRequest.newBuilder(url().resolve(path)).build();
+    return waitFor(HTTP.sendAsync(request, HttpResponse.BodyHandlers.ofString()));
+  }
+
+  /** Waits until {@code /ready} has this status. */
+  public void awaitReadiness(int status) {
+    await().atMost(PATIENCE).until(() -> get("/ready").statusCode() == status);
+  }
+
+  /** Sends SIGTERM and returns at once. */
+  public void terminate() {
+    process.toHandle().destroy();
+  }
+
+  /** Sends SIGKILL and waits until it is gone. */
+  public void kill() {
+    process.toHandle().destroyForcibly();
+    exitCode();
+  }
+
+  /** Waits until it has ended and its log is complete. */
+  public int exitCode() {
+    return waitFor(exitCode);
+  }
+
+  @Override
+  public void close() {
+    kill();
+  }
+
+  private void readLog() {
+    try (BufferedReader lines = process.inputReader(UTF_8)) {
+      for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+        log.append(line).append('\n');
+        Matcher listening = LISTENING.matcher(line);
+        if (listening.find()) {
+          url.complete(URI.create(listening.group(1)));
+        }
+      }
+    } catch (IOException e) {
+      log.append(e).append('\n');
+    }
+    int status = process.onExit().join().exitValue();
+    // At once, before the system can give the ID to another process.
+    reaper.close();
+    url.completeExceptionally(new IllegalStateException("exited with " + status));
+    exitCode.complete(status);
+  }
+
+  private <T> T waitFor(CompletableFuture<T> future) {
+    try {
+      return future.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+    } catch (Exception e) {
+      throw new AssertionError("the server's log is:\n" + log, e);
+    }
+  }
+}
