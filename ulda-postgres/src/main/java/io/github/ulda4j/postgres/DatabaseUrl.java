@@ -27,7 +27,7 @@ record DatabaseUrl(
   private static final Pattern URL =
       Pattern.compile(
           "(?<jdbc>jdbc:)?postgres(?:ql)?:(?://(?:(?<login>[^/?]*)@)?(?<hosts>[^/?]*)/?)?"
-              + "(?<database>[^/?@:]*)/*(?:\\?(?<query>.*))?",
+              + "(?<database>[^/?@:=]*)/*(?:\\?(?<query>.*))?",
           Pattern.CASE_INSENSITIVE);
   private static final Pattern ADDRESS =
       Pattern.compile("(?:\\[[\\w:.%]+]|[\\w.-]*)(?::(?<port>\\d{1,5}))?");

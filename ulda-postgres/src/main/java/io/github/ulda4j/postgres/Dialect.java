@@ -1,10 +1,15 @@
 package io.github.ulda4j.postgres;
 
 import io.github.ulda4j.storage.StorageException;
+import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
+import org.postgresql.PGStatement;
 
 /** How statements must be written for one database: which schema they name, and how they travel. */
 final class Dialect {
@@ -43,6 +48,25 @@ final class Dialect {
           "no schema of the search path (currentSchema) exists and is open to this user");
     }
     return new Dialect(schema, lease.isPooled());
+  }
+
+  /** A pooler invents the process ID that it gives its clients at login. */
+  static boolean isPooled(Connection connection) throws SQLException {
+    if (!connection.isWrapperFor(PGConnection.class)) {
+      return false;
+    }
+    try (Statement statement = connection.createStatement()) {
+      keepUnnamed(statement);
+      ResultSet row = statement.executeQuery("SELECT pg_backend_pid()");
+      return row.next() && row.getInt(1) != connection.unwrap(PGConnection.class).getBackendPID();
+    }
+  }
+
+  /** Keeps the driver from preparing a statement under a name, which outlasts its transaction. */
+  static void keepUnnamed(Statement statement) throws SQLException {
+    if (statement.isWrapperFor(PGStatement.class)) {
+      statement.unwrap(PGStatement.class).setPrepareThreshold(0);
+    }
   }
 
   /** Returns the schema's name, quoted for SQL. */

@@ -22,6 +22,9 @@ final class Feed implements ChangeFeed {
   private static final Duration BUSY_PAUSE = Duration.ofMillis(10);
   private static final Duration IDLE_PAUSE = Duration.ofMillis(100);
 
+  /** How long each step of closing may wait for a database that hangs. */
+  private static final Duration GRACE = Duration.ofSeconds(2);
+
   private final Database database;
   private final Membership membership;
   private final PostgresOptions options;
@@ -75,9 +78,9 @@ final class Feed implements ChangeFeed {
     }
     alarm.cancel(false);
     poller.interrupt();
-    Threads.join(poller, options.timeout());
+    Threads.join(poller, GRACE);
     try {
-      membership.leave();
+      membership.leave(GRACE);
     } catch (StorageException e) {
       LOG.info("The other servers will drop this one when it stays silent: {}", e.getMessage());
     }

@@ -8,8 +8,6 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
-import org.postgresql.PGConnection;
-import org.postgresql.PGStatement;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -94,6 +92,7 @@ final class Lease {
   /** Runs statements that have no parameters, and are not worth preparing. */
   void script(String sql) throws SQLException {
     try (Statement statement = connection.createStatement()) {
+      Dialect.keepUnnamed(statement);
       statement.setEscapeProcessing(false);
       statement.execute(dialect.qualify(sql));
     }
@@ -123,13 +122,8 @@ final class Lease {
     }
   }
 
-  /** A pooler invents the process ID that it gives its clients at login. */
   boolean isPooled() throws SQLException {
-    if (!connection.isWrapperFor(PGConnection.class)) {
-      return false;
-    }
-    int announced = connection.unwrap(PGConnection.class).getBackendPID();
-    return announced != queryRow("SELECT pg_backend_pid()", row -> row.getInt(1));
+    return Dialect.isPooled(connection);
   }
 
   /** Says what {@code e} means. A refusal proves a rollback only if the session outlived it. */
@@ -182,8 +176,8 @@ final class Lease {
   }
 
   private void bind(PreparedStatement statement, Object[] arguments) throws SQLException {
-    if (dialect.pooled() && statement.isWrapperFor(PGStatement.class)) {
-      statement.unwrap(PGStatement.class).setPrepareThreshold(0);
+    if (dialect.pooled()) {
+      Dialect.keepUnnamed(statement);
     }
     for (int i = 0; i < arguments.length; i++) {
       statement.setObject(i + 1, arguments[i]);

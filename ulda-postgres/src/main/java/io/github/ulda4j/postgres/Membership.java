@@ -2,6 +2,7 @@ package io.github.ulda4j.postgres;
 
 import io.github.ulda4j.storage.ResourceIds;
 import java.sql.SQLException;
+import java.time.Duration;
 
 /**
  * A feed's row in {@code ulda_members}. While it exists, writers log their commits for it.
@@ -43,7 +44,7 @@ final class Membership {
 
   /** Takes a new row. Every commit after this returns is logged for it. */
   void join() {
-    leave();
+    leave(options.timeout());
     id = ResourceIds.random();
     beats = 0;
     database.run(
@@ -63,9 +64,9 @@ final class Membership {
     }
   }
 
-  void leave() {
+  void leave(Duration limit) {
     if (id != NOBODY) {
-      database.run(lease -> lease.execute(SWEEP, database.dialect().lockSpace(), id));
+      database.run(limit, lease -> lease.execute(SWEEP, database.dialect().lockSpace(), id));
       id = NOBODY;
     }
   }

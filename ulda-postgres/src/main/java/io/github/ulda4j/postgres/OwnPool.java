@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.Properties;
 import java.util.concurrent.locks.LockSupport;
 import org.postgresql.Driver;
+import org.postgresql.PGConnection;
 import org.postgresql.ds.PGSimpleDataSource;
 
 /** The pool that the adapter opens for a URL. */
@@ -31,6 +32,7 @@ final class OwnPool implements Connections {
     properties.setProperty("ApplicationName", "ulda4j");
     properties.setProperty("connectTimeout", seconds);
     properties.setProperty("socketTimeout", seconds);
+    properties.setProperty("socketFactory", AbortableSockets.Factory.class.getName());
     properties.setProperty("tcpKeepAlive", "true");
     properties.setProperty("prepareThreshold", "1");
     properties.setProperty("maxSendBufferSize", "131072");
@@ -73,9 +75,18 @@ final class OwnPool implements Connections {
 
   private Connection connect() throws SQLException {
     Connection connection = requireNonNull(new Driver().connect(url, properties));
-    // The socket timeout was for logging in. From here on each lease has a deadline.
-    connection.setNetworkTimeout(Runnable::run, 0);
-    return connection;
+    try {
+      if (Dialect.isPooled(connection)) {
+        // The pool's own check of a connection would otherwise be a named statement.
+        connection.unwrap(PGConnection.class).setPrepareThreshold(0);
+      }
+      // The socket timeout was for logging in. From here on each lease has a deadline.
+      connection.setNetworkTimeout(Runnable::run, 0);
+      return connection;
+    } catch (SQLException e) {
+      connection.close();
+      throw e;
+    }
   }
 
   /** Retries at a steady pace, where HikariCP would soon wait five seconds between attempts. */

@@ -77,6 +77,10 @@ public final class PostgresStorage implements GroupCommitStorage {
    * Opens storage on the host's connections. It holds none between calls, gives each back with its
    * settings unchanged, and never closes the data source.
    *
+   * <p>Two things remain the host's to set. Its pool's own checks of a connection need {@code
+   * prepareThreshold=0} behind a PgBouncer that does not track prepared statements. And a send that
+   * is blocked over TLS can be timed out only if its socket has a linger time.
+   *
    * @throws StorageException if the database cannot be reached or refuses the user, or its schema
    *     is newer than this version knows
    */

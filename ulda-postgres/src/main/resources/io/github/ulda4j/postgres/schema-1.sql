@@ -87,23 +87,26 @@ END $ulda$;
 
 -- Writing records. In _data, each entry's witness lies at its start and its payload follows.
 
+-- Callers assign the result, which is evaluated directly, where PERFORM would start an executor.
+CREATE FUNCTION @schema@.ulda_configure(_lock_timeout text, _synchronous_commit text) RETURNS text
+LANGUAGE sql AS $ulda$
+  SELECT set_config('enable_seqscan', 'off', true)
+    || set_config('enable_bitmapscan', 'off', true)
+    || set_config('jit', 'off', true)
+    || set_config('plan_cache_mode', 'force_generic_plan', true)
+    || set_config('lock_timeout', _lock_timeout, true)
+    || set_config('synchronous_commit', _synchronous_commit, true)
+$ulda$;
+
 -- Whatever the defaults of the connection, each later statement sees all that has been committed.
 CREATE PROCEDURE @schema@.ulda_begin(_lock_timeout text, _synchronous_commit text)
 LANGUAGE plpgsql AS $ulda$
-DECLARE
-  _ignored text;
 BEGIN
   IF current_setting('transaction_isolation') <> 'read committed' THEN
     COMMIT;
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
   END IF;
-  -- An assignment is evaluated directly, where PERFORM would start an executor.
-  _ignored := set_config('enable_seqscan', 'off', true)
-    || set_config('enable_bitmapscan', 'off', true)
-    || set_config('jit', 'off', true)
-    || set_config('plan_cache_mode', 'force_generic_plan', true)
-    || set_config('lock_timeout', _lock_timeout, true)
-    || set_config('synchronous_commit', _synchronous_commit, true);
+  PERFORM @schema@.ulda_configure(_lock_timeout, _synchronous_commit);
 END $ulda$;
 
 -- Raises "off" to "on", and keeps any other choice.
@@ -120,7 +123,7 @@ LANGUAGE plpgsql AS $ulda$
 DECLARE
   _ignored text;
 BEGIN
-  CALL @schema@.ulda_begin(_lock_timeout, @schema@.ulda_durable());
+  _ignored := @schema@.ulda_configure(_lock_timeout, @schema@.ulda_durable());
   _ignored := pg_advisory_xact_lock_shared(_call);
   INSERT INTO @schema@.ulda_resources (id, version, witness, payload)
   SELECT e.id, 0, substr(_data, e.start + 1, e.witness_size),
@@ -140,19 +143,31 @@ DECLARE
   _ignored text;
   _applied integer;
 BEGIN
-  CALL @schema@.ulda_begin(_lock_timeout, @schema@.ulda_durable());
+  -- The CALL would cost a lone write a tenth of its time, so it is made only where needed.
+  IF current_setting('transaction_isolation') <> 'read committed' THEN
+    CALL @schema@.ulda_begin(_lock_timeout, @schema@.ulda_durable());
+  END IF;
+  _ignored := @schema@.ulda_configure(_lock_timeout, @schema@.ulda_durable());
   _ignored := pg_advisory_xact_lock_shared(_call);
 
-  -- Rows to be deleted are updated too, so that all locks are taken in the order of their IDs.
-  -- "= ANY" cannot be hashed or merged: the only plan left looks each entry up in turn.
-  UPDATE @schema@.ulda_resources r
-  SET version = r.version + 1,
-    witness = substr(_data, e.start + 1, e.witness_size),
-    payload = substr(_data, e.start + 1 + e.witness_size, greatest(e.payload_size, 0))
-  FROM (SELECT unnest(_ids), unnest(_versions), unnest(_expected),
-          unnest(_starts), unnest(_witness_sizes), unnest(_payload_sizes) ORDER BY 1)
-    e (id, version, expected, start, witness_size, payload_size)
-  WHERE r.id = ANY (ARRAY[e.id]) AND r.version = e.version AND r.witness = e.expected;
+  IF cardinality(_ids) = 1 THEN
+    UPDATE @schema@.ulda_resources r
+    SET version = r.version + 1,
+      witness = substr(_data, 1, _witness_sizes[1]),
+      payload = substr(_data, 1 + _witness_sizes[1])
+    WHERE r.id = _ids[1] AND r.version = _versions[1] AND r.witness = _expected[1];
+  ELSE
+    -- Rows to be deleted are updated too, so that all locks are taken in the order of their IDs.
+    -- "= ANY" cannot be hashed or merged: the only plan left looks each entry up in turn.
+    UPDATE @schema@.ulda_resources r
+    SET version = r.version + 1,
+      witness = substr(_data, e.start + 1, e.witness_size),
+      payload = substr(_data, e.start + 1 + e.witness_size, greatest(e.payload_size, 0))
+    FROM (SELECT unnest(_ids), unnest(_versions), unnest(_expected),
+            unnest(_starts), unnest(_witness_sizes), unnest(_payload_sizes) ORDER BY 1)
+      e (id, version, expected, start, witness_size, payload_size)
+    WHERE r.id = ANY (ARRAY[e.id]) AND r.version = e.version AND r.witness = e.expected;
+  END IF;
   GET DIAGNOSTICS _applied = ROW_COUNT;
 
   IF _applied < cardinality(_ids) THEN

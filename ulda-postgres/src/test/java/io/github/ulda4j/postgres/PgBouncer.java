@@ -20,7 +20,7 @@ public final class PgBouncer implements AutoCloseable {
   private static final String CONFIG =
       """
       [databases]
-      * = host=%s port=%d user=%s %s
+      * = host=%s port=%d user=%s %s connect_query='SET search_path = %s'
       [pgbouncer]
       listen_addr = 127.0.0.1
       listen_port = %d
@@ -49,6 +49,7 @@ public final class PgBouncer implements AutoCloseable {
             database.address().getPort(),
             database.query("SELECT session_user"),
             password == null ? "" : "password='" + password.replace("'", "''") + "'",
+            database.schema(),
             port,
             System.getProperty("user.name").equals("root") ? "user = nobody" : ""));
     process =

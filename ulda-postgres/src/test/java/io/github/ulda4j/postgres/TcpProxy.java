@@ -17,6 +17,7 @@ import java.util.concurrent.atomic.AtomicReference;
 /** A loopback proxy that fails as networks do. Markers can only be seen in traffic without TLS. */
 public final class TcpProxy implements AutoCloseable {
   private enum Effect {
+    FREEZE,
     SWALLOW_REPLY,
     DELAY_REQUEST
   }
@@ -72,6 +73,11 @@ public final class TcpProxy implements AutoCloseable {
   public void heal() {
     refusing = false;
     blackHole = false;
+  }
+
+  /** Freezes the connection that next sends {@code marker}, and reads no more from it. */
+  public void freezeAt(byte[] marker) {
+    trap.set(new Trap(new String(marker, ISO_8859_1), Effect.FREEZE, null));
   }
 
   /** Forwards the next request that contains {@code marker}, and hangs up instead of replying. */
@@ -187,6 +193,7 @@ public final class TcpProxy implements AutoCloseable {
           || !trap.compareAndSet(set, null)) {
         return false;
       }
+      frozen = set.effect() == Effect.FREEZE;
       swallowing = true;
       if (set.effect() == Effect.DELAY_REQUEST) {
         closeQuietly(client);

@@ -1,0 +1,63 @@
+package io.github.ulda4j.postgres;
+
+import com.zaxxer.hikari.HikariDataSource;
+import io.github.ulda4j.storage.StorageAdapter;
+import io.github.ulda4j.testkit.ChangeFeedContract;
+import io.github.ulda4j.testkit.StorageAdapterContract;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Nested;
+
+/** The testkit's rules, for a URL and for a host's pool with the least convenient defaults. */
+class ContractTest {
+  private static TestDatabase database;
+  private static HikariDataSource pool;
+
+  @BeforeAll
+  static void createDatabase() {
+    database = TestDatabase.create();
+    pool = new HikariDataSource();
+    pool.setDataSource(database.dataSource());
+    pool.setMaximumPoolSize(4);
+    pool.setAutoCommit(false);
+    pool.setTransactionIsolation("TRANSACTION_SERIALIZABLE");
+  }
+
+  @AfterAll
+  static void dropDatabase() {
+    pool.close();
+    database.close();
+  }
+
+  @Nested
+  class StorageOnAUrl extends StorageAdapterContract {
+    @Override
+    protected StorageAdapter openStorage() {
+      return PostgresStorage.open(database.url());
+    }
+  }
+
+  @Nested
+  class FeedOnAUrl extends ChangeFeedContract {
+    @Override
+    protected StorageAdapter openStorage() {
+      return PostgresStorage.open(database.url());
+    }
+  }
+
+  @Nested
+  class StorageOnAHostsPool extends StorageAdapterContract {
+    @Override
+    protected StorageAdapter openStorage() {
+      return PostgresStorage.open(pool);
+    }
+  }
+
+  @Nested
+  class FeedOnAHostsPool extends ChangeFeedContract {
+    @Override
+    protected StorageAdapter openStorage() {
+      return PostgresStorage.open(pool);
+    }
+  }
+}
