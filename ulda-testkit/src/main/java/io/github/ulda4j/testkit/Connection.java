@@ -83,8 +83,11 @@ final class Connection {
   }
 
   void close() {
-    socket.close();
-    boolean orderly = Waits.until(GOODBYE, () -> !transportOpen && network.isIdle()) && !aborted;
+    // Told to close a second time, the library never reports that the transport has closed.
+    if (!ended.isDone()) {
+      socket.close();
+    }
+    boolean orderly = !aborted && Waits.until(GOODBYE, () -> !transportOpen && network.isIdle());
     cut();
     if (!orderly) {
       network.endPollingSession(GOODBYE);
@@ -98,6 +101,7 @@ final class Connection {
 
   private void cut() {
     network.cut();
+    transportOpen = false;
     socket.close();
     end("io client disconnect");
   }
