@@ -17,6 +17,7 @@
     <module>ulda-postgres</module>
     <module>examples/sqlite-storage</module>
     <module>examples/standalone</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>

@@ -1,0 +1,72 @@
+package io.github.ulda4j.benchmarks;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.util.Comparator;
+import java.util.PriorityQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/** The generator's one thread, so that the server and not the generator is the bottleneck. */
+final class Loop {
+  private static final long PATIENCE = SECONDS.toNanos(120);
+
+  private record Timer(long due, Runnable task) {}
+
+  final Selector selector;
+  private final PriorityQueue<Timer> timers =
+      new PriorityQueue<>(Comparator.comparingLong(Timer::due));
+
+  Loop() throws IOException {
+    selector = Selector.open();
+  }
+
+  void after(long millis, Runnable task) {
+    timers.add(new Timer(System.nanoTime() + MILLISECONDS.toNanos(millis), task));
+  }
+
+  /** Starts something that calls back when it is done, and runs until then. */
+  void await(Consumer<Runnable> work) {
+    AtomicBoolean done = new AtomicBoolean();
+    work.accept(() -> done.set(true));
+    runUntil(done::get);
+  }
+
+  void runUntil(BooleanSupplier done) {
+    long deadline = System.nanoTime() + PATIENCE;
+    while (!done.getAsBoolean()) {
+      if (System.nanoTime() - deadline > 0) {
+        throw new IllegalStateException("no reply in two minutes");
+      }
+      turn();
+    }
+  }
+
+  void runFor(int seconds) {
+    long end = System.nanoTime() + SECONDS.toNanos(seconds);
+    while (System.nanoTime() - end < 0) {
+      turn();
+    }
+  }
+
+  private void turn() {
+    try {
+      selector.select(Loop::onReady, timers.isEmpty() ? 20 : 1);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    while (!timers.isEmpty() && System.nanoTime() - timers.element().due >= 0) {
+      timers.remove().task.run();
+    }
+  }
+
+  private static void onReady(SelectionKey key) {
+    ((Pipe) key.attachment()).onReady();
+  }
+}
