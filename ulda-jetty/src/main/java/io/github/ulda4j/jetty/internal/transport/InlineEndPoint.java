@@ -1,5 +1,7 @@
 package io.github.ulda4j.jetty.internal.transport;
 
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import org.eclipse.jetty.io.ManagedSelector;
@@ -14,6 +16,9 @@ import org.eclipse.jetty.util.thread.Scheduler;
  */
 public final class InlineEndPoint extends SocketChannelEndPoint {
   private volatile boolean inline;
+  private boolean drained;
+  private Callback wrapped = Callback.NOOP;
+  private Callback wrapper = Callback.NOOP;
 
   public InlineEndPoint(
       SocketChannel channel, ManagedSelector selector, SelectionKey key, Scheduler scheduler) {
@@ -24,12 +29,30 @@ public final class InlineEndPoint extends SocketChannelEndPoint {
     inline = true;
   }
 
+  /**
+   * A read that leaves room in the buffer has emptied the socket, so the read with which Jetty
+   * would confirm that is skipped. The selector reports whatever has arrived since.
+   */
+  @Override
+  public int fill(ByteBuffer buffer) throws IOException {
+    if (drained) {
+      drained = false;
+      return 0;
+    }
+    int filled = super.fill(buffer);
+    drained = inline && filled > 0 && buffer.limit() < buffer.capacity();
+    return filled;
+  }
+
   @Override
   public void fillInterested(Callback callback) {
-    super.fillInterested(
-        inline
-            ? Callback.from(
-                Invocable.InvocationType.NON_BLOCKING, callback::succeeded, callback::failed)
-            : callback);
+    // A connection always passes the same callback, so it is wrapped once.
+    if (inline && !callback.equals(wrapped)) {
+      wrapped = callback;
+      wrapper =
+          Callback.from(
+              Invocable.InvocationType.NON_BLOCKING, callback::succeeded, callback::failed);
+    }
+    super.fillInterested(inline ? wrapper : callback);
   }
 }
