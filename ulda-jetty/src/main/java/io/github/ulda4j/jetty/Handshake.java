@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param cookies the cookies of that request
  * @param remoteAddress its address, as Jetty reports it
  * @param user whom a Jetty {@code SecurityHandler} in front of the server has authenticated
+ * @param session the attributes that its {@code HttpSession} had then; empty if it has none, or if
+ *     no Jetty {@code SessionHandler} is in front of the server
  * @param auth the Socket.IO {@code auth} object, as strings, numbers, booleans, nulls, lists and
  *     maps
  */
@@ -22,6 +24,7 @@ public record Handshake(
     Map<String, String> cookies,
     SocketAddress remoteAddress,
     @Nullable Principal user,
+    Map<String, Object> session,
     Map<String, @Nullable Object> auth) {
 
   /**
@@ -44,7 +47,7 @@ public record Handshake(
     return Optional.ofNullable(cookies.get(name));
   }
 
-  /** Leaves out the headers, cookies and auth object, which hold credentials. */
+  /** Leaves out the headers, cookies, session and auth object, which hold credentials. */
   @Override
   public String toString() {
     return "Handshake[" + remoteAddress + "]";

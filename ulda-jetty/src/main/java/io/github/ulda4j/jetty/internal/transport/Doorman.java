@@ -17,7 +17,9 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.eclipse.jetty.http.HttpField;
+import org.eclipse.jetty.security.AuthenticationState;
 import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Session;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,14 +65,23 @@ final class Doorman {
     Request.getCookies(request)
         .forEach(cookie -> cookies.putIfAbsent(cookie.getName(), cookie.getValue()));
     SocketAddress remote = request.getConnectionMetaData().getRemoteSocketAddress();
-    Request.AuthenticationState login = Request.getAuthenticationState(request);
-    Principal user = login == null ? null : login.getUserPrincipal();
+    // Where no constraint demands a login, Jetty checks one only when asked.
+    Principal user = AuthenticationState.getUserPrincipal(request);
+    Session login = request.getSession(false);
+    Map<String, Object> session = login == null ? Map.of() : attributes(login);
     return auth ->
         new Handshake(
             Collections.unmodifiableMap(headers),
             Collections.unmodifiableMap(cookies),
             remote,
             user,
+            session,
             auth);
+  }
+
+  private static Map<String, Object> attributes(Session session) {
+    Map<String, Object> attributes = new HashMap<>();
+    session.getAttributeNameSet().forEach(name -> attributes.put(name, session.getAttribute(name)));
+    return Collections.unmodifiableMap(attributes);
   }
 }
