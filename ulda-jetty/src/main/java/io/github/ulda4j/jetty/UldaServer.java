@@ -90,9 +90,10 @@ public final class UldaServer implements AutoCloseable {
   /**
    * Drops every connection whose principal matches, as after a logout. Writes that were accepted
    * still finish. Clients reconnect by themselves, so the {@link ConnectionPolicy} should already
-   * refuse them.
+   * refuse them. A client that has begun its handshake is dropped when it gets such a principal, so
+   * the predicate may be called later, on another thread.
    *
-   * @return how many connections were dropped
+   * @return how many connections were dropped at once
    */
   public int disconnect(Predicate<? super Principal> principal) {
     return handler.disconnect(requireNonNull(principal, "principal"));

@@ -109,7 +109,7 @@ public final class UldaHandler extends Handler.Wrapper {
 
   public int disconnect(Predicate<? super Principal> principal) {
     RunningServer server = running;
-    return server == null ? 0 : server.router.disconnect(principal);
+    return server == null ? 0 : server.endpoint.disconnect(principal);
   }
 
   void addHealthRoutes() {

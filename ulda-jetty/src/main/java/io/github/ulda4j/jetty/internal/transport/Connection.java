@@ -15,6 +15,7 @@ import io.github.ulda4j.jetty.internal.codec.PacketEncoder;
 import io.github.ulda4j.jetty.internal.codec.Violation;
 import io.github.ulda4j.jetty.internal.engine.EngineSession;
 import java.nio.ByteBuffer;
+import java.security.Principal;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
@@ -116,21 +117,25 @@ public final class Connection implements Peer, Gate.Listener, EngineSession.List
     state = State.ADMITTING;
     boolean acceptsParts =
         connect.auth().get("uldaTransfer") instanceof Number version && version.doubleValue() == 1;
-    requireNonNull(doorman)
-        .decide(
-            connect,
-            admission -> {
-              if (admission instanceof Admission.Refused refused) {
-                sender.sendControl(
-                    PacketEncoder.connectError(connect.namespace(), refused.message()));
-                session.closeAfterOutput(CloseReason.REFUSED);
-                resume();
-              } else {
-                session.admit(((Admission.Accepted) admission).principal(), acceptsParts);
-                engine.connect();
-              }
-            });
+    Doorman asked = requireNonNull(doorman);
     doorman = null;
+    asked.decide(
+        connect,
+        admission -> {
+          if (admission instanceof Admission.Refused refused) {
+            sender.sendControl(PacketEncoder.connectError(connect.namespace(), refused.message()));
+            session.closeAfterOutput(CloseReason.REFUSED);
+            resume();
+            return;
+          }
+          Principal principal = ((Admission.Accepted) admission).principal();
+          session.admit(principal, acceptsParts);
+          if (asked.isRevoked(principal)) {
+            session.close(CloseReason.REVOKED);
+          } else {
+            engine.connect();
+          }
+        });
   }
 
   @Override

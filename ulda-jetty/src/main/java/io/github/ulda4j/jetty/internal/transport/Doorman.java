@@ -27,10 +27,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class Doorman {
   private final Services services;
+  private final Revocations.Mark arrival;
   private final @Nullable Function<Map<String, @Nullable Object>, Handshake> handshake;
 
-  Doorman(Services services, Request request) {
+  Doorman(Services services, Request request, Revocations.Mark arrival) {
     this.services = services;
+    this.arrival = arrival;
     this.handshake = services.policy() == null ? null : remember(request);
   }
 
@@ -43,6 +45,16 @@ final class Doorman {
     } else {
       Handshake known = requireNonNull(handshake).apply(connect.auth());
       services.environment().runPlugin(() -> answer.accept(ask(policy, known)));
+    }
+  }
+
+  /** Ask once the session has its principal, so that no call can fall between the two checks. */
+  boolean isRevoked(@Nullable Principal principal) {
+    try {
+      return principal != null && arrival.revokedSince(principal);
+    } catch (Throwable failure) {
+      services.log().failure("The predicate of UldaServer.disconnect", failure);
+      return true;
     }
   }
 

@@ -1,9 +1,11 @@
 package io.github.ulda4j.jetty.internal.transport;
 
 import io.github.ulda4j.internal.session.Session;
+import java.security.Principal;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.eclipse.jetty.http.HttpMethod;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.util.Fields;
@@ -18,6 +20,7 @@ public final class Endpoint {
   private final Origins origins;
   private final WebSocketComponents webSockets;
   private final Handshaker handshaker = Handshaker.newInstance();
+  private final Revocations revocations = new Revocations();
 
   public Endpoint(Services services, Origins origins, WebSocketComponents webSockets) {
     this.services = services;
@@ -55,6 +58,12 @@ public final class Endpoint {
     } else {
       exchange.refuse(Exchange.Problem.BAD_REQUEST);
     }
+  }
+
+  /** Drops the principals' connections, and those that are still on their way in. */
+  public int disconnect(Predicate<? super Principal> matches) {
+    revocations.add(matches);
+    return services.router().disconnect(matches);
   }
 
   private void openPolling(Exchange exchange) {
@@ -113,7 +122,7 @@ public final class Endpoint {
   }
 
   private @Nullable Connection open(Exchange exchange, Function<Connection, Transport> transport) {
-    Doorman doorman = new Doorman(services, exchange.request());
+    Doorman doorman = new Doorman(services, exchange.request(), revocations.now());
     Optional<Session> session =
         services.router().open(opened -> new Connection(services, opened, doorman, transport));
     if (session.isEmpty()) {
