@@ -33,6 +33,12 @@ public final class UldaHandler extends Handler.Wrapper {
         public void lifeCycleStopping(LifeCycle host) {
           drain();
         }
+
+        /** Jetty does not stop the handlers of a context that failed to start. */
+        @Override
+        public void lifeCycleFailure(LifeCycle host, Throwable cause) {
+          drain();
+        }
       };
 
   public UldaHandler(Configuration configuration) {
@@ -77,6 +83,11 @@ public final class UldaHandler extends Handler.Wrapper {
 
   @Override
   protected void doStop() throws Exception {
+    RunningServer server = running;
+    if (server != null) {
+      // A context that stops alone has ceased to pass requests on before it tells anyone.
+      server.endpoint.cutOff();
+    }
     drain();
     getServer().removeEventListener(drainFirst);
     super.doStop();

@@ -66,6 +66,16 @@ public final class Endpoint {
     return services.router().disconnect(matches);
   }
 
+  /** Prepares for a stop during which no request will reach this endpoint. */
+  public void cutOff() {
+    for (Connection connection : services.pollingSessions().values()) {
+      if (connection.transport() instanceof PollingTransport polling) {
+        polling.cutOff();
+        connection.flush();
+      }
+    }
+  }
+
   private void openPolling(Exchange exchange) {
     if (!HttpMethod.GET.is(exchange.request().getMethod())) {
       exchange.refuse(Exchange.Problem.BAD_HANDSHAKE_METHOD);

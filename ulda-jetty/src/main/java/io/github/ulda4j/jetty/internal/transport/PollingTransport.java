@@ -19,6 +19,7 @@ final class PollingTransport implements Transport {
   private static final int MAX_UPGRADES = 3;
 
   private final Connection connection;
+  private volatile boolean cutOff;
 
   // All guarded by this. Nothing is called while the monitor is held.
   private @Nullable Exchange held;
@@ -55,9 +56,23 @@ final class PollingTransport implements Transport {
   }
 
   @Override
-  public synchronized boolean claim() {
-    claimed = takeHeld();
-    return claimed != null;
+  public boolean claim() {
+    if (!cutOff) {
+      return claimHeld();
+    }
+    if (!connection.session().outbox().isSealed()) {
+      return false;
+    }
+    boolean polled = claimHeld();
+    if (!polled) {
+      connection.session().close(CloseReason.SHUTDOWN);
+    }
+    return polled;
+  }
+
+  /** No further GET can arrive, so the held one is kept until all replies can leave with it. */
+  void cutOff() {
+    cutOff = true;
   }
 
   @Override
@@ -176,6 +191,11 @@ final class PollingTransport implements Transport {
     }
     post = new PollingPost(connection, this, exchange);
     return post;
+  }
+
+  private synchronized boolean claimHeld() {
+    claimed = takeHeld();
+    return claimed != null;
   }
 
   private synchronized @Nullable Exchange takeHeld() {
