@@ -30,10 +30,10 @@ final class Doorman {
   private final Revocations.Mark arrival;
   private final @Nullable Function<Map<String, @Nullable Object>, Handshake> handshake;
 
-  Doorman(Services services, Request request, Revocations.Mark arrival) {
+  Doorman(Services services, Request request, Origins origins, Revocations.Mark arrival) {
     this.services = services;
     this.arrival = arrival;
-    this.handshake = services.policy() == null ? null : remember(request);
+    this.handshake = services.policy() == null ? null : remember(request, origins.trusts(request));
   }
 
   void decide(Packet.Connect connect, Consumer<Admission> answer) {
@@ -68,18 +68,23 @@ final class Doorman {
   }
 
   /** Copies what is needed, because Jetty recycles the request. */
-  private static Function<Map<String, @Nullable Object>, Handshake> remember(Request request) {
+  private static Function<Map<String, @Nullable Object>, Handshake> remember(
+      Request request, boolean withLogin) {
     Map<String, List<String>> headers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     for (HttpField field : request.getHeaders()) {
       headers.computeIfAbsent(field.getName(), name -> new ArrayList<>(1)).add(field.getValue());
     }
     Map<String, String> cookies = new HashMap<>();
-    Request.getCookies(request)
-        .forEach(cookie -> cookies.putIfAbsent(cookie.getName(), cookie.getValue()));
+    if (withLogin) {
+      Request.getCookies(request)
+          .forEach(cookie -> cookies.putIfAbsent(cookie.getName(), cookie.getValue()));
+    } else {
+      headers.remove("Cookie");
+    }
     SocketAddress remote = request.getConnectionMetaData().getRemoteSocketAddress();
     // Where no constraint demands a login, Jetty checks one only when asked.
-    Principal user = AuthenticationState.getUserPrincipal(request);
-    Session login = request.getSession(false);
+    Principal user = withLogin ? AuthenticationState.getUserPrincipal(request) : null;
+    Session login = withLogin ? request.getSession(false) : null;
     Map<String, Object> session = login == null ? Map.of() : attributes(login);
     return auth ->
         new Handshake(

@@ -132,7 +132,7 @@ public final class Endpoint {
   }
 
   private @Nullable Connection open(Exchange exchange, Function<Connection, Transport> transport) {
-    Doorman doorman = new Doorman(services, exchange.request(), revocations.now());
+    Doorman doorman = new Doorman(services, exchange.request(), origins, revocations.now());
     Optional<Session> session =
         services.router().open(opened -> new Connection(services, opened, doorman, transport));
     if (session.isEmpty()) {

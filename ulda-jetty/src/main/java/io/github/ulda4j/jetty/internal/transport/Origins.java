@@ -69,6 +69,19 @@ public final class Origins {
     return false;
   }
 
+  /**
+   * Whether an admitted request may act on its browser's login. One that only the wildcard admits
+   * may not: CORS keeps cookies from such a page's polling, but not from its WebSocket.
+   */
+  boolean trusts(Request request) {
+    String sent = request.getHeaders().get(HttpHeader.ORIGIN);
+    if (sent == null) {
+      return true;
+    }
+    String origin = canonical(sent);
+    return origin != null && (listed.contains(origin) || isOwn(origin, request));
+  }
+
   /** Answers the preflight of an admitted origin. */
   static void preflight(Exchange exchange) {
     String headers = exchange.request().getHeaders().get(HttpHeader.ACCESS_CONTROL_REQUEST_HEADERS);
