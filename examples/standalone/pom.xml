@@ -113,4 +113,26 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <!-- Adds ChaosIT: hundreds of random faults, and the tests that wait for a lease to end. -->
+      <id>chaos</id>
+      <properties>
+        <chaos.faults>200</chaos.faults>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <chaos.faults>${chaos.faults}</chaos.faults>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

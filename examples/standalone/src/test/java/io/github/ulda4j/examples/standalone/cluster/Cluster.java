@@ -1,0 +1,119 @@
+package io.github.ulda4j.examples.standalone.cluster;
+
+import static org.awaitility.Awaitility.await;
+
+import io.github.ulda4j.postgres.PgBouncer;
+import io.github.ulda4j.postgres.TestCluster;
+import io.github.ulda4j.postgres.TestDatabase;
+import io.github.ulda4j.testkit.Entry;
+import java.net.InetSocketAddress;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+
+/** Three server processes on one schema of a PostgreSQL that runs with fsync on. */
+final class Cluster implements AutoCloseable {
+  static final Duration PATIENCE = Duration.ofSeconds(90);
+
+  final TestCluster postgres;
+  final TestDatabase database;
+  final List<Server> servers;
+  private final Runnable closePooler;
+
+  private Cluster(
+      TestCluster postgres,
+      TestDatabase database,
+      InetSocketAddress address,
+      Runnable closePooler) {
+    this.postgres = postgres;
+    this.database = database;
+    this.closePooler = closePooler;
+    servers = Stream.generate(() -> new Server(address, database::urlVia)).limit(3).toList();
+  }
+
+  /** Starts the servers all at once, on an empty schema. */
+  static Cluster direct(TestCluster postgres) {
+    TestDatabase database = TestDatabase.on(postgres);
+    return new Cluster(postgres, database, database.address(), () -> {});
+  }
+
+  /** The same behind PgBouncer in transaction mode. Skips the test if that is not installed. */
+  static Cluster pooled(TestCluster postgres) {
+    TestDatabase database = TestDatabase.on(postgres);
+    PgBouncer pooler = PgBouncer.start(database);
+    return new Cluster(
+        postgres, database, new InetSocketAddress("127.0.0.1", pooler.port()), pooler::close);
+  }
+
+  Server server(int index) {
+    return servers.get(index % servers.size());
+  }
+
+  /** Waits for a condition, and meanwhile looks after the processes. */
+  void awaitThat(String what, BooleanSupplier condition) {
+    await(what)
+        .pollInSameThread()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(20))
+        .atMost(PATIENCE)
+        .until(
+            () -> {
+              servers.forEach(Server::supervise);
+              return condition.getAsBoolean();
+            });
+  }
+
+  /** Mends every link, starts what was stopped, and waits until all are ready. */
+  void heal() {
+    for (Server server : servers) {
+      server.link.heal();
+      if (!server.isWanted()) {
+        server.start();
+      }
+    }
+    servers.forEach(server -> awaitThat("a server is ready", server::isReady));
+  }
+
+  /** Ends the leases of the servers that are dead, which otherwise takes 30 seconds. */
+  void expireDeadMembers() {
+    String now = "'" + database.query("SELECT clock_timestamp()") + "'";
+    long alive = servers.stream().filter(Server::isWanted).count();
+    awaitThat(
+        "the live servers renew their leases",
+        () -> database.count("ulda_members WHERE renewed_at > " + now) == alive);
+    database.execute("UPDATE ulda_members SET patience = '0' WHERE renewed_at <= " + now);
+  }
+
+  void awaitEmptyLog() {
+    awaitThat(
+        "the log is empty", () -> database.count("ulda_log") + database.count("ulda_inbox") == 0);
+  }
+
+  /** Returns what the database holds, without asking a server. */
+  List<Version> stored() {
+    List<Version> versions = new ArrayList<>();
+    try (Connection connection = database.dataSource().getConnection();
+        Statement statement = connection.createStatement();
+        ResultSet rows =
+            statement.executeQuery("SELECT id, witness, payload FROM ulda_resources")) {
+      while (rows.next()) {
+        versions.add(Version.of(new Entry(rows.getLong(1), rows.getBytes(2), rows.getBytes(3))));
+      }
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
+    return versions;
+  }
+
+  @Override
+  public void close() {
+    servers.forEach(Server::close);
+    closePooler.run();
+  }
+}
