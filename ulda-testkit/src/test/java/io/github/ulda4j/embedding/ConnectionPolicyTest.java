@@ -10,6 +10,7 @@ import io.github.ulda4j.jetty.UldaServer;
 import io.github.ulda4j.testkit.ClientBuilder;
 import io.github.ulda4j.testkit.Command;
 import io.github.ulda4j.testkit.ConnectionRefusedException;
+import io.github.ulda4j.testkit.OwnedRecord;
 import io.github.ulda4j.testkit.Reply;
 import io.github.ulda4j.testkit.Transport;
 import io.github.ulda4j.testkit.UldaClient;
@@ -71,6 +72,18 @@ class ConnectionPolicyTest {
     ulda.start(server -> server.connectionPolicy(handshake -> Admission.refuse(message)));
 
     assertThatThrownBy(ulda.client().transport(transport)::connect).hasMessage(message);
+  }
+
+  @Test
+  void aClientWhoseAuthObjectHoldsOnlyStringsCanAskForFragments() {
+    UldaClient author = ulda.connect();
+    UldaClient watcher = ulda.client().auth("uldaTransfer", "1").connect();
+    OwnedRecord note = author.create(OwnedRecord.random());
+    watcher.read(note.id());
+
+    author.update(note.advance(new byte[1_200_000]));
+
+    assertThat(watcher.awaitChange().updated()).containsExactly(note.current());
   }
 
   @Test

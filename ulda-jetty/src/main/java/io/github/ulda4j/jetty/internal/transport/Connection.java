@@ -115,8 +115,10 @@ public final class Connection implements Peer, Gate.Listener, EngineSession.List
   /** Input stays paused until the client has its answer, so that nothing can overtake it. */
   private void admit(Packet.Connect connect) {
     state = State.ADMITTING;
+    Object flag = connect.auth().get("uldaTransfer");
+    // The Java client's auth object holds only strings.
     boolean acceptsParts =
-        connect.auth().get("uldaTransfer") instanceof Number version && version.doubleValue() == 1;
+        "1".equals(flag) || (flag instanceof Number version && version.doubleValue() == 1);
     Doorman asked = requireNonNull(doorman);
     doorman = null;
     asked.decide(
