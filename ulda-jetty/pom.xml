@@ -13,6 +13,11 @@
   <artifactId>ulda-jetty</artifactId>
   <description>The server: its builder, its Jetty handler and the Socket.IO binding.</description>
 
+  <properties>
+    <!-- The last two are optional; examples/embedded-jetty tests that they stay away. -->
+    <ulda.brings>org.eclipse.jetty,org.eclipse.jetty.websocket,jakarta.servlet,io.socket,org.json,com.fasterxml.jackson.core:jackson-core,io.micrometer,org.hdrhistogram</ulda.brings>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.github.ulda4j</groupId>
@@ -61,4 +66,18 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
 </project>

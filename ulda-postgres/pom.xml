@@ -13,6 +13,10 @@
   <artifactId>ulda-postgres</artifactId>
   <description>Durable storage on PostgreSQL, shared by any number of servers.</description>
 
+  <properties>
+    <ulda.brings>org.postgresql,org.checkerframework,com.zaxxer:HikariCP</ulda.brings>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.github.ulda4j</groupId>
@@ -54,6 +58,15 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+      </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
