@@ -21,6 +21,7 @@
     <module>examples/embedded-jetty</module>
     <module>examples/spring-boot</module>
     <module>project-checks</module>
+    <module>examples/notes</module>
   </modules>
 
   <properties>

@@ -1,0 +1,62 @@
+package io.github.ulda4j.examples.notes;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.ulda4j.storage.InMemoryStorage;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import org.eclipse.jetty.server.Server;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+class NotesAppTest {
+  private static final HttpClient HTTP = HttpClient.newHttpClient();
+  private static Server server;
+
+  @BeforeAll
+  static void start() throws Exception {
+    server = NotesApp.start("127.0.0.1", 0, InMemoryStorage::new);
+  }
+
+  @AfterAll
+  static void stop() throws Exception {
+    server.stop();
+  }
+
+  @Test
+  void servesThePageUnderAStrictPolicy() throws Exception {
+    HttpResponse<String> page = get("");
+
+    assertThat(page.body()).contains("<title>Notes</title>", "src=\"js/main.js\"");
+    assertThat(page.headers().firstValue("Content-Security-Policy").orElseThrow())
+        .startsWith("default-src 'none';")
+        .doesNotContain("unsafe", "*");
+  }
+
+  @Test
+  void servesItsModulesAsJavaScript() throws Exception {
+    HttpResponse<String> module = get("js/main.js");
+
+    assertThat(module.statusCode()).isEqualTo(200);
+    assertThat(module.headers().firstValue("Content-Type").orElseThrow()).contains("javascript");
+  }
+
+  @Test
+  void answersASocketIoHandshake() throws Exception {
+    assertThat(get("socket.io/?EIO=4&transport=polling").body()).startsWith("0{").contains("sid");
+  }
+
+  @Test
+  void servesNeitherListingsNorTheRestOfTheClassPath() throws Exception {
+    assertThat(get("js/").statusCode()).isEqualTo(403);
+    assertThat(get("simplelogger.properties").statusCode()).isEqualTo(404);
+  }
+
+  private static HttpResponse<String> get(String path) throws Exception {
+    return HTTP.send(
+        HttpRequest.newBuilder(server.getURI().resolve(path)).build(),
+        HttpResponse.BodyHandlers.ofString());
+  }
+}

@@ -1,0 +1,70 @@
+package io.github.ulda4j.examples.notes.browser;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.ulda4j.examples.notes.NotesApp;
+import io.github.ulda4j.examples.sqlite.SqliteStorage;
+import io.github.ulda4j.testkit.FaultyStorage;
+import java.nio.file.Path;
+import java.util.List;
+import org.eclipse.jetty.server.Server;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Gives each test a server and a new notebook, and checks what its pages asked for and logged. */
+abstract class BrowserFixture {
+  @TempDir static Path downloads;
+  static Chromium browser;
+
+  @TempDir Path data;
+  FaultyStorage storage;
+  Server server;
+  Page first;
+  private int port;
+
+  @BeforeAll
+  static void startBrowser() {
+    browser = new Chromium(downloads);
+  }
+
+  @AfterAll
+  static void stopBrowser() {
+    browser.close();
+  }
+
+  @BeforeEach
+  void openNotebook() throws Exception {
+    startServer();
+    first = browser.open(server.getURI().toString()).awaitSaved();
+  }
+
+  @AfterEach
+  void pagesAskedOnlyTheirServerAndLoggedNoError() throws Exception {
+    List<String> errors = browser.errors();
+    browser.closePages();
+    server.stop();
+    assertThat(browser.requests())
+        .anyMatch(url -> url.endsWith("/lib/socket.io.esm.min.js"))
+        .allMatch(url -> url.matches("(http|ws)://127\\.0\\.0\\.1:" + port + "/.*"));
+    assertThat(errors).isEmpty();
+  }
+
+  /** Starts the server, on the same port and data as before if it has run already. */
+  final void startServer() throws Exception {
+    storage = FaultyStorage.wrap(SqliteStorage.open(data));
+    server = NotesApp.start("127.0.0.1", port, () -> storage);
+    port = server.getURI().getPort();
+  }
+
+  final Page anotherWindow() {
+    return browser.open(first.link()).awaitSaved();
+  }
+
+  /** Returns the IDs in a page's side panel: the catalog's, then each note's and its files'. */
+  static long[] ids(Page page) {
+    return page.texts("#records .id").stream().mapToLong(Long::parseLong).toArray();
+  }
+}
