@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <ul>
  *   <li>The command goes on once each record's watchers have been brought to that version.
- *   <li>A remote commit is published once no claim on its records could precede it: none is still
- *       in storage, and none found an older version.
+ *   <li>A remote commit is published once no claim on its records could precede it: none that began
+ *       before it was reported is still in storage, and none found an older version.
  * </ul>
  *
  * <p>Each side thus waits only for something that the database ordered before it, or for a storage
@@ -46,6 +46,9 @@ public final class ChangeOrder implements ChangeFeed.Listener {
 
   /** How often the feed has been lost. */
   private int losses;
+
+  /** How many remote commits have been queued. */
+  private long reported;
 
   public ChangeOrder(
       Section section,
@@ -99,7 +102,7 @@ public final class ChangeOrder implements ChangeFeed.Listener {
       return;
     }
     long bytes = changes.stream().mapToLong(c -> Heap.ROW + Publisher.payloadFootprint(c)).sum();
-    Remote remote = new Remote(changes);
+    Remote remote = new Remote(changes, ++reported);
     for (Change change : changes) {
       remotes.computeIfAbsent(change.id(), id -> new ArrayDeque<>(2)).add(remote);
     }
@@ -153,6 +156,7 @@ public final class ChangeOrder implements ChangeFeed.Listener {
   public final class Claim extends Waiter {
     private final long[] ids;
     private final int lossesAtStart = losses;
+    private final long reportedAtStart = reported;
     private long @Nullable [] versions;
     private @Nullable Map<Long, Long> versionsById;
     private @Nullable Runnable continuation;
@@ -234,9 +238,9 @@ public final class ChangeOrder implements ChangeFeed.Listener {
       return topic == null ? 0 : requireNonNull(versions)[index] - topic.version;
     }
 
-    private boolean mayPrecede(Change change) {
+    private boolean mayPrecede(Remote remote, Change change) {
       if (versions == null) {
-        return true;
+        return remote.number > reportedAtStart;
       }
       if (versionsById == null) {
         versionsById = new HashMap<>();
@@ -257,11 +261,13 @@ public final class ChangeOrder implements ChangeFeed.Listener {
   /** A commit from the feed. */
   private final class Remote extends Waiter {
     private final List<Change> changes;
+    private final long number;
     private @Nullable Reservation reservation;
     private boolean done;
 
-    Remote(List<Change> changes) {
+    Remote(List<Change> changes, long number) {
       this.changes = changes;
+      this.number = number;
     }
 
     @Override
@@ -296,7 +302,7 @@ public final class ChangeOrder implements ChangeFeed.Listener {
     private boolean isDue(Change change) {
       Claim claim = claims.get(change.id());
       return equals(requireNonNull(remotes.get(change.id())).peek())
-          && (claim == null || !claim.mayPrecede(change));
+          && (claim == null || !claim.mayPrecede(this, change));
     }
 
     /**
