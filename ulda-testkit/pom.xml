@@ -82,13 +82,20 @@
             <artifactId>maven-surefire-plugin</artifactId>
             <configuration>
               <classpathDependencyExcludes>
-                <exclude>org.eclipse.jetty*:*</exclude>
+                <exclude>org.eclipse.jetty:*</exclude>
+                <exclude>org.eclipse.jetty.websocket:*</exclude>
+                <exclude>org.eclipse.jetty.ee10*:*</exclude>
                 <exclude>jakarta.servlet:*</exclude>
               </classpathDependencyExcludes>
               <additionalClasspathDependencies>
                 <dependency>
                   <groupId>org.eclipse.jetty.ee10.websocket</groupId>
                   <artifactId>jetty-ee10-websocket-jetty-server</artifactId>
+                  <version>12.0.41</version>
+                </dependency>
+                <dependency>
+                  <groupId>org.eclipse.jetty.websocket</groupId>
+                  <artifactId>jetty-websocket-jetty-server</artifactId>
                   <version>12.0.41</version>
                 </dependency>
               </additionalClasspathDependencies>
