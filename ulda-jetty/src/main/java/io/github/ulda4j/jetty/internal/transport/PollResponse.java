@@ -10,16 +10,14 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import org.eclipse.jetty.io.EofException;
-import org.eclipse.jetty.io.RetainableByteBuffer;
-import org.eclipse.jetty.util.BufferUtil;
 import org.eclipse.jetty.util.Callback;
 import org.eclipse.jetty.util.IteratingCallback;
 import org.jspecify.annotations.Nullable;
 
-/** Writes frames as the answer to one GET, through a single pooled buffer. */
+/** Writes frames as the answer to one GET, through a single small buffer. */
 final class PollResponse extends IteratingCallback {
   private static final int MIN_BUFFER_BYTES = 64;
-  private static final int MAX_BUFFER_BYTES = 32 * 1024;
+  private static final int MAX_BUFFER_BYTES = 8 * 1024;
 
   private final Callback written;
 
@@ -27,7 +25,7 @@ final class PollResponse extends IteratingCallback {
   private final AtomicReference<@Nullable Exchange> open;
 
   private @Nullable PollingEncoder body;
-  private @Nullable RetainableByteBuffer buffer;
+  private @Nullable ByteBuffer buffer;
 
   PollResponse(Exchange exchange, List<EngineFrame> frames, Callback written) {
     this.open = new AtomicReference<>(exchange);
@@ -54,10 +52,10 @@ final class PollResponse extends IteratingCallback {
       long length = encoder.length();
       exchange.begin(length);
       int capacity = (int) Math.min(length + MIN_BUFFER_BYTES, MAX_BUFFER_BYTES);
-      buffer = exchange.request().getComponents().getByteBufferPool().acquire(capacity, true);
+      // Not from Jetty's pool, whose acquire method has another signature in 12.0.
+      buffer = ByteBuffer.allocate(capacity);
     }
-    ByteBuffer bytes = buffer.getByteBuffer();
-    BufferUtil.clearToFill(bytes);
+    ByteBuffer bytes = buffer.clear();
     encoder.fill(bytes);
     exchange.response().write(encoder.isDone(), bytes.flip(), this);
     return Action.SCHEDULED;
@@ -93,9 +91,6 @@ final class PollResponse extends IteratingCallback {
 
   private void release() {
     body = null;
-    if (buffer != null) {
-      buffer.release();
-      buffer = null;
-    }
+    buffer = null;
   }
 }
