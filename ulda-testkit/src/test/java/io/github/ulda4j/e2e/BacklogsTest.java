@@ -1,0 +1,140 @@
+package io.github.ulda4j.e2e;
+
+import static io.github.ulda4j.ErrorCode.INVALID_REQUEST;
+import static io.github.ulda4j.e2e.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.ulda4j.CloseReason;
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.budget.Heap;
+import io.github.ulda4j.testkit.OwnedRecord;
+import io.github.ulda4j.testkit.Transport;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** The limits on half-received packets and on unsent output, which close connections. */
+class BacklogsTest {
+  /** A waiting reply also costs the shared budget its place in the queue. */
+  private static final int QUEUED_REPLY = Heap.MESSAGE + 16;
+
+  @RegisterExtension final Rig rig = new Rig();
+
+  @OnBothTransports
+  void halfReceivedPacketsMayFillTheirBudget(Transport transport) throws Exception {
+    RawClient client = rig.with(Limit.ASSEMBLY_BYTES, 4000).raw(transport);
+    grow(client, Packets.announcing(3));
+    grow(client, new byte[4000 - (int) rig.used(Limit.ASSEMBLY_BYTES)]);
+    assertThat(rig.used(Limit.ASSEMBLY_BYTES)).isEqualTo(4000);
+    assertThat(rig.closes()).isEmpty();
+
+    client.send(new byte[1]);
+
+    rig.awaitCloses(CloseReason.ASSEMBLY_EVICTED);
+    rig.awaitLog("Limit.ASSEMBLY_BYTES");
+  }
+
+  @OnBothTransports
+  void thePacketThatHasStalledLongestIsTheOneEvicted(Transport transport) throws Exception {
+    rig.with(Limit.ASSEMBLY_BYTES, 10_000);
+    RawClient oldest = rig.raw(transport);
+    RawClient stalest = rig.raw(transport);
+    RawClient newest = rig.raw(transport);
+    for (RawClient client : List.of(oldest, stalest, newest)) {
+      grow(client, Packets.announcing(client == oldest ? 3 : 2));
+    }
+    grow(oldest, new byte[3000]);
+    grow(stalest, new byte[3000]);
+    grow(oldest, new byte[1]);
+
+    newest.send(new byte[4000]);
+
+    assertThat(stalest.rest()).isEmpty();
+    for (RawClient survivor : List.of(oldest, newest)) {
+      survivor.send(new byte[1]);
+      assertThat(survivor.ack(0)).isEqualTo(Packets.refusal(INVALID_REQUEST));
+    }
+    rig.awaitCloses(CloseReason.ASSEMBLY_EVICTED);
+  }
+
+  private void grow(RawClient client, Object frame) throws IOException {
+    long before = rig.used(Limit.ASSEMBLY_BYTES);
+    client.send(frame);
+    if (client instanceof RawPolling polling) {
+      polling.postStatus();
+    }
+    eventually(() -> assertThat(rig.used(Limit.ASSEMBLY_BYTES)).isGreaterThan(before));
+  }
+
+  @OnBothTransports
+  void aClaimedLengthReservesNothing(Transport transport) throws Exception {
+    rig.raw(transport).sendUnfinished("4", 60_000_000);
+
+    eventually(() -> assertThat(rig.used(Limit.ASSEMBLY_BYTES)).isBetween(1L, 1000L));
+  }
+
+  static Stream<Arguments> roomForThreeReplies() {
+    return Stream.of(
+        Arguments.of(Limit.OUTBOUND_BYTES, 3 * QUEUED_REPLY, CloseReason.OUTPUT_EVICTED),
+        Arguments.of(
+            Limit.CONNECTION_OUTBOUND_BYTES, 3 * Heap.MESSAGE, CloseReason.OUTPUT_OVERFLOW),
+        Arguments.of(Limit.CONNECTION_OUTBOUND_MESSAGES, 3, CloseReason.OUTPUT_OVERFLOW));
+  }
+
+  @ParameterizedTest
+  @MethodSource("roomForThreeReplies")
+  void unsentOutputMayFillItsLimit(Limit limit, int value, CloseReason reason) throws Exception {
+    RawPolling client = rig.with(limit, value).polling();
+    client.send(Packets.commands(3, "hello", i -> Map.of()));
+    client.postStatus();
+    assertThat(rig.used(Limit.OUTBOUND_BYTES)).isEqualTo(3 * QUEUED_REPLY);
+
+    client.send(Packets.command(3, "hello", Map.of()));
+
+    rig.awaitCloses(reason);
+    rig.awaitLog(limit.name());
+  }
+
+  @Test
+  void theReceiverThatHasStalledLongestIsTheOneEvicted() throws Exception {
+    rig.with(Limit.OUTBOUND_BYTES, 250_000);
+    List<RawPolling> clients = List.of(rig.polling(), rig.polling(), rig.polling());
+    for (int i : List.of(1, 0, 2)) {
+      long before = rig.used(Limit.OUTBOUND_BYTES);
+      clients.get(i).send(Packets.command(0, "read", List.of(rig.stored(100_000))));
+      eventually(
+          () ->
+              assertThat(rig.used(Limit.OUTBOUND_BYTES) > before || !rig.closes().isEmpty())
+                  .isTrue());
+    }
+
+    rig.awaitCloses(CloseReason.OUTPUT_EVICTED);
+    assertThat(clients.get(0).ack(0)).startsWith("{\"ok\":true");
+    assertThat(clients.get(1).rest()).isEmpty();
+    assertThat(clients.get(2).ack(0)).startsWith("{\"ok\":true");
+  }
+
+  @OnBothTransports
+  void aWatcherThatStopsReadingDelaysNobodyAndIsDroppedAtItsLimit(Transport transport)
+      throws Exception {
+    OwnedRecord record = rig.stored();
+    rig.with(Limit.CONNECTION_OUTBOUND_BYTES, 2 * Rig.MIB).raw(transport).watch(record);
+    RawClient healthy = rig.raw(transport);
+    healthy.watch(record);
+    RawClient writer = rig.webSocket();
+
+    for (int i = 0; i < 100 && rig.closes().isEmpty(); i++) {
+      assertThat(writer.call("update", List.of(record.advance(new byte[400_000]))))
+          .isEqualTo(RawClient.OK);
+      assertThat(healthy.next().attachments().get(0)).isEqualTo(record.current().witness());
+    }
+
+    rig.awaitCloses(CloseReason.OUTPUT_OVERFLOW);
+  }
+}

@@ -1,0 +1,85 @@
+package io.github.ulda4j.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.Timeout;
+import io.github.ulda4j.internal.budget.Heap;
+import io.github.ulda4j.testkit.FaultyStorage.Call;
+import io.github.ulda4j.testkit.FaultyStorage.Fault;
+import io.github.ulda4j.testkit.OwnedRecord;
+import io.github.ulda4j.testkit.Transport;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** A client that sends faster than storage commits is read more slowly, and never refused. */
+class PipeliningTest {
+  private static final int COMMANDS = 40;
+  private static final int PAYLOAD = 100;
+  private static final int COMMAND_BYTES = Heap.MESSAGE + Heap.ROW + 167 + PAYLOAD;
+
+  @RegisterExtension final Rig rig = new Rig();
+
+  static Stream<Arguments> limitsAndWhatTheyLetIn() {
+    return Stream.of(Transport.WEBSOCKET, Transport.POLLING)
+        .flatMap(
+            transport ->
+                Stream.of(
+                    Arguments.of(transport, Limit.CONNECTION_COMMANDS, 4, 4),
+                    Arguments.of(transport, Limit.CONNECTION_INGRESS_BYTES, 3 * COMMAND_BYTES, 3),
+                    Arguments.of(
+                        transport, Limit.CONNECTION_INGRESS_BYTES, 3 * COMMAND_BYTES + 1, 4),
+                    Arguments.of(transport, Limit.PENDING_COMMANDS, 8, 5),
+                    Arguments.of(transport, Limit.QUEUE_SLOTS, 8, 5),
+                    Arguments.of(transport, Limit.INGRESS_BYTES, 8 * COMMAND_BYTES, 5)));
+  }
+
+  @ParameterizedTest
+  @MethodSource("limitsAndWhatTheyLetIn")
+  void readingPausesAtTheLimitAndEveryCommandSucceedsInOrder(
+      Transport transport, Limit limit, int value, int accepted) throws Exception {
+    RawClient client = rig.with(limit, value).raw(transport);
+    try (Fault held = rig.storage.before(Call.APPLY).hold()) {
+      client.send(updates());
+      held.awaitHits(1);
+      rig.awaitUsed(Limit.PENDING_COMMANDS, accepted);
+
+      rig.raw(transport).watch(rig.stored());
+      rig.awaitUsed(Limit.PENDING_COMMANDS, accepted);
+    }
+
+    for (int i = 0; i < COMMANDS; i++) {
+      assertThat(client.ack(i)).isEqualTo(RawClient.OK);
+    }
+  }
+
+  @OnBothTransports
+  void pausedTimeCountsTowardNeitherHeartbeatNorAssembly(Transport transport) throws Exception {
+    rig.with(Timeout.PING_INTERVAL, 100)
+        .with(Timeout.PING_TIMEOUT, 800)
+        .with(Timeout.ASSEMBLY, 800);
+    Object[] frames = updates();
+    RawClient client = rig.with(Limit.CONNECTION_COMMANDS, 4).raw(transport);
+    try (Fault held = rig.storage.before(Call.APPLY).hold()) {
+      client.send(Arrays.copyOf(frames, frames.length - 1));
+      for (int ping = 0; ping < 10; ping++) {
+        assertThat(client.receive()).isEqualTo("2");
+      }
+    }
+    client.send(frames[frames.length - 1]);
+
+    for (int i = 0; i < COMMANDS; i++) {
+      assertThat(client.ack(i)).isEqualTo(RawClient.OK);
+    }
+  }
+
+  private Object[] updates() {
+    OwnedRecord record = rig.stored();
+    return Packets.commands(COMMANDS, "update", i -> List.of(record.advance(new byte[PAYLOAD])));
+  }
+}
