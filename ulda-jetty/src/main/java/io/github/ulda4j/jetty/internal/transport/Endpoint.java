@@ -37,7 +37,11 @@ public final class Endpoint {
       Origins.preflight(exchange);
       return;
     }
-    Fields query = Request.extractQueryParameters(exchange.request());
+    Fields query = queryOf(exchange.request());
+    if (query == null) {
+      exchange.refuse(Exchange.Problem.BAD_REQUEST);
+      return;
+    }
     String transport = query.getValue("transport");
     String sid = query.getValue("sid");
     Connection known = sid == null ? null : services.pollingSessions().get(sid);
@@ -73,6 +77,22 @@ public final class Endpoint {
         polling.cutOff();
         connection.flush();
       }
+    }
+  }
+
+  /**
+   * Returns null if it is malformed. Jetty would notice a WebSocket's bad URI only after the
+   * session was opened, and would then log the URI, which may hold a credential.
+   */
+  private static @Nullable Fields queryOf(Request request) {
+    try {
+      Fields query = Request.extractQueryParameters(request);
+      if ("websocket".equals(query.getValue("transport"))) {
+        var unused = request.getHttpURI().toURI();
+      }
+      return query;
+    } catch (RuntimeException malformed) {
+      return null;
     }
   }
 
