@@ -6,6 +6,7 @@ import io.github.ulda4j.Limit;
 import io.github.ulda4j.jetty.internal.codec.PollingDecoder;
 import io.github.ulda4j.jetty.internal.codec.Violation;
 import java.io.IOException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.io.EofException;
@@ -22,6 +23,10 @@ final class PollingPost extends IteratingCallback {
   private final PollingTransport transport;
   private final Exchange exchange;
   private final PollingDecoder decoder;
+
+  /** Kept apart, because the request may be finished and recycled while it is being resumed. */
+  private final Executor executor;
+
   private final long maxBytes;
 
   /** Pauses minus resumptions. A resumption may arrive before its pause is counted. */
@@ -36,6 +41,7 @@ final class PollingPost extends IteratingCallback {
     this.connection = connection;
     this.transport = transport;
     this.exchange = exchange;
+    this.executor = exchange.request().getComponents().getExecutor();
     this.decoder = new PollingDecoder(connection::receive);
     long stated = connection.services().settings().limit(Limit.POLLING_BODY_BYTES);
     // The JavaScript client fills a body by counting Base64 as 1.33 times its bytes, a little too
@@ -45,7 +51,7 @@ final class PollingPost extends IteratingCallback {
 
   void resume() {
     pauses.decrementAndGet();
-    exchange.request().getComponents().getExecutor().execute(this::iterate);
+    executor.execute(this::iterate);
   }
 
   @Override
