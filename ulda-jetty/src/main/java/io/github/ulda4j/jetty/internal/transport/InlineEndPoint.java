@@ -15,8 +15,10 @@ import org.eclipse.jetty.util.thread.Scheduler;
  * threads for every read. Ours never blocks, so it can run on the selector's thread.
  */
 public final class InlineEndPoint extends SocketChannelEndPoint {
+  private static final int READS_PER_TURN = 4;
+
   private volatile boolean inline;
-  private boolean drained;
+  private int reads;
   private Callback wrapped = Callback.NOOP;
   private Callback wrapper = Callback.NOOP;
 
@@ -32,15 +34,20 @@ public final class InlineEndPoint extends SocketChannelEndPoint {
   /**
    * A read that leaves room in the buffer has emptied the socket, so the read with which Jetty
    * would confirm that is skipped. The selector reports whatever has arrived since.
+   *
+   * <p>The socket also seems empty after a few full reads. Otherwise a client that never stops
+   * sending would keep the selector from everyone else.
    */
   @Override
   public int fill(ByteBuffer buffer) throws IOException {
-    if (drained) {
-      drained = false;
+    if (reads == READS_PER_TURN) {
+      reads = 0;
       return 0;
     }
     int filled = super.fill(buffer);
-    drained = inline && filled > 0 && buffer.limit() < buffer.capacity();
+    if (inline && filled > 0) {
+      reads = buffer.limit() < buffer.capacity() ? READS_PER_TURN : reads + 1;
+    }
     return filled;
   }
 
