@@ -168,11 +168,15 @@ public final class Router {
     return stopped;
   }
 
-  /** Refuses new work and drops every connection. Storage calls that have begun still finish. */
+  /**
+   * Refuses new work and drops every connection. Storage calls that have begun still finish, and no
+   * other begins.
+   */
   public void shutdownNow() {
     section.run(
         () -> {
           stopping = true;
+          stages.storage.stop();
           sessions.all().forEach(session -> session.close(CloseReason.SHUTDOWN));
           completeShutdown();
         });

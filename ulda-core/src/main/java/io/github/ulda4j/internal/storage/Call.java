@@ -2,6 +2,7 @@ package io.github.ulda4j.internal.storage;
 
 import io.github.ulda4j.internal.runtime.Diagnostics;
 import io.github.ulda4j.internal.runtime.Environment;
+import io.github.ulda4j.storage.StorageException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -31,6 +32,12 @@ final class Call<Q, A> {
       diagnostics.failed("Storage", thrown);
     }
     diagnostics.storageCalled(merger.name(), jobs.size(), clock.nanoTime() - start);
+  }
+
+  /** Fails its jobs without reaching the adapter. */
+  void skip() {
+    StorageException stopped = StorageException.unavailable("the server has stopped");
+    jobs.forEach(job -> job.onFailure().accept(stopped));
   }
 
   /** Gives each job its outcome, or hands it back as a call of its own. */

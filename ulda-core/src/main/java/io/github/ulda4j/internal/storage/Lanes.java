@@ -47,6 +47,7 @@ final class Lanes {
 
   private long lastGroupAt;
   private boolean watchingForStall;
+  private boolean stopped;
 
   Lanes(Section section, Diagnostics diagnostics, int maxLanes) {
     this.section = section;
@@ -93,7 +94,20 @@ final class Lanes {
     }
   }
 
+  void stop() {
+    stopped = true;
+    skipIfStopped();
+  }
+
+  private void skipIfStopped() {
+    while (stopped && !(ready.isEmpty() && loners.isEmpty())) {
+      Call<?, ?> call = ready.isEmpty() ? loners.remove() : ready.remove().takeGroup();
+      section.run(call::skip);
+    }
+  }
+
   private void dispatch() {
+    skipIfStopped();
     if (looking == 0) {
       openLaneIfUseful();
     }
@@ -192,6 +206,7 @@ final class Lanes {
         groupsInFlight--;
       }
       finished.complete(loners::add);
+      skipIfStopped();
     }
   }
 }

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * disjoint and their calls can be merged.
  */
 public final class StorageCalls {
+  private final Lanes lanes;
   private final Lanes.Line<ResourceReads.Request, ReadResult> reads;
   private final Lanes.Line<long[], List<@Nullable StoredWitness>> witnessReads;
   private final Lanes.Line<List<NewResource>, long[]> creates;
@@ -26,11 +27,16 @@ public final class StorageCalls {
 
   public StorageCalls(
       Section section, Diagnostics diagnostics, StorageAdapter storage, Waitlist readMemory) {
-    Lanes lanes = new Lanes(section, diagnostics, storage.maxConcurrency());
+    lanes = new Lanes(section, diagnostics, storage.maxConcurrency());
     reads = lanes.new Line<>(new ResourceReads(storage, readMemory));
     witnessReads = lanes.new Line<>(new WitnessReads(storage));
     creates = lanes.new Line<>(new WriteMerger.Creates(storage));
     applies = lanes.new Line<>(new WriteMerger.Applies(storage));
+  }
+
+  /** Fails every call that has not begun, since the adapter is about to be closed. */
+  public void stop() {
+    lanes.stop();
   }
 
   /** Reads into {@code room}, which afterwards covers exactly the rows that were returned. */
