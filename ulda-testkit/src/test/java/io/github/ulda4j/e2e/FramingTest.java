@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.IntFunction;
+import org.json.JSONException;
 import org.json.JSONObject;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -249,6 +250,12 @@ class FramingTest {
 
     assertThat(client.rest()).containsExactly("430[" + RawClient.OK + "]");
     rig.awaitCloses(CloseReason.CLIENT_CLOSED);
+  }
+
+  /** CVE-2023-5072, in the version that the libraries ask for. */
+  @Test
+  void theLibrariesJsonParserTakesNoObjectForAKey() {
+    assertThatThrownBy(() -> new JSONObject("{{\"a\":1}:1}")).isInstanceOf(JSONException.class);
   }
 
   private static Object[] creating(int payloadLength) {

@@ -76,6 +76,15 @@ class TimeoutsTest {
                 .isIn(CloseReason.PING_TIMEOUT, CloseReason.CLIENT_CLOSED));
   }
 
+  @Test
+  void aPostWhoseBodyNeverBeginsIsFoundByTheHeartbeat() throws Exception {
+    rig.with(Timeout.PING_INTERVAL, 100).with(Timeout.PING_TIMEOUT, 500);
+    RawPolling client = (RawPolling) rig.open(Transport.POLLING);
+    client.sendUnfinished("", 1000);
+
+    rig.awaitCloses(CloseReason.PING_TIMEOUT);
+  }
+
   @OnBothTransports
   void aFrameThatStallsIsClosed(Transport transport) throws Exception {
     RawClient client = rig.with(Timeout.ASSEMBLY, 100).open(transport);
