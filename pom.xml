@@ -20,8 +20,8 @@
     <module>benchmarks</module>
     <module>examples/embedded-jetty</module>
     <module>examples/spring-boot</module>
-    <module>project-checks</module>
     <module>examples/notes</module>
+    <module>project-checks</module>
   </modules>
 
   <properties>

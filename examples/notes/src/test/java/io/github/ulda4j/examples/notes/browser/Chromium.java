@@ -77,11 +77,9 @@ final class Chromium implements AutoCloseable {
         .toList();
   }
 
-  /** Returns the uncaught errors and policy violations since the last call. */
+  /** Returns the errors and policy violations since the last call, other than lost connections. */
   List<String> errors() {
-    return log(LogType.BROWSER)
-        .filter(line -> !line.contains("/socket.io/?") && !line.contains("beforeunload"))
-        .toList();
+    return log(LogType.BROWSER).filter(line -> !line.contains("/socket.io/?")).toList();
   }
 
   @Override

@@ -77,8 +77,12 @@ final class Page {
     return await("#status", "Saved");
   }
 
+  String text() {
+    return find("#text").getDomProperty("value");
+  }
+
   Page awaitText(String text) {
-    eventually(() -> assertThat(find("#text").getDomProperty("value")).isEqualTo(text));
+    eventually(() -> assertThat(text()).isEqualTo(text));
     return this;
   }
 

@@ -6,7 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.ulda4j.testkit.FaultyStorage.Call;
 import io.github.ulda4j.testkit.FaultyStorage.Fault;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Whatever goes wrong, what was typed ends up in the note, once. */
 class RecoveryIT extends BrowserFixture {
@@ -24,6 +29,48 @@ class RecoveryIT extends BrowserFixture {
     }
 
     bothShow("Our Plan for May", second);
+  }
+
+  @Test
+  void twoWindowsTypingAtTheSamePlaceKeepEachWordOnce() {
+    first.addNote("Words");
+    Page second = anotherWindow();
+    String typist =
+        """
+        const editor = document.querySelector('#text');
+        const type = (word) => {
+          editor.value += ` ${arguments[0]}${word}`;
+          editor.dispatchEvent(new Event('input'));
+          if (word < 99) setTimeout(type, 10, word + 1);
+        };
+        window.start = new BroadcastChannel('start');
+        start.onmessage = () => type(0);
+        """;
+    first.run(typist, "a");
+    second.run(typist + "new BroadcastChannel('start').postMessage('');", "b");
+
+    List<String> words =
+        IntStream.range(0, 200).mapToObj(i -> (i < 100 ? "a" : "b") + i % 100).toList();
+    eventually(
+        () ->
+            assertThat(first.text().substring("Words ".length()).split(" "))
+                .containsExactlyInAnyOrderElementsOf(words));
+    bothShow(first.text(), second);
+  }
+
+  @Test
+  void anAttachmentIsListedOnceThoughItsRepliesWereLost(@TempDir Path files) throws Exception {
+    first.addNote("Photos");
+    Page second = anotherWindow();
+
+    Fault created = storage.after(Call.CREATE).failOnce(LOST);
+    Fault listed = storage.after(Call.APPLY).failOnce(LOST);
+    first.attach(Files.write(files.resolve("gate.jpg"), new byte[2 << 20]));
+
+    created.awaitHits(1);
+    listed.awaitHits(1);
+    first.await("progress").awaitSaved().await("#files .name", "gate.jpg");
+    second.await("#files .name", "gate.jpg");
   }
 
   @Test
