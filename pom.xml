@@ -392,5 +392,50 @@
         </plugins>
       </build>
     </profile>
+    <profile>
+      <!-- Runs each Jazzer target for fuzz.seconds. Its corpus and findings are in target/fuzz. -->
+      <id>fuzz</id>
+      <properties>
+        <fuzz.seconds>600</fuzz.seconds>
+        <skipTests>true</skipTests>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>com.code-intelligence</groupId>
+          <artifactId>jazzer</artifactId>
+          <version>0.30.0</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <pluginManagement>
+          <plugins>
+            <plugin>
+              <groupId>org.codehaus.mojo</groupId>
+              <artifactId>exec-maven-plugin</artifactId>
+              <version>3.6.4</version>
+              <configuration>
+                <executable>${java.home}/bin/java</executable>
+                <classpathScope>test</classpathScope>
+                <arguments>
+                  <argument>-Xmx256m</argument>
+                  <argument>-XX:+UseSerialGC</argument>
+                  <argument>-XX:-OmitStackTraceInFastThrow</argument>
+                  <argument>-classpath</argument>
+                  <classpath/>
+                  <argument>com.code_intelligence.jazzer.Jazzer</argument>
+                  <argument>--instrumentation_includes=io.github.ulda4j.**:com.fasterxml.**</argument>
+                  <argument>-max_total_time=${fuzz.seconds}</argument>
+                  <argument>-max_len=70000</argument>
+                  <argument>-timeout=20</argument>
+                  <argument>-print_final_stats=1</argument>
+                  <argument>.</argument>
+                </arguments>
+              </configuration>
+            </plugin>
+          </plugins>
+        </pluginManagement>
+      </build>
+    </profile>
   </profiles>
 </project>

@@ -59,6 +59,11 @@
       <artifactId>jetty-ee11-websocket-jetty-server</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>net.jqwik</groupId>
+      <artifactId>jqwik</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -103,6 +108,45 @@
                 <expected.jetty>12.0.</expected.jetty>
               </systemPropertyVariables>
             </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <id>fuzz</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>wire</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <workingDirectory>${project.build.directory}/fuzz/wire</workingDirectory>
+                  <environmentVariables>
+                    <JAZZER_TARGET_CLASS>io.github.ulda4j.properties.WireFuzzer</JAZZER_TARGET_CLASS>
+                  </environmentVariables>
+                </configuration>
+              </execution>
+              <execution>
+                <id>witness</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <workingDirectory>${project.build.directory}/fuzz/witness</workingDirectory>
+                  <environmentVariables>
+                    <JAZZER_TARGET_CLASS>io.github.ulda4j.properties.WitnessFuzzer</JAZZER_TARGET_CLASS>
+                  </environmentVariables>
+                </configuration>
+              </execution>
+            </executions>
           </plugin>
         </plugins>
       </build>

@@ -134,5 +134,31 @@
         </plugins>
       </build>
     </profile>
+    <profile>
+      <id>fuzz</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>settings</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <workingDirectory>${project.build.directory}/fuzz/settings</workingDirectory>
+                  <environmentVariables>
+                    <JAZZER_TARGET_CLASS>io.github.ulda4j.examples.standalone.SettingsFuzzer</JAZZER_TARGET_CLASS>
+                  </environmentVariables>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>
