@@ -17,11 +17,11 @@ final class Amounts {
   }
 
   static int port(String text) {
-    long port = count(text);
-    if (port > 65_535) {
-      throw new IllegalArgumentException("expected a port from 0 to 65535, but got " + text);
-    }
-    return (int) port;
+    return between(0, 65_535, "a port", text);
+  }
+
+  static int connections(String text) {
+    return between(1, 10_000, "a number", text);
   }
 
   /** As in {@code -Xmx}, every unit is a power of 1024. */
@@ -61,6 +61,15 @@ final class Amounts {
       case "false", "0", "no", "off" -> false;
       default -> throw new IllegalArgumentException("expected true or false, but got " + text);
     };
+  }
+
+  private static int between(int least, int most, String expected, String text) {
+    long number = count(text);
+    if (number < least || number > most) {
+      throw new IllegalArgumentException(
+          "expected " + expected + " from " + least + " to " + most + ", but got " + text);
+    }
+    return (int) number;
   }
 
   /** {@code factors} gives 0 for a unit that it does not know. */

@@ -4,6 +4,7 @@ import io.github.ulda4j.examples.sqlite.SqliteStorage;
 import io.github.ulda4j.jetty.UldaMetrics;
 import io.github.ulda4j.jetty.UldaServer;
 import io.github.ulda4j.jetty.UldaServerBuilder;
+import io.github.ulda4j.postgres.PostgresOptions;
 import io.github.ulda4j.postgres.PostgresStorage;
 import io.github.ulda4j.storage.InMemoryStorage;
 import io.github.ulda4j.storage.StorageException;
@@ -53,6 +54,9 @@ public final class Main {
     server.handler().setHandler(new MetricsHandler(registry));
     Runtime.getRuntime().addShutdownHook(new Thread(server::close, "ulda-shutdown"));
     listen(server, host, port);
+    for (String name : options.unknownVariables()) {
+      System.err.println("ulda4j: ignoring " + name + ", which is no option; see --help");
+    }
     String authority =
         (host.contains(":") && !host.startsWith("[") ? "[" + host + "]" : host)
             + ":"
@@ -72,10 +76,11 @@ public final class Main {
     }
     if (choice.equals(Options.DATABASE)) {
       String url = options.get(Options.DATABASE, text -> text).orElseThrow();
-      builder.openStorage(() -> PostgresStorage.open(url));
+      PostgresOptions postgres = options.postgres();
+      builder.openStorage(() -> PostgresStorage.open(url, postgres));
       return "in PostgreSQL";
     }
-    Path directory = options.get(Options.DATA, Path::of).orElse(Path.of(Options.DEFAULT_DATA));
+    Path directory = options.dataDirectory();
     builder.openStorage(() -> SqliteStorage.open(directory));
     return "in " + directory.toAbsolutePath().normalize();
   }

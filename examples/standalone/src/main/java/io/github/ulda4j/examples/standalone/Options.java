@@ -3,11 +3,15 @@ package io.github.ulda4j.examples.standalone;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.jetty.UldaServerBuilder;
+import io.github.ulda4j.postgres.PostgresOptions;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
@@ -25,11 +29,14 @@ final class Options {
   static final String MEMORY_BYTES = "--max-memory-bytes";
   static final String DEFAULT_HOST = "127.0.0.1";
   static final int DEFAULT_PORT = 3000;
-  static final String DEFAULT_DATA = "ulda-data";
 
+  private static final String DEFAULT_DATA = "ulda-data";
+  private static final String DATABASE_CONNECTIONS = "--database-connections";
+  private static final String DATABASE_TIMEOUT = "--database-timeout";
   private static final String PATH = "--path";
   private static final String ORIGINS = "--allowed-origins";
   private static final List<String> STORAGES = List.of(DATA, MEMORY, DATABASE);
+  private static final Pattern DATABASE_URL = Pattern.compile("(?i)jdbc:|postgres(ql)?://");
 
   private final CommandLine commandLine = commandLine();
   private final ParseResult arguments;
@@ -44,11 +51,12 @@ final class Options {
       // What follows a mistyped option may be a database URL with its password.
       String word = unmatched.getUnmatched().get(0).split("=", 2)[0];
       throw new IllegalArgumentException(
-          (word.matches("[\\w./-]+") ? "unknown option " + word : "a value lacks its option")
+          (word.matches("-[\\w.-]+") ? "unknown option " + word : "a value lacks its option")
               + "; see --help");
     } catch (ParameterException wrong) {
       throw new IllegalArgumentException(
-          String.valueOf(wrong.getMessage()).replaceFirst(" but found .*", "") + "; see --help");
+          String.valueOf(wrong.getMessage()).replaceFirst("(?s)( but found |: ').*", "")
+              + "; see --help");
     }
   }
 
@@ -71,12 +79,44 @@ final class Options {
     if (text.isEmpty() && given) {
       throw new IllegalArgumentException(option + " needs a value");
     }
+    String source = given ? option : variable(option);
+    // Any other option would print its password, and --data would name a directory after it.
+    if (!option.equals(DATABASE) && DATABASE_URL.matcher(text).find()) {
+      throw new IllegalArgumentException(
+          source + ": a database URL belongs in " + (given ? DATABASE : variable(DATABASE)));
+    }
     try {
       return text.isEmpty() ? Optional.empty() : Optional.of(convert.apply(text));
     } catch (IllegalArgumentException wrong) {
-      throw new IllegalArgumentException(
-          (given ? option : variable(option)) + ": " + wrong.getMessage());
+      throw new IllegalArgumentException(source + ": " + wrong.getMessage());
     }
+  }
+
+  /** Returns the {@code ULDA_*} variables that stand for no option, and so may be mistyped. */
+  List<String> unknownVariables() {
+    List<String> known =
+        commandLine.getCommandSpec().options().stream()
+            .map(option -> variable(option.longestName()))
+            .toList();
+    return environment.keySet().stream()
+        .filter(name -> name.toUpperCase(Locale.ROOT).startsWith("ULDA_") && !known.contains(name))
+        .sorted()
+        .toList();
+  }
+
+  /** A shell leaves the tilde alone in {@code --data=~/ulda}, and so does a file of variables. */
+  Path dataDirectory() {
+    String home = Matcher.quoteReplacement(System.getProperty("user.home"));
+    return get(DATA, text -> Path.of(text.replaceFirst("^~(?=/|$)", home)))
+        .orElse(Path.of(DEFAULT_DATA));
+  }
+
+  PostgresOptions postgres() {
+    PostgresOptions defaults = PostgresOptions.defaults();
+    PostgresOptions sized =
+        get(DATABASE_CONNECTIONS, text -> defaults.withConnections(Amounts.connections(text)))
+            .orElse(defaults);
+    return get(DATABASE_TIMEOUT, text -> sized.withTimeout(Amounts.duration(text))).orElse(sized);
   }
 
   /**
@@ -104,7 +144,7 @@ final class Options {
   /** Applies every option but the address and the storage. */
   void configure(UldaServerBuilder builder) {
     set(PATH, builder::path);
-    set(ORIGINS, list -> builder.allowedOrigins(list.split("[,\\s]+")));
+    set(ORIGINS, list -> builder.allowedOrigins(list.replace(',', ' ').strip().split("\\s+")));
     for (Limit limit : Limit.values()) {
       set(
           option(limit),
@@ -149,6 +189,13 @@ final class Options {
     add(spec, ORIGINS, "LIST", "Other origins whose pages may connect, separated by commas.");
     add(spec, PATH, "PATH", "The Socket.IO path. Default: /socket.io/");
     add(spec, MEMORY_BYTES, "SIZE", "For --memory. Default: a sixth of the heap");
+    PostgresOptions postgres = PostgresOptions.defaults();
+    add(spec, DATABASE_CONNECTIONS, "N", "For --database. Default: " + postgres.connections());
+    add(
+        spec,
+        DATABASE_TIMEOUT,
+        "TIME",
+        "For each call to --database. Default: " + postgres.timeout().toSeconds() + "s");
     for (Limit limit : Limit.values()) {
       add(spec, option(limit), isBytes(limit) ? "SIZE" : "N", "Default: " + limit.defaultValue());
     }

@@ -1,0 +1,191 @@
+package io.github.ulda4j.examples.standalone;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatNoException;
+
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.Timeout;
+import io.github.ulda4j.jetty.UldaServer;
+import io.github.ulda4j.jetty.UldaServerBuilder;
+import io.github.ulda4j.postgres.PostgresOptions;
+import io.github.ulda4j.storage.InMemoryStorage;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.FieldSource;
+
+/** A line is typed as in a shell, with variables first. A {@code +} stands for a quoted space. */
+class OptionsTest {
+  @ParameterizedTest
+  @CsvSource({
+    "--port 80, 80",
+    "--PORT=80, 80",
+    "--port +80+, 80",
+    "ULDA_PORT=+80, 80",
+    "ULDA_PORT=junk --port 80, 80",
+    "ULDA_PORT=+,"
+  })
+  void anOptionComesFromTheCommandLineOrElseFromTheEnvironment(String line, Integer port) {
+    assertThat(typed(line).get(Options.PORT, Amounts::port).orElse(null)).isEqualTo(port);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "--port 1, --data",
+    "--memory, --memory",
+    "ULDA_MEMORY=Yes, --memory",
+    "ULDA_MEMORY=0, --data",
+    "ULDA_MEMORY=false ULDA_DATABASE=postgres://h/d, --database",
+    "ULDA_DATA= ULDA_DATABASE=postgres://h/d, --database",
+    "ULDA_DATABASE=postgres://h/d --data d, --data"
+  })
+  void storageIsDurableUnlessMemoryIsNamed(String line, String storage) {
+    assertThat(typed(line).storageChoice()).isEqualTo(storage);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"4096, 4096", "64KiB, 65536", "64 kb, 65536", "1_024M, 1073741824", "3G, 3221225472"})
+  void sizesArePowersOfTwo(String text, long bytes) {
+    assertThat(Amounts.size(text)).isEqualTo(bytes);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"500ms, PT0.5S", "20S, PT20S", "5 min, PT5M", "2h, PT2H"})
+  void timesHaveUnits(String text, Duration time) {
+    assertThat(Amounts.duration(text)).isEqualTo(time);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          --prot 80                      | unknown option --prot; see --help
+          --port                         | '--port'
+          --port=+                       | --port needs a value
+          --port 65536                   | --port: expected a port from 0 to 65535
+          --port 1 --port 2              | only once
+          ULDA_PORT=http                 | ULDA_PORT: expected a whole number, but got http
+          ULDA_MEMORY=maybe              | ULDA_MEMORY: expected true or false
+          --memory --data d              | choose one storage, not --data and --memory
+          ULDA_DATA=d ULDA_MEMORY=1      | not ULDA_DATA and ULDA_MEMORY
+          --max-connections 0            | --max-connections: Limit.CONNECTIONS must be from 1
+          --max-connections 10k          | expected a whole number
+          --max-witness-bytes 168        | from 1 to 167
+          --max-read-bytes 1.5G          | a size such as
+          --max-read-bytes 99999999999G  | too large
+          --ping-interval 25000          | a time with its unit
+          --allowed-origins example.com  | must look like https://app.example.com
+          --path /a?b                    | --path: path must look like
+          --database-connections 0       | --database-connections: expected a number from 1
+          --database-timeout 1ms         | --database-timeout: timeout must be from 500 ms
+          --data postgres://h/d          | --data: a database URL belongs in --database
+          ULDA_DATA=jdbc:postgresql:d    | ULDA_DATA: a database URL belongs in ULDA_DATABASE
+          """)
+  void aMistakeIsNamedWithItsCause(String line, String message) {
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> apply(line))
+        .withMessageContaining(message);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "postgres://u:hunter2@h/d",
+    "--db postgres://u:hunter2@h/d",
+    "--db=postgres://u:hunter2@h/d",
+    "--database postgres://u@h/d hunter2",
+    "--data postgres://u:hunter2@h/d",
+    "--memory=postgres://u:hunter2@h/d",
+    "--port --database=postgres://u:hunter2@h/d",
+    "ULDA_PORT=jdbc:postgresql://h/d?password=hunter2",
+    "ULDA_MEMORY=postgres://u:hunter2@h/d"
+  })
+  void aMisplacedPasswordIsNotRepeated(String line) {
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> apply(line))
+        .withMessageNotContaining("hunter2");
+  }
+
+  @Test
+  void originsMayBeListedLoosely() {
+    assertThatNoException()
+        .isThrownBy(() -> apply("--allowed-origins ,HTTPS://A.example/,+http://localhost:5173+*,"));
+  }
+
+  @Test
+  void aTildeIsTheHomeDirectory() {
+    assertThat(typed("--data=~/ulda/").dataDirectory())
+        .isEqualTo(Path.of(System.getProperty("user.home"), "ulda"));
+    assertThat(typed("--data=~ulda").dataDirectory()).isEqualTo(Path.of("~ulda"));
+  }
+
+  @Test
+  void mistypedVariablesAreFound() {
+    assertThat(typed("ULDA_DATABASE_URL=x ULDA_port=1 ULDA_PORT=1 HOME=/").unknownVariables())
+        .containsExactly("ULDA_DATABASE_URL", "ULDA_port");
+  }
+
+  @Test
+  void thePoolAndTheTimeoutOfTheDatabaseCanBeSet() {
+    assertThat(typed("ULDA_DATABASE_CONNECTIONS=3 --database-timeout 2s").postgres())
+        .isEqualTo(
+            PostgresOptions.defaults().withConnections(3).withTimeout(Duration.ofSeconds(2)));
+  }
+
+  @Test
+  void limitsReachTheServer() {
+    UldaServerBuilder builder = apply("ULDA_MAX_CONNECTIONS=7 --max-staging-bytes 3MiB");
+    try (UldaServer server = builder.storage(new InMemoryStorage()).build()) {
+      assertThat(server.usage().get(Limit.CONNECTIONS).limit()).isEqualTo(7);
+      assertThat(server.usage().get(Limit.STAGING_BYTES).limit()).isEqualTo(3 << 20);
+    }
+  }
+
+  @Test
+  void helpHasAnOptionForEachLimitAndTimeout() {
+    String words = typed("-h").help().toUpperCase(Locale.ROOT).replace('-', '_');
+    assertThat(Limit.values()).allMatch(limit -> words.contains("__MAX_" + limit + "="));
+    assertThat(Timeout.values()).allMatch(timeout -> words.contains("__" + timeout));
+  }
+
+  @ParameterizedTest
+  @FieldSource("io.github.ulda4j.examples.standalone.SettingsFuzzer#SEEDS")
+  void everyParserAcceptsASettingOrRefusesItInItsOwnWords(String text) {
+    assertThatNoException()
+        .isThrownBy(() -> SettingsFuzzer.fuzzerTestOneInput(text.getBytes(UTF_8)));
+  }
+
+  private static UldaServerBuilder apply(String line) {
+    Options options = typed(line);
+    options.get(Options.PORT, Amounts::port);
+    options.storageChoice();
+    options.postgres();
+    UldaServerBuilder builder = UldaServer.builder();
+    options.configure(builder);
+    return builder;
+  }
+
+  private static Options typed(String line) {
+    Map<String, String> environment = new HashMap<>();
+    List<String> arguments = new ArrayList<>();
+    for (String word : line.split(" ")) {
+      String[] variable = word.replace('+', ' ').split("=", 2);
+      if (word.matches("[A-Z]\\w*=.*")) {
+        environment.put(variable[0], variable[1]);
+      } else {
+        arguments.add(word.replace('+', ' '));
+      }
+    }
+    return new Options(arguments.toArray(String[]::new), environment);
+  }
+}
