@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
 import io.github.ulda4j.postgres.Reaper;
+import io.github.ulda4j.testkit.Transport;
+import io.github.ulda4j.testkit.UldaClient;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -33,9 +35,10 @@ import java.util.regex.Pattern;
  * }</pre>
  */
 public final class ServerProcess implements AutoCloseable {
+  static final Duration PATIENCE = Duration.ofMinutes(1);
+
   private static final Path JAR = Path.of("target", "ulda-standalone.jar").toAbsolutePath();
   private static final Pattern LISTENING = Pattern.compile("is listening on (\\S+)");
-  private static final Duration PATIENCE = Duration.ofMinutes(1);
   private static final HttpClient HTTP =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
@@ -50,6 +53,7 @@ public final class ServerProcess implements AutoCloseable {
   public static final class Launcher {
     private final List<String> options;
     private final Map<String, String> environment = new HashMap<>(Map.of("ULDA_PORT", "0"));
+    private final List<String> jvmFlags = new ArrayList<>();
     private String heap = "256m";
 
     private Launcher(List<String> options) {
@@ -59,6 +63,12 @@ public final class ServerProcess implements AutoCloseable {
     /** Sets {@code -Xmx}, which is otherwise 256m. */
     public Launcher heap(String size) {
       heap = size;
+      return this;
+    }
+
+    /** Adds flags for the JVM. They override the quick-starting ones. */
+    public Launcher jvm(String... flags) {
+      jvmFlags.addAll(List.of(flags));
       return this;
     }
 
@@ -95,6 +105,7 @@ public final class ServerProcess implements AutoCloseable {
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"));
     command.addAll(List.of("-Xmx" + launcher.heap, "-XX:+ExitOnOutOfMemoryError"));
+    command.addAll(launcher.jvmFlags);
     command.addAll(List.of("-Djava.io.tmpdir=" + directory, "-jar", JAR.toString()));
     command.addAll(launcher.options);
     ProcessBuilder builder = new ProcessBuilder(command).directory(directory.toFile());
@@ -133,6 +144,11 @@ public final class ServerProcess implements AutoCloseable {
     return log.toString();
   }
 
+  /** Returns what it has written since the line that says where it listens. */
+  public String logWhileListening() {
+    return log().split(LISTENING + ".*\n", 2)[1];
+  }
+
   /** Returns whether it is still running. */
   public boolean isAlive() {
     return process.isAlive();
@@ -142,6 +158,27 @@ public final class ServerProcess implements AutoCloseable {
   public HttpResponse<String> get(String path) {
     HttpRequest request = HttpRequest.newBuilder(url().resolve(path)).build();
     return waitFor(HTTP.sendAsync(request, HttpResponse.BodyHandlers.ofString()));
+  }
+
+  /** Returns the sum of the samples on {@code /metrics} whose lines begin like this. */
+  public double metric(String prefix) {
+    return get("/metrics")
+        .body()
+        .lines()
+        .filter(line -> line.startsWith(prefix))
+        .map(line -> Double.valueOf(line.substring(line.lastIndexOf(' ') + 1)))
+        .reduce(Double::sum)
+        .orElseThrow(() -> new AssertionError("there is no metric " + prefix));
+  }
+
+  /** Waits until every budget is back to zero. */
+  public void awaitIdle() {
+    await().atMost(PATIENCE).until(() -> metric("ulda_budget_used") == 0);
+  }
+
+  /** Connects a client over WebSocket. */
+  public UldaClient connect() {
+    return UldaClient.builder(url()).transport(Transport.WEBSOCKET).timeout(PATIENCE).connect();
   }
 
   /** Waits until {@code /ready} has this status. */
