@@ -3,6 +3,8 @@ package io.github.ulda4j.examples.sqlite;
 import io.github.ulda4j.storage.StorageException;
 import java.io.File;
 import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.ResultSet;
@@ -61,10 +63,19 @@ final class Database implements AutoCloseable {
       return database;
     } catch (IOException | SQLException | StorageException e) {
       database.close();
-      String reason = e instanceof IOException ? e.toString() : e.getMessage();
       throw StorageException.unavailable(
-          "cannot use the data directory " + directory.toAbsolutePath() + ": " + reason);
+          "cannot use the data directory " + directory.toAbsolutePath() + ": " + reason(e));
     }
+  }
+
+  /** The JDK gives these two failures no words, only a path. */
+  private static String reason(Exception failure) {
+    if (failure instanceof AccessDeniedException) {
+      return "permission denied";
+    }
+    return failure instanceof FileAlreadyExistsException
+        ? "it is not a directory"
+        : String.valueOf(failure.getMessage());
   }
 
   /**

@@ -97,7 +97,7 @@ class SqliteStorageTest {
     Path file = Files.writeString(directory.resolve("ulda.db"), text);
 
     assertRefused(directory, "not a database");
-    assertRefused(file, "FileAlreadyExistsException");
+    assertRefused(file, "it is not a directory");
     assertThat(file).hasContent(text);
   }
 
