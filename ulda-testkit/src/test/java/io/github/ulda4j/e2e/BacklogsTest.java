@@ -9,6 +9,7 @@ import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.budget.Heap;
 import io.github.ulda4j.testkit.OwnedRecord;
 import io.github.ulda4j.testkit.Transport;
+import io.github.ulda4j.testkit.UldaClient;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -82,8 +83,6 @@ class BacklogsTest {
   static Stream<Arguments> roomForThreeReplies() {
     return Stream.of(
         Arguments.of(Limit.OUTBOUND_BYTES, 3 * QUEUED_REPLY, CloseReason.OUTPUT_EVICTED),
-        Arguments.of(
-            Limit.CONNECTION_OUTBOUND_BYTES, 3 * Heap.MESSAGE, CloseReason.OUTPUT_OVERFLOW),
         Arguments.of(Limit.CONNECTION_OUTBOUND_MESSAGES, 3, CloseReason.OUTPUT_OVERFLOW));
   }
 
@@ -99,6 +98,24 @@ class BacklogsTest {
 
     rig.awaitCloses(reason);
     rig.awaitLog(limit.name());
+  }
+
+  @Test
+  void notificationsMayFillTheBytesOfOneConnection() throws Exception {
+    int notification = Heap.MESSAGE + Heap.ROW + 100;
+    OwnedRecord record = rig.stored();
+    rig.with(Limit.CONNECTION_OUTBOUND_BYTES, 3 * notification).polling().watch(record);
+    rig.awaitUsed(Limit.OUTBOUND_BYTES, 0);
+    UldaClient writer = rig.client();
+    for (int i = 0; i < 3; i++) {
+      writer.update(record.advance(new byte[100]));
+    }
+    rig.awaitUsed(Limit.OUTBOUND_BYTES, 3 * (notification + 16));
+
+    writer.update(record.advance(new byte[0]));
+
+    rig.awaitCloses(CloseReason.OUTPUT_OVERFLOW);
+    rig.awaitLog("CONNECTION_OUTBOUND_BYTES");
   }
 
   @Test

@@ -78,6 +78,21 @@ class PipeliningTest {
     }
   }
 
+  @OnBothTransports
+  void repliesThatTogetherExceedTheOutputLimitAreAskedForNoFasterThanTheyAreTaken(
+      Transport transport) throws Exception {
+    OwnedRecord record = rig.stored(400_000);
+    RawClient client = rig.with(Limit.CONNECTION_OUTBOUND_BYTES, 2 * Rig.MIB).raw(transport);
+
+    client.send(Packets.commands(COMMANDS, "read", i -> List.of(record)));
+    Rig.eventually(() -> assertThat(rig.used(Limit.OUTBOUND_BYTES)).isGreaterThan(Rig.MIB / 2));
+
+    for (int i = 0; i < COMMANDS; i++) {
+      assertThat(client.ack(i)).startsWith("{\"ok\":true");
+    }
+    assertThat(rig.closes()).isEmpty();
+  }
+
   private Object[] updates() {
     OwnedRecord record = rig.stored();
     return Packets.commands(COMMANDS, "update", i -> List.of(record.advance(new byte[PAYLOAD])));

@@ -1,7 +1,9 @@
 package io.github.ulda4j.internal.pipeline;
 
+import io.github.ulda4j.internal.budget.Heap;
 import io.github.ulda4j.internal.command.Command;
 import io.github.ulda4j.internal.command.Refusal;
+import io.github.ulda4j.internal.command.Wire;
 
 /**
  * A large read past offset 0. It takes its record's turn only to stay behind the first fragment.
@@ -17,6 +19,11 @@ final class NextFragment extends Operation {
   @Override
   long inputBytes() {
     return 0;
+  }
+
+  @Override
+  long replyBytes() {
+    return Heap.footprint(Wire.MAX_FRAGMENT);
   }
 
   @Override

@@ -62,6 +62,11 @@ abstract class Operation {
    */
   abstract long inputBytes();
 
+  /** The most heap that its reply could need beyond an ordinary one. */
+  long replyBytes() {
+    return 0;
+  }
+
   /** Runs when the command heads the queue of each of its records. */
   abstract void takeTurn() throws Refusal;
 
@@ -77,7 +82,7 @@ abstract class Operation {
       throw refusal;
     }
     this.onFinished = onFinished;
-    session.commandAccepted(ingressBytes);
+    session.commandAccepted(ingressBytes, replyBytes());
   }
 
   /** Keeps a reservation until the command ends. */
@@ -205,7 +210,7 @@ abstract class Operation {
     releaseSubscriptionRoom.run();
     requireNonNull(ticket).leave();
     lease.forEach(Reservation::release);
-    session.commandFinished(ingressBytes);
+    session.commandFinished(ingressBytes, replyBytes());
     onFinished.run();
   }
 }

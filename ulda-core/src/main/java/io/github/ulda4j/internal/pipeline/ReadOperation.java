@@ -47,6 +47,12 @@ abstract class ReadOperation extends Operation {
   }
 
   @Override
+  final long replyBytes() {
+    return Math.min(ids.length, Wire.MAX_BINARY / Wire.MAX_FRAGMENT)
+        * Heap.footprint(Wire.MAX_ATTACHMENT);
+  }
+
+  @Override
   void takeTurn() throws Refusal {
     reserveSubscriptions(index -> true);
     long rows = (long) Heap.ROW * ids.length;

@@ -18,6 +18,7 @@ public final class Outbox implements Backlog {
 
   private final Environment clock;
   private final Budget budget;
+  private final Runnable onWritten;
   private final long maxBytes;
   private final long maxMessages;
   private final Queue<Message> waiting = new ArrayDeque<>(2);
@@ -33,7 +34,8 @@ public final class Outbox implements Backlog {
     OVERFLOW
   }
 
-  Outbox(Environment clock, Budget budget, Settings settings) {
+  Outbox(Environment clock, Budget budget, Settings settings, Runnable onWritten) {
+    this.onWritten = onWritten;
     this.clock = clock;
     this.budget = budget;
     this.maxBytes = settings.limit(Limit.CONNECTION_OUTBOUND_BYTES);
@@ -54,13 +56,16 @@ public final class Outbox implements Backlog {
   }
 
   /** Reports a finished write, which completed that many of the taken messages, perhaps none. */
-  public synchronized void written(int messages) {
-    for (int i = 0; i < messages && !taken.isEmpty(); i++) {
-      release(taken.remove());
+  public void written(int messages) {
+    synchronized (this) {
+      for (int i = 0; i < messages && !taken.isEmpty(); i++) {
+        release(taken.remove());
+      }
+      if (sealed || !isEmpty()) {
+        progressedAt = clock.nanoTime();
+      }
     }
-    if (sealed || !isEmpty()) {
-      progressedAt = clock.nanoTime();
-    }
+    onWritten.run();
   }
 
   /** Whether nothing more will be added, so that the connection ends once the outbox is empty. */
@@ -76,6 +81,11 @@ public final class Outbox implements Backlog {
   @Override
   public synchronized long progressedAt() {
     return progressedAt;
+  }
+
+  /** Whether its bytes and those to come, times the factor, would fill more than half of it. */
+  synchronized boolean isCrowded(long comingBytes, long factor) {
+    return factor * (bytes + comingBytes) > maxBytes / 2;
   }
 
   synchronized Added add(Message message) {

@@ -27,6 +27,7 @@ public final class Session {
   private boolean acceptsParts;
   private int pendingCommands;
   private long pendingBytes;
+  private long promisedBytes;
   private volatile boolean paused;
   private boolean ended;
   private @Nullable CloseReason closeReason;
@@ -36,14 +37,14 @@ public final class Session {
       Sessions sessions,
       int number,
       Reservation slot,
-      Outbox outbox,
+      Function<Runnable, Outbox> newOutbox,
       Assembly assembly,
       Function<Session, Peer> connect) {
     this.sessions = sessions;
     this.number = number;
 
     this.slot = slot;
-    this.outbox = outbox;
+    this.outbox = newOutbox.apply(this::outputWritten);
     this.assembly = assembly;
     this.peer = connect.apply(this);
     this.flush = peer::flush;
@@ -69,29 +70,50 @@ public final class Session {
     sessions.checkOutbound();
   }
 
-  /** Counts an accepted command against this connection. */
-  public void commandAccepted(long bytes) {
+  /**
+   * Counts an accepted command, and the largest reply that it could get, against this connection.
+   */
+  public void commandAccepted(long bytes, long replyBytes) {
     pendingCommands++;
     pendingBytes += bytes;
+    promisedBytes += replyBytes;
   }
 
-  public void commandFinished(long bytes) {
+  public void commandFinished(long bytes, long replyBytes) {
     pendingCommands--;
     pendingBytes -= bytes;
-    // Waiting until half has drained spares a fast writer one pause for every command.
-    if (paused && !sessions.isSaturated(2L * pendingCommands, 2 * pendingBytes)) {
+    promisedBytes -= replyBytes;
+    resumeIfDrained();
+  }
+
+  /** Returns true if the transport must stop reading until {@link Peer#resume}. */
+  public boolean pauseIfSaturated() {
+    if (!isSaturated(1)) {
+      return false;
+    }
+    paused = true;
+    // The outbox may have drained just before it could see the pause.
+    sessions.section.run(this::resumeIfDrained);
+    return true;
+  }
+
+  private void outputWritten() {
+    if (paused) {
+      sessions.section.run(this::resumeIfDrained);
+    }
+  }
+
+  /** Waiting until half has drained spares a fast client one pause for every command. */
+  private void resumeIfDrained() {
+    if (paused && !isSaturated(2)) {
       paused = false;
       sessions.section.outside(peer::resume);
     }
   }
 
-  /** Returns true if the transport must stop reading until {@link Peer#resume}. */
-  public boolean pauseIfSaturated() {
-    if (sessions.isSaturated(pendingCommands, pendingBytes)) {
-      paused = true;
-      return true;
-    }
-    return false;
+  private boolean isSaturated(long factor) {
+    return sessions.isSaturated(factor * pendingCommands, factor * pendingBytes)
+        || outbox.isCrowded(promisedBytes, factor);
   }
 
   public void end() {

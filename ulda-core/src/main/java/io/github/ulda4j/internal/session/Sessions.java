@@ -70,7 +70,8 @@ public final class Sessions {
       diagnostics.refused("connection", Limit.CONNECTIONS);
       return Optional.empty();
     }
-    Outbox outbox = new Outbox(section.environment(), outbound, settings);
+    Function<Runnable, Outbox> outbox =
+        onWritten -> new Outbox(section.environment(), outbound, settings, onWritten);
     Assembly input = new Assembly(section.environment(), assembly, relieveAssembly);
     Session session = new Session(this, opened++, slot, outbox, input, connect);
     open.add(session);
