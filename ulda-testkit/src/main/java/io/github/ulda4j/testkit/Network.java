@@ -19,7 +19,6 @@ import okhttp3.MediaType;
 import okhttp3.OkHttpClient;
 import okhttp3.Request;
 import okhttp3.RequestBody;
-import okhttp3.Response;
 import okhttp3.WebSocket;
 import okhttp3.WebSocketListener;
 import okio.ByteString;
@@ -70,7 +69,7 @@ final class Network implements Call.Factory, WebSocket.Factory {
 
   @Override
   public synchronized WebSocket newWebSocket(Request request, WebSocketListener listener) {
-    WebSocket socket = http.newWebSocket(request, new ClosingListener(listener));
+    WebSocket socket = http.newWebSocket(request, listener);
     if (cut) {
       socket.cancel();
     }
@@ -168,41 +167,6 @@ final class Network implements Call.Factory, WebSocket.Factory {
     @Override
     public Request request() {
       return socket.request();
-    }
-  }
-
-  /** The Engine.IO client ignores a close frame, and would notice only at its ping timeout. */
-  private static final class ClosingListener extends WebSocketListener {
-    private final WebSocketListener engine;
-
-    ClosingListener(WebSocketListener engine) {
-      this.engine = engine;
-    }
-
-    @Override
-    public void onClosing(WebSocket socket, int code, String reason) {
-      socket.close(1000, null);
-      engine.onClosed(socket, code, reason);
-    }
-
-    @Override
-    public void onOpen(WebSocket socket, Response response) {
-      engine.onOpen(socket, response);
-    }
-
-    @Override
-    public void onMessage(WebSocket socket, String text) {
-      engine.onMessage(socket, text);
-    }
-
-    @Override
-    public void onMessage(WebSocket socket, ByteString bytes) {
-      engine.onMessage(socket, bytes);
-    }
-
-    @Override
-    public void onFailure(WebSocket socket, Throwable failure, @Nullable Response response) {
-      engine.onFailure(socket, failure, response);
     }
   }
 

@@ -16,6 +16,7 @@ import org.eclipse.jetty.websocket.core.CoreSession;
 import org.eclipse.jetty.websocket.core.Frame;
 import org.eclipse.jetty.websocket.core.FrameHandler;
 import org.eclipse.jetty.websocket.core.OpCode;
+import org.eclipse.jetty.websocket.core.WebSocketCoreSession;
 import org.eclipse.jetty.websocket.core.exception.CloseException;
 import org.jspecify.annotations.Nullable;
 
@@ -129,9 +130,12 @@ final class WebSocketTransport implements Transport, FrameHandler {
     }
   }
 
+  /**
+   * No close frame is sent: the Java client would ignore it, and then not notice the end either.
+   */
   @Override
   public void finish() {
-    socket().close(CloseStatus.NORMAL, null, Callback.NOOP);
+    ((WebSocketCoreSession) socket()).getConnection().getEndPoint().shutdownOutput();
   }
 
   @Override
