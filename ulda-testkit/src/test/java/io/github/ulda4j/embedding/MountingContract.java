@@ -21,12 +21,16 @@ import io.github.ulda4j.testkit.UldaClient;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.awaitility.core.ConditionFactory;
 import org.eclipse.jetty.server.Handler;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.server.handler.ContextHandler;
 import org.eclipse.jetty.server.handler.ContextHandlerCollection;
 import org.eclipse.jetty.server.handler.GracefulHandler;
+import org.eclipse.jetty.util.Callback;
 import org.eclipse.jetty.util.component.LifeCycle;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -113,9 +117,9 @@ abstract class MountingContract {
             .timeout(Timeout.SHUTDOWN, Duration.ofMinutes(1))
             .build();
     ContextHandler context = mount(ulda, "/app");
-    GracefulHandler requests =
-        new GracefulHandler(new ContextHandlerCollection(context, application("/other")));
-    host.start(requests);
+    GetCounter gets = new GetCounter();
+    gets.setHandler(new ContextHandlerCollection(context, application("/other")));
+    host.start(new GracefulHandler(gets));
     UldaClient client = host.connect(host.client("/app").transport(transport));
     OwnedRecord note = client.create(OwnedRecord.random());
     CompletableFuture<Reply> update;
@@ -128,8 +132,8 @@ abstract class MountingContract {
         create = client.send(Command.create(List.of(OwnedRecord.random().current())));
         updating.awaitHits(1);
         creating.awaitHits(1);
-        long polls = transport == Transport.POLLING ? 1 : 0;
-        soon().until(() -> requests.getCurrentRequestCount() == polls);
+        // Three polls have brought the handshake, the admission and the ID; the fourth is open.
+        soon().until(() -> transport == Transport.WEBSOCKET || gets.count.get() >= 4);
         stop = Host.stopInBackground(stopped.apply(context));
         soon().until(() -> !ulda.isReady());
       }
@@ -160,6 +164,18 @@ abstract class MountingContract {
       client.update(note.advance());
       client.awaitUpgrade();
       assertThat(client.read(note.id())).containsExactly(note.current());
+    }
+  }
+
+  private static final class GetCounter extends Handler.Wrapper {
+    final AtomicInteger count = new AtomicInteger();
+
+    @Override
+    public boolean handle(Request request, Response response, Callback callback) throws Exception {
+      boolean get = request.getMethod().equals("GET");
+      boolean handled = super.handle(request, response, callback);
+      count.addAndGet(get ? 1 : 0);
+      return handled;
     }
   }
 
