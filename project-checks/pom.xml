@@ -14,7 +14,6 @@
   <description>Tests of the project as a whole: its public API, and the Java in its docs.</description>
 
   <properties>
-    <maven.main.skip>true</maven.main.skip>
     <maven.install.skip>true</maven.install.skip>
   </properties>
 
