@@ -111,7 +111,10 @@ final class Client implements AutoCloseable {
 
   /** Once nobody writes, waits for the last notifications or for a disconnect. */
   void catchUp() {
-    long quietSince = history.now();
+    catchUp(history.now());
+  }
+
+  void catchUp(long quietSince) {
     await()
         .pollInSameThread()
         .pollDelay(Duration.ZERO)

@@ -154,7 +154,7 @@ class ClusterIT {
     cutOff.server.link.heal();
     cutOff.server.link.cut();
     run.verify();
-    // Its next watchers are safe once it has caught up.
+    // An empty log shows that it has caught up again.
     cluster.expireDeadMembers();
     cluster.awaitEmptyLog();
   }
@@ -220,9 +220,11 @@ class ClusterIT {
   }
 
   @Test
-  void nothingIsLostWhenEveryKindOfFaultStrikesUnderLoad() {
+  void nothingIsLostWhenFaultsStrikeUnderLoad() {
+    // These two are slow, and have tests of their own.
+    EnumSet<Fault> faults = EnumSet.complementOf(EnumSet.of(Fault.TERMINATE, Fault.SILENT_LINK));
     try (Workload load = new Workload(run, SEED)) {
-      Fault.inflict(List.copyOf(EnumSet.complementOf(EnumSet.of(Fault.SILENT_LINK))), load, SEED);
+      Fault.inflict(List.copyOf(faults), load, SEED);
 
       assertThat(load.verify().unanswered()).isPositive();
     }
@@ -233,7 +235,7 @@ class ClusterIT {
     try (Cluster pooled = Cluster.pooled(postgres);
         Workload load = new Workload(new Run(pooled), SEED)) {
       Fault.inflict(
-          List.of(Fault.KILL, Fault.PARTITION, Fault.SWALLOWED_COMMIT, Fault.LATE_COMMIT),
+          List.of(Fault.EXPULSION, Fault.PARTITION, Fault.SWALLOWED_COMMIT, Fault.LATE_COMMIT),
           load,
           SEED);
 

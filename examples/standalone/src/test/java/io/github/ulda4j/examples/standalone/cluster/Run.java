@@ -64,7 +64,8 @@ final class Run implements AutoCloseable {
   Totals verify() {
     cluster.heal();
     cluster.awaitThat("a last write is acknowledged", this::overwriteEverything);
-    clients.forEach(Client::catchUp);
+    long quietSince = history.now();
+    clients.forEach(client -> client.catchUp(quietSince));
     Ledger ledger = Checker.check(history, cluster.stored());
     close();
     for (Server server : cluster.servers) {
@@ -88,15 +89,21 @@ final class Run implements AutoCloseable {
     Client client = connect(0);
     try {
       List<Long> ids = history.liveIds();
-      if (ids.isEmpty()
-          || client.write(history.update(ids, Version.SMALL), true).outcome() == Outcome.OK) {
+      if (overwrite(client, ids.stream().map(history::newest).toList())) {
         return true;
       }
-      ids.forEach(client::readLarge);
-      return false;
+      // Going by what is stored lets the run end, and the checker speak, even if a write was lost.
+      List<Version> stored = ids.stream().flatMap(id -> client.readLarge(id).stream()).toList();
+      return stored.size() == history.liveIds().size() && overwrite(client, stored);
     } finally {
       disconnect(client);
     }
+  }
+
+  private boolean overwrite(Client client, List<Version> versions) {
+    long write = history.nextWrite();
+    List<Version> draft = versions.stream().map(v -> v.next(write, Version.SMALL)).toList();
+    return draft.isEmpty() || client.write(draft, true).outcome() == Outcome.OK;
   }
 
   private Totals totals(Ledger ledger) {
