@@ -64,6 +64,26 @@ class BacklogsTest {
     rig.awaitCloses(CloseReason.ASSEMBLY_EVICTED);
   }
 
+  @OnBothTransports
+  void aPacketWithinAnEqualShareOfTheBudgetOutlastsLargerOnes(Transport transport)
+      throws Exception {
+    rig.with(Limit.ASSEMBLY_BYTES, 40_000).with(Limit.CONNECTIONS, 10);
+    RawClient modest = rig.raw(transport);
+    RawClient large = rig.raw(transport);
+    RawClient newest = rig.raw(transport);
+    grow(modest, Packets.announcing(1));
+    grow(large, Packets.announcing(2));
+    grow(large, new byte[25_000]);
+    grow(newest, Packets.announcing(2));
+
+    newest.send(new byte[20_000]);
+
+    assertThat(large.rest()).isEmpty();
+    modest.send(new byte[1]);
+    assertThat(modest.ack(0)).isEqualTo(Packets.refusal(INVALID_REQUEST));
+    rig.awaitCloses(CloseReason.ASSEMBLY_EVICTED);
+  }
+
   private void grow(RawClient client, Object frame) throws IOException {
     long before = rig.used(Limit.ASSEMBLY_BYTES);
     client.send(frame);

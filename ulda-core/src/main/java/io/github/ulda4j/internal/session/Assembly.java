@@ -57,6 +57,11 @@ public final class Assembly implements Backlog {
   }
 
   @Override
+  public synchronized long bytes() {
+    return bytes;
+  }
+
+  @Override
   public synchronized long progressedAt() {
     return progressedAt;
   }

@@ -4,6 +4,8 @@ package io.github.ulda4j.internal.session;
 public interface Backlog {
   boolean isEmpty();
 
+  long bytes();
+
   /** When it last moved, or last stopped being empty. */
   long progressedAt();
 }

@@ -79,6 +79,11 @@ public final class Outbox implements Backlog {
   }
 
   @Override
+  public synchronized long bytes() {
+    return bytes;
+  }
+
+  @Override
   public synchronized long progressedAt() {
     return progressedAt;
   }

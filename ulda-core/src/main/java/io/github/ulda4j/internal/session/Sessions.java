@@ -8,6 +8,7 @@ import io.github.ulda4j.internal.budget.Budgets;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.runtime.Diagnostics;
 import io.github.ulda4j.internal.runtime.Section;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
@@ -125,20 +126,31 @@ public final class Sessions {
           if (!budget.isOverdrawn()) {
             return;
           }
-          Iterator<Session> victims = byStaleness(backlogOf).iterator();
+          Iterator<Session> victims =
+              byStaleness(backlogOf, budget.limit() / connections.limit()).iterator();
           while (budget.isOverdrawn() && victims.hasNext()) {
             victims.next().closeNow(reason, null);
           }
         });
   }
 
-  private List<Session> byStaleness(Function<Session, Backlog> backlogOf) {
-    record Holder(Session session, long stalledFor) {}
+  /**
+   * Those within an equal share of the budget come last. A flood can turn the whole budget over
+   * between two frames of a small packet, whose sender would then seem the stalest.
+   */
+  private List<Session> byStaleness(Function<Session, Backlog> backlogOf, long share) {
+    record Holder(Session session, boolean modest, long stalledFor) {}
     long now = section.now();
-    return open.stream()
-        .filter(session -> !backlogOf.apply(session).isEmpty())
-        .map(session -> new Holder(session, now - backlogOf.apply(session).progressedAt()))
-        .sorted(Comparator.comparingLong(Holder::stalledFor).reversed())
+    List<Holder> holders = new ArrayList<>();
+    for (Session session : open) {
+      Backlog backlog = backlogOf.apply(session);
+      if (!backlog.isEmpty()) {
+        holders.add(new Holder(session, backlog.bytes() <= share, now - backlog.progressedAt()));
+      }
+    }
+    return holders.stream()
+        .sorted(
+            Comparator.comparing(Holder::modest).thenComparingLong(holder -> -holder.stalledFor))
         .map(Holder::session)
         .toList();
   }

@@ -2,6 +2,7 @@ package io.github.ulda4j.examples.standalone;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.ulda4j.testkit.Command;
 import io.github.ulda4j.testkit.OwnedRecord;
 import io.github.ulda4j.testkit.UldaClient;
 import java.io.EOFException;
@@ -58,10 +59,11 @@ class SmallHeapIT {
       }
       for (int i = 0; i < OF_EACH_KIND; i++) {
         crowd.get(i * kinds().size()).get();
-        writer.update(record.advance(new byte[LARGE]));
+        tryLargeUpdate(record);
       }
       assertThat(crowd).allSatisfy(done -> assertThat(done).succeedsWithin(ServerProcess.PATIENCE));
       steady.awaitRound();
+      writer.update(record.advance(new byte[LARGE]));
 
       assertThat(server.metric("ulda_disconnects_total{reason=\"assembly_evicted\"")).isPositive();
       assertThat(server.metric("ulda_disconnects_total{reason=\"output_evicted\"")).isPositive();
@@ -70,6 +72,16 @@ class SmallHeapIT {
     }
     assertThat(server.get("/ready").statusCode()).isEqualTo(200);
     assertThat(server.log()).doesNotContain("OutOfMemory", "ERROR");
+  }
+
+  /** While the flood turns the budget over, a large packet may be evicted between two pieces. */
+  private void tryLargeUpdate(OwnedRecord record) {
+    byte[] payload = new byte[LARGE];
+    try (UldaClient client = server.connect()) {
+      if (client.call(Command.update(List.of(record.candidate(1, payload)))).isOk()) {
+        record.advance(payload);
+      }
+    }
   }
 
   private List<Rudeness> kinds() {
