@@ -16,15 +16,20 @@ import org.slf4j.event.Level;
  * the messages of exceptions, because a plugin or driver may have quoted data in them.
  */
 public final class Log {
-  private static final Logger LOGGER = LoggerFactory.getLogger("io.github.ulda4j");
   private static final long QUIET_NANOS = SECONDS.toNanos(10);
   private static final int MAX_CAUSES = 8;
 
   private final Map<String, Subject> subjects = new ConcurrentHashMap<>();
   private final Environment environment;
+  private final Logger logger;
 
   public Log(Environment environment) {
+    this(environment, LoggerFactory.getLogger("io.github.ulda4j"));
+  }
+
+  public Log(Environment environment, Logger logger) {
     this.environment = environment;
+    this.logger = logger;
   }
 
   /** Logs a line whose wording comes from a small, fixed set. */
@@ -57,7 +62,7 @@ public final class Log {
       long skipped =
           subjects.computeIfAbsent(subject, s -> new Subject()).admit(environment.nanoTime());
       if (skipped >= 0) {
-        LOGGER
+        logger
             .atLevel(level)
             .setCause(withoutMessages(failure, MAX_CAUSES))
             .log(
