@@ -437,5 +437,26 @@
         </pluginManagement>
       </build>
     </profile>
+    <profile>
+      <!-- The simulation alone, on a million seeds. -->
+      <id>simulation</id>
+      <properties>
+        <test>SimulationTest</test>
+        <simulation.seeds>1000000</simulation.seeds>
+        <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <simulation.seeds>${simulation.seeds}</simulation.seeds>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>

@@ -1,0 +1,82 @@
+package io.github.ulda4j.simulation;
+
+import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.Timeout;
+import io.github.ulda4j.internal.command.Command;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.BiPredicate;
+import java.util.stream.IntStream;
+
+/** Decides whether the server had cause to refuse a command. */
+record Excuses(Op op) {
+  /** How often a write must have lost a race before the server may give up on it. */
+  private static final int ROUNDS = 4;
+
+  boolean cover(ErrorCode code) {
+    return op.mustGet == code
+        || op.excuses.contains(code)
+        || switch (code) {
+          case NOT_FOUND -> Arrays.stream(op.ids).anyMatch(id -> database().current(id) == null);
+          case CONFLICT ->
+              op.racesLost >= ROUNDS
+                  || mayHaveMet((candidate, stored) -> !candidate.continues(stored));
+          case INVALID_WITNESS ->
+              mayHaveMet((candidate, stored) -> candidate.chain() < 0 || stored.chain() < 0);
+          case TOO_LARGE -> meetsTightLimit() || mayHaveOutgrownPacket();
+          case NOT_READY ->
+              op.ids.length > 0
+                      && scenario().isShort(Timeout.READ_WAIT)
+                      && scenario().isTight(Limit.READ_BYTES)
+                  || op.isFirstFragment() && scenario().isTight(Limit.PINNED_BYTES);
+          case INVALID_REQUEST, INVALID_PROOF, STORAGE_ERROR -> false;
+        };
+  }
+
+  private boolean mayHaveMet(BiPredicate<Witness, Witness> candidateAndStored) {
+    for (int i = 0; i < op.ids.length && op.isWrite(); i++) {
+      for (Version stored : database().visibleTo(op, i)) {
+        if (candidateAndStored.test(op.items.get(i).witness(), stored.witness())) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  private boolean meetsTightLimit() {
+    Scenario scenario = scenario();
+    if (op.isWrite() || op.ids.length > 0) {
+      return scenario.isTight(
+              Limit.PENDING_COMMANDS,
+              Limit.INGRESS_BYTES,
+              Limit.QUEUE_SLOTS,
+              Limit.SUBSCRIPTIONS,
+              Limit.CONNECTION_SUBSCRIPTIONS)
+          || (!op.isCreate() && scenario.isTight(Limit.READ_BYTES))
+          || (op.isFirstFragment() && scenario.isTight(Limit.PINNED_BYTES));
+    }
+    if (op.command instanceof Command.Begin) {
+      return scenario.isTight(Limit.STAGING_BYTES, Limit.UPLOAD_ENTRIES, Limit.QUEUE_SLOTS);
+    }
+    return (op.command instanceof Command.Append || op.command instanceof Command.Part)
+        && scenario.isTight(Limit.STAGING_BYTES, Limit.RECORD_BYTES, Limit.UPLOAD_BYTES);
+  }
+
+  private boolean mayHaveOutgrownPacket() {
+    return op.command instanceof Command.Read
+        && IntStream.range(0, op.ids.length)
+            .mapToObj(i -> database().visibleTo(op, i))
+            .flatMap(List::stream)
+            .anyMatch(version -> !Replies.fitPacket(List.of(version)));
+  }
+
+  private Database database() {
+    return op.server().database;
+  }
+
+  private Scenario scenario() {
+    return op.server().world.scenario;
+  }
+}

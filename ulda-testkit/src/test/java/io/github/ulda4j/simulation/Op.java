@@ -1,0 +1,112 @@
+package io.github.ulda4j.simulation;
+
+import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.internal.command.Command;
+import io.github.ulda4j.internal.command.Entry;
+import io.github.ulda4j.internal.command.Reply;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** One command, and all that the model has learned about it. */
+final class Op {
+  final Command command;
+
+  /** What it writes. A staged write belongs to its commit. */
+  final List<Item> items;
+
+  /** The records whose turn it needs. */
+  final long[] ids;
+
+  /** Codes that a fault or the state of its connection has made a fair answer. */
+  final Set<ErrorCode> excuses = EnumSet.noneOf(ErrorCode.class);
+
+  Consumer<Reply> onReply = reply -> {};
+  Connection connection;
+  int number;
+
+  /** The only fair answer, if there is just one. */
+  ErrorCode mustGet;
+
+  /** The number of each record's latest version when the command arrived. */
+  int[] versionsAtArrival;
+
+  boolean hadTurn;
+  int racesLost;
+
+  /** Whether storage failed in a way that leaves nothing to tell the client. */
+  boolean unanswerable;
+
+  /** Null until it is committed. */
+  List<Version> written;
+
+  /** Null until it is answered. */
+  Reply reply;
+
+  Op(Command command) {
+    this(command, List.of());
+  }
+
+  Op(Command command, List<Item> items) {
+    this.command = command;
+    this.items = items;
+    if (command instanceof Command.Read read) {
+      ids = read.ids();
+    } else if (command instanceof Command.ReadFragment read) {
+      ids = new long[] {read.id()};
+    } else {
+      ids = items.stream().mapToLong(Item::id).filter(id -> id != Entry.NEW).toArray();
+    }
+  }
+
+  /** Marks a command that is wrong whatever the state of the server. */
+  Op invalid() {
+    mustGet = ErrorCode.INVALID_REQUEST;
+    return this;
+  }
+
+  Op then(Consumer<Reply> onReply) {
+    this.onReply = onReply;
+    return this;
+  }
+
+  Server server() {
+    return connection.server;
+  }
+
+  boolean isWrite() {
+    return !items.isEmpty();
+  }
+
+  boolean isCreate() {
+    return isWrite() && ids.length == 0;
+  }
+
+  boolean isFirstFragment() {
+    return command instanceof Command.ReadFragment read && read.offset() == 0;
+  }
+
+  /** Whether an answer is still to come. */
+  boolean isAwaited() {
+    return reply == null && connection.isOpen();
+  }
+
+  boolean touchesAny(long[] others) {
+    for (long id : ids) {
+      for (long other : others) {
+        if (id == other) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  @Override
+  public String toString() {
+    String kind = command.getClass().getSimpleName();
+    return "op" + number + " " + kind + (isWrite() ? items : Arrays.toString(ids));
+  }
+}

@@ -1,0 +1,127 @@
+package io.github.ulda4j.simulation;
+
+import static java.util.Map.entry;
+
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.Timeout;
+import io.github.ulda4j.internal.command.Wire;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The set-up of one run. Most features are off in any one run, because faults that are always on
+ * hide one another: a server that keeps dropping its watchers never shows one going stale.
+ */
+final class Scenario {
+  private static final long ROOMY = 1 << 30;
+
+  /** The highest value of each limit that counts as tight. */
+  private static final Map<Limit, Integer> TIGHT =
+      new EnumMap<>(
+          Map.ofEntries(
+              entry(Limit.CONNECTIONS, 4),
+              entry(Limit.ASSEMBLY_BYTES, 3000),
+              entry(Limit.INGRESS_BYTES, 12_000),
+              entry(Limit.PENDING_COMMANDS, 8),
+              entry(Limit.QUEUE_SLOTS, 12),
+              entry(Limit.READ_BYTES, 8000),
+              entry(Limit.PINNED_BYTES, 8000),
+              entry(Limit.STAGING_BYTES, 6000),
+              entry(Limit.OUTBOUND_BYTES, 15_000),
+              entry(Limit.SUBSCRIPTIONS, 12),
+              entry(Limit.FEED_BYTES, 3000),
+              entry(Limit.CONNECTION_COMMANDS, 4),
+              entry(Limit.CONNECTION_INGRESS_BYTES, 4000),
+              entry(Limit.CONNECTION_SUBSCRIPTIONS, 4),
+              entry(Limit.CONNECTION_OUTBOUND_BYTES, 10_000),
+              entry(Limit.CONNECTION_OUTBOUND_MESSAGES, 8),
+              entry(Limit.RECORD_BYTES, 2000),
+              entry(Limit.UPLOAD_BYTES, 3000),
+              entry(Limit.UPLOAD_ENTRIES, 3)));
+
+  final int servers;
+  final int clients;
+  final int commandsPerClient;
+  final int records;
+  final int storageConcurrency;
+  final boolean hasFeed;
+  final boolean groupsCommits;
+
+  /** Whether some payloads need fragments. It is rare, because copying them is slow. */
+  final boolean largePayloads;
+
+  /** Whether some staged writes have more records than a command can carry. */
+  final boolean wideWrites;
+
+  private final Map<Limit, Long> tightLimits = new EnumMap<>(Limit.class);
+  private final Map<Timeout, Duration> shortTimeouts = new EnumMap<>(Timeout.class);
+  private final Map<Fault, Double> rates = new EnumMap<>(Fault.class);
+
+  Scenario(Dice dice) {
+    servers = dice.between(1, 3);
+    clients = dice.between(2, 6);
+    commandsPerClient = dice.between(4, 20);
+    hasFeed = servers > 1 || dice.oneIn(4);
+    groupsCommits = !dice.oneIn(3);
+    storageConcurrency = dice.between(1, 6);
+    largePayloads = dice.oneIn(50);
+    wideWrites = dice.oneIn(50);
+    records = wideWrites ? Wire.MAX_ENTRIES + 16 : dice.between(1, 6);
+
+    int faultOdds = dice.between(2, 8);
+    for (Fault fault : Fault.values()) {
+      if (dice.oneIn(faultOdds)) {
+        rates.put(fault, fault.highestRate * dice.fraction());
+      }
+    }
+    int limitOdds = dice.pick(List.of(3, 10, 30, 1000));
+    TIGHT.forEach(
+        (limit, highest) -> {
+          long scale = largePayloads && limit.name().endsWith("_BYTES") ? 1000 : 1;
+          if (dice.oneIn(limitOdds)) {
+            tightLimits.put(limit, scale * dice.between(1 + highest / 8, highest));
+          }
+        });
+    for (Timeout timeout :
+        List.of(Timeout.READ_WAIT, Timeout.UPLOAD, Timeout.PIN, Timeout.FEED_WAIT)) {
+      if (dice.oneIn(5)) {
+        shortTimeouts.put(timeout, Duration.ofMillis(dice.between(1, 10)));
+      }
+    }
+  }
+
+  double rate(Fault fault) {
+    return rates.getOrDefault(fault, 0.0);
+  }
+
+  boolean isTight(Limit... anyOf) {
+    return Arrays.stream(anyOf).anyMatch(tightLimits::containsKey);
+  }
+
+  boolean isShort(Timeout timeout) {
+    return shortTimeouts.containsKey(timeout);
+  }
+
+  /** Sets every limit, because the defaults depend on the heap and a replay must not. */
+  Map<Limit, Long> limits() {
+    Map<Limit, Long> limits = new EnumMap<>(Limit.class);
+    for (Limit limit : Limit.values()) {
+      limits.put(limit, tightLimits.getOrDefault(limit, Math.min(ROOMY, limit.maximum())));
+    }
+    return limits;
+  }
+
+  Map<Timeout, Duration> timeouts() {
+    return shortTimeouts;
+  }
+
+  @Override
+  public String toString() {
+    return "%d servers, %d clients, feed %b, group commit %b, limits %s, timeouts %s, faults %s"
+        .formatted(
+            servers, clients, hasFeed, groupsCommits, tightLimits, shortTimeouts, rates.keySet());
+  }
+}

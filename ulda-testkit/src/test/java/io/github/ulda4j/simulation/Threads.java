@@ -1,0 +1,110 @@
+package io.github.ulda4j.simulation;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.github.ulda4j.internal.pipeline.Router;
+import io.github.ulda4j.internal.runtime.Environment;
+import java.lang.reflect.Field;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+
+/** One server's threads and timers, as events of the {@link World}. A crash ends them all. */
+final class Threads implements Environment {
+  /** The threads that are allowed to block. */
+  enum Kind {
+    PLUGIN,
+    STORAGE
+  }
+
+  private final World world;
+  private final List<Runnable> timers = new ArrayList<>();
+  private Object section;
+  private Kind running;
+  private int lanes;
+  private boolean killed;
+
+  Threads(World world) {
+    this.world = world;
+  }
+
+  /** Finds the monitor that a thread holds while it is in this router's section. */
+  void watch(Router router) throws ReflectiveOperationException {
+    Field field = Router.class.getDeclaredField("section");
+    field.setAccessible(true);
+    section = field.get(router);
+  }
+
+  void checkOutsideSection() {
+    world.check(!Thread.holdsLock(section), Rule.PLUGINS_RUN_OUTSIDE_THE_SECTION, "a call inside");
+  }
+
+  void checkOn(Kind kind) {
+    checkOutsideSection();
+    world.check(running == kind, Rule.PLUGINS_RUN_OUTSIDE_THE_SECTION, "the wrong thread");
+  }
+
+  void kill() {
+    killed = true;
+    timers.forEach(Runnable::run);
+  }
+
+  @Override
+  public long nanoTime() {
+    // The origin is arbitrary. This one makes the clock overflow early in each run.
+    return Long.MAX_VALUE - MILLISECONDS.toNanos(10) + world.now();
+  }
+
+  @Override
+  public Runnable schedule(long delayNanos, Runnable task) {
+    Runnable cancel = world.after(delayNanos, on(null, task));
+    timers.add(cancel);
+    // A timer that is about to fire may already be past cancelling.
+    return delayNanos < SECONDS.toNanos(1) && world.dice.oneIn(2) ? () -> {} : cancel;
+  }
+
+  @Override
+  public void runPlugin(Runnable task) {
+    world.soon(on(Kind.PLUGIN, task));
+  }
+
+  @Override
+  public void runStorageLane(BooleanSupplier step) {
+    if (world.strikes(Fault.NO_STORAGE_THREAD)) {
+      throw new Injected();
+    }
+    lanes++;
+    world.check(
+        lanes <= world.scenario.storageConcurrency, Rule.STORAGE_IS_CALLED_AS_AGREED, "a lane");
+    continueLane(step);
+  }
+
+  private void continueLane(BooleanSupplier step) {
+    world.soon(
+        on(
+            Kind.STORAGE,
+            () -> {
+              lanes--;
+              if (step.getAsBoolean()) {
+                lanes++;
+                continueLane(step);
+              }
+            }));
+  }
+
+  @Override
+  public void randomBytes(byte[] bytes) {
+    world.dice.fill(bytes);
+  }
+
+  private Runnable on(Kind kind, Runnable task) {
+    return () -> {
+      if (!killed) {
+        running = kind;
+        task.run();
+        running = null;
+      }
+    };
+  }
+}
