@@ -16,10 +16,13 @@ public final class StorageException extends RuntimeException {
     FULL,
     /**
      * The write began, and the storage proved that it undid it. The commands of a group run again
-     * one by one; the writer of a single command is disconnected.
+     * one by one; a single command is then treated as for {@link #UNKNOWN}.
      */
     ROLLED_BACK,
-    /** The write may or may not have been applied. The writer is disconnected. */
+    /**
+     * The write may or may not have been applied. The writer and its records' watchers are
+     * disconnected.
+     */
     UNKNOWN
   }
 

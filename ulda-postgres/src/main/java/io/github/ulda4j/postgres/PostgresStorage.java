@@ -146,11 +146,6 @@ public final class PostgresStorage implements GroupCommitStorage {
   }
 
   @Override
-  public boolean apply(List<Mutation> batch) {
-    return applyGroup(List.of(batch))[0];
-  }
-
-  @Override
   public boolean[] applyGroup(List<List<Mutation>> batches) {
     return writes.applyGroup(batches);
   }

@@ -25,6 +25,8 @@ class BacklogsTest {
   /** A waiting reply also costs the shared budget its place in the queue. */
   private static final int QUEUED_REPLY = Heap.MESSAGE + 16;
 
+  private static final int NOTIFICATION = Heap.MESSAGE + Heap.ROW + 100;
+
   @RegisterExtension final Rig rig = new Rig();
 
   @OnBothTransports
@@ -100,42 +102,41 @@ class BacklogsTest {
     eventually(() -> assertThat(rig.used(Limit.ASSEMBLY_BYTES)).isBetween(1L, 1000L));
   }
 
-  static Stream<Arguments> roomForThreeReplies() {
-    return Stream.of(
-        Arguments.of(Limit.OUTBOUND_BYTES, 3 * QUEUED_REPLY, CloseReason.OUTPUT_EVICTED),
-        Arguments.of(Limit.CONNECTION_OUTBOUND_MESSAGES, 3, CloseReason.OUTPUT_OVERFLOW));
-  }
-
-  @ParameterizedTest
-  @MethodSource("roomForThreeReplies")
-  void unsentOutputMayFillItsLimit(Limit limit, int value, CloseReason reason) throws Exception {
-    RawPolling client = rig.with(limit, value).polling();
+  @Test
+  void unsentRepliesMayFillTheSharedBudget() throws Exception {
+    RawPolling client = rig.with(Limit.OUTBOUND_BYTES, 3 * QUEUED_REPLY).polling();
     client.send(Packets.commands(3, "hello", i -> Map.of()));
     client.postStatus();
     assertThat(rig.used(Limit.OUTBOUND_BYTES)).isEqualTo(3 * QUEUED_REPLY);
 
     client.send(Packets.command(3, "hello", Map.of()));
 
-    rig.awaitCloses(reason);
-    rig.awaitLog(limit.name());
+    rig.awaitCloses(CloseReason.OUTPUT_EVICTED);
+    rig.awaitLog("Limit.OUTBOUND_BYTES");
   }
 
-  @Test
-  void notificationsMayFillTheBytesOfOneConnection() throws Exception {
-    int notification = Heap.MESSAGE + Heap.ROW + 100;
+  static Stream<Arguments> roomForThreeNotifications() {
+    return Stream.of(
+        Arguments.of(Limit.CONNECTION_OUTBOUND_BYTES, 3 * NOTIFICATION),
+        Arguments.of(Limit.CONNECTION_OUTBOUND_MESSAGES, 3));
+  }
+
+  @ParameterizedTest
+  @MethodSource("roomForThreeNotifications")
+  void unsentNotificationsMayFillTheLimitsOfOneConnection(Limit limit, int value) throws Exception {
     OwnedRecord record = rig.stored();
-    rig.with(Limit.CONNECTION_OUTBOUND_BYTES, 3 * notification).polling().watch(record);
+    rig.with(limit, value).polling().watch(record);
     rig.awaitUsed(Limit.OUTBOUND_BYTES, 0);
     UldaClient writer = rig.client();
     for (int i = 0; i < 3; i++) {
       writer.update(record.advance(new byte[100]));
     }
-    rig.awaitUsed(Limit.OUTBOUND_BYTES, 3 * (notification + 16));
+    rig.awaitUsed(Limit.OUTBOUND_BYTES, 3 * (NOTIFICATION + 16));
 
     writer.update(record.advance(new byte[0]));
 
     rig.awaitCloses(CloseReason.OUTPUT_OVERFLOW);
-    rig.awaitLog("CONNECTION_OUTBOUND_BYTES");
+    rig.awaitLog(limit.name());
   }
 
   @Test

@@ -44,6 +44,28 @@ class MergingTest {
     rig.storage = FaultyStorage.wrap(new OneLane());
   }
 
+  @Test
+  void aStreamOfOversizedReadsDoesNotKeepASmallOneFromFinishing() throws Exception {
+    OwnedRecord huge = rig.stored(3 * Rig.MIB);
+    OwnedRecord small = rig.stored();
+    List<Long> touched = new CopyOnWriteArrayList<>();
+    beforeTouching = touched::add;
+    CompletableFuture<Reply> reply;
+    try (Fault held = rig.storage.before(Call.CREATE).holdOnce()) {
+      rig.client().send(Command.create(List.of(OwnedRecord.random().current())));
+      held.awaitHits(1);
+      rig.webSocket().send(Packets.commands(5, "read", i -> List.of(huge)));
+      reply = rig.client().send(Command.read(small.id()));
+      rig.awaitUsed(Limit.PENDING_COMMANDS, 7);
+    }
+
+    assertThat(reply.get().entries()).containsExactly(small.current());
+    assertThat(touched)
+        .filteredOn(id -> id == small.id())
+        .as("one guess and one exact read")
+        .hasSize(2);
+  }
+
   /** Lets the commands of as many clients gather behind a call that is held. */
   private List<Reply> together(Command... commands) {
     List<CompletableFuture<Reply>> replies = new ArrayList<>();

@@ -11,7 +11,9 @@ import io.github.ulda4j.testkit.OwnedRecord;
 import io.github.ulda4j.testkit.Transport;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -91,6 +93,17 @@ class PipeliningTest {
       assertThat(client.ack(i)).startsWith("{\"ok\":true");
     }
     assertThat(rig.closes()).isEmpty();
+  }
+
+  @Test
+  void morePipelinedCommandsThanTheOutputHoldsMessagesAreAllAnswered() throws Exception {
+    RawClient client = rig.with(Limit.CONNECTION_OUTBOUND_MESSAGES, 8).polling();
+
+    client.send(Packets.commands(COMMANDS, "hello", i -> Map.of()));
+
+    for (int i = 0; i < COMMANDS; i++) {
+      assertThat(client.ack(i)).isEqualTo(RawClient.OK);
+    }
   }
 
   private Object[] updates() {

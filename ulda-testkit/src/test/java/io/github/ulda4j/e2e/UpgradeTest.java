@@ -55,6 +55,22 @@ class UpgradeTest {
   }
 
   @Test
+  void aPostThatWaitsForRepliesToBeTakenIsAnsweredOnceTheClientStopsPolling() throws Exception {
+    OwnedRecord record = rig.stored(400_000);
+    RawPolling polling = rig.with(Limit.CONNECTION_OUTBOUND_BYTES, 2 * Rig.MIB).polling();
+    polling.send(Packets.commands(4, "read", i -> List.of(record)));
+    Rig.eventually(() -> assertThat(rig.used(Limit.OUTBOUND_BYTES)).isGreaterThan(Rig.MIB / 2));
+
+    RawWebSocket socket = probe(polling);
+    assertThat(polling.postStatus()).isEqualTo(200);
+    socket.send("5");
+
+    for (int i = 0; i < 4; i++) {
+      assertThat(socket.ack(i)).startsWith("{\"ok\":true");
+    }
+  }
+
+  @Test
   void aPacketMayBeginOnPollingAndEndOnTheWebSocket() throws Exception {
     RawPolling polling = rig.polling();
     Object[] frames = Packets.command(0, "update", List.of(rig.stored().advance()));

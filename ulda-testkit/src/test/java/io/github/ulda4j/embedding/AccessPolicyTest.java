@@ -9,6 +9,7 @@ import io.github.ulda4j.Access;
 import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.Action;
 import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.Limit;
 import io.github.ulda4j.ProofVerifier;
 import io.github.ulda4j.jetty.Admission;
 import io.github.ulda4j.storage.InMemoryStorage;
@@ -69,6 +70,40 @@ class AccessPolicyTest {
     private void note(String what, Access access) {
       events.add(new Event(what, access.principal().getName(), access.entries()));
     }
+  }
+
+  @Test
+  void aCreatorHearsOfAnUpdateByThoseWhomTheHostToldFirst() throws Exception {
+    CompletableFuture<Long> told = new CompletableFuture<>();
+    CountDownLatch proceed = new CountDownLatch(1);
+    rule =
+        new AccessPolicy() {
+          @Override
+          public boolean permits(Access access) {
+            return true;
+          }
+
+          @Override
+          public void committed(Access access) throws InterruptedException {
+            if (told.complete(access.entries().get(0).id())) {
+              proceed.await();
+            }
+          }
+        };
+    OwnedRecord record = OwnedRecord.random();
+    UldaClient creator = ulda.connect();
+    UldaClient other = ulda.connect();
+    creator.send(Command.create(List.of(record.current())));
+    record.created(told.get());
+
+    CompletableFuture<Reply> update = other.send(Command.update(List.of(record.advance())));
+    other.hello();
+    assertThat(ulda.server().usage().get(Limit.PENDING_COMMANDS).used()).isEqualTo(2);
+    assertThat(events).extracting(Event::what).containsExactly("asked", "committed");
+    proceed.countDown();
+
+    assertThat(update.get()).isEqualTo(Reply.OK);
+    assertThat(creator.awaitChange().updated()).containsExactly(record.current());
   }
 
   private static Event event(String what, Access.Entry... entries) {

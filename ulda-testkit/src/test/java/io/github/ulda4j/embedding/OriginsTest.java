@@ -134,13 +134,19 @@ class OriginsTest {
             .allowedOrigins("*", "https://page.test")
             .connectionPolicy(
                 handshake ->
-                    handshake.cookie("login").isPresent() || handshake.header("Cookie").isPresent()
+                    handshake.cookie("login").isPresent()
+                            || handshake.header("Cookie").isPresent()
+                            || handshake.header("Authorization").isPresent()
                         ? Admission.accept()
                         : Admission.refuse("Log in"))
             .build();
     host.start(ulda.handler());
     Function<String, ClientBuilder> page =
-        origin -> host.client("").header("Origin", origin).header("Cookie", "login=ann");
+        origin ->
+            host.client("")
+                .header("Origin", origin)
+                .header("Cookie", "login=ann")
+                .header("Authorization", "Basic YW5u");
 
     assertThatThrownBy(page.apply("https://other.test")::connect).hasMessage("Log in");
     host.connect(page.apply("https://page.test")).hello();

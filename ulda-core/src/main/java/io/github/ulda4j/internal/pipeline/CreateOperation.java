@@ -20,7 +20,17 @@ final class CreateOperation extends WriteOperation {
     entries.forEach(
         entry -> batch.add(new NewResource(entry.witness(), requireNonNull(entry.payload()))));
     stages.storage.create(
-        batch, bytes, created -> committed(created, () -> announce(created)), this::writeFailed);
+        batch, bytes, created -> resume(() -> stored(created)), this::writeFailed);
+  }
+
+  private void stored(long[] created) {
+    if (stages.settings.accessPolicy() == null) {
+      announce(created);
+      return;
+    }
+    // The host hears the IDs before their creator does, and may pass them on at once.
+    Runnable tellHost = () -> committed(created, () -> announce(created));
+    takeTurnOn(created, () -> claimOrder(created).found(new long[created.length], tellHost));
   }
 
   private void announce(long[] created) {

@@ -42,7 +42,7 @@ final class FirstFragment extends ReadOperation {
   }
 
   @Override
-  boolean keep(long[] sizes, long bytes) {
+  boolean keeps(long[] sizes) {
     return inPinMemory || sizes[0] <= Wire.MAX_FRAGMENT;
   }
 

@@ -153,12 +153,17 @@ abstract class Operation {
     }
   }
 
+  /** Takes the turn of records that have just been given their IDs. */
+  final void takeTurnOn(long[] created, Step next) {
+    requireNonNull(ticket).extend(created, () -> resume(next));
+  }
+
   /**
    * Holds other servers' commits to these records back, from a storage call until its outcome is
    * out.
    */
-  final ChangeOrder.Claim claimOrder() {
-    claim = stages.order.claim(ids);
+  final ChangeOrder.Claim claimOrder(long[] records) {
+    claim = stages.order.claim(records);
     return claim;
   }
 
@@ -177,11 +182,10 @@ abstract class Operation {
 
   final void pluginFailed(String who, Throwable failure) {
     stages.diagnostics.failed(who, failure);
-    readFailed(failure);
+    failBeforeWrite();
   }
 
-  /** Something failed before any write began. */
-  final void readFailed(Throwable failure) {
+  final void failBeforeWrite() {
     resume(() -> refuse(Refusal.of(ErrorCode.STORAGE_ERROR)));
   }
 

@@ -24,6 +24,8 @@ import java.util.List;
 abstract class ReadOperation extends Operation {
   private static final int GUESSED_PAYLOAD = 1024;
 
+  private boolean sized;
+
   ReadOperation(Request request, long[] ids) {
     super(request, ids);
   }
@@ -37,7 +39,9 @@ abstract class ReadOperation extends Operation {
   abstract void refetch(long[] sizes, long bytes);
 
   /** Whether the rows are held in the right budget. If not, they are read again. */
-  abstract boolean keep(long[] sizes, long bytes);
+  boolean keeps(long[] sizes) {
+    return true;
+  }
 
   abstract Reply reply(List<Resource> resources);
 
@@ -71,13 +75,18 @@ abstract class ReadOperation extends Operation {
         bytes,
         waitNanos,
         room -> {
-          ChangeOrder.Claim claim = claimOrder();
+          ChangeOrder.Claim claim = claimOrder(ids);
           stages.storage.read(
-              ids, room, result -> resume(() -> examine(result, claim)), this::readFailed);
+              ids,
+              room,
+              sized,
+              result -> resume(() -> examine(result, claim)),
+              failure -> failBeforeWrite());
         });
   }
 
   private void examine(ReadResult result, ChangeOrder.Claim claim) throws Refusal {
+    sized = true;
     if (result instanceof ReadResult.Sizes overflow) {
       refetch(overflow.bytes(), measure(overflow.bytes(), 0));
       return;
@@ -97,7 +106,7 @@ abstract class ReadOperation extends Operation {
       at++;
     }
     long bytes = measure(sizes, witnessBytes);
-    if (keep(sizes, bytes)) {
+    if (keeps(sizes)) {
       claim.found(versions, () -> resume(() -> deliver(resources)));
     } else {
       refetch(sizes, bytes);
@@ -148,11 +157,6 @@ abstract class ReadOperation extends Operation {
     @Override
     void refetch(long[] sizes, long bytes) {
       fetch(bytes);
-    }
-
-    @Override
-    boolean keep(long[] sizes, long bytes) {
-      return true;
     }
 
     @Override

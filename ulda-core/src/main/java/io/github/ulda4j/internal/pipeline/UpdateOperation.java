@@ -48,7 +48,7 @@ final class UpdateOperation extends WriteOperation {
         stages.settings.nanos(Timeout.READ_WAIT),
         room ->
             stages.storage.readWitnesses(
-                group, found -> resume(() -> collect(found)), this::readFailed));
+                group, found -> resume(() -> collect(found)), failure -> failBeforeWrite()));
   }
 
   private void collect(List<@Nullable StoredWitness> found) throws Refusal {
@@ -81,7 +81,7 @@ final class UpdateOperation extends WriteOperation {
   }
 
   private void apply(List<Mutation> batch) {
-    ChangeOrder.Claim claim = claimOrder();
+    ChangeOrder.Claim claim = claimOrder(ids);
     stages.storage.apply(
         batch,
         bytes,

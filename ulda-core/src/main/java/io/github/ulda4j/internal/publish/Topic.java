@@ -17,6 +17,9 @@ final class Topic {
 
   private @Nullable Set<Session> several;
 
+  /** A set keeps its largest table, so it is rebuilt when it is down to a quarter of this. */
+  private int peak;
+
   Topic(long id, long version) {
     this.id = id;
     this.version = version;
@@ -48,7 +51,13 @@ final class Topic {
   /** Returns whether the session was here. */
   boolean remove(Session session) {
     if (several != null) {
-      return several.remove(session);
+      peak = Math.max(peak, several.size());
+      boolean was = several.remove(session);
+      if (several.size() < peak / 4) {
+        several = new HashSet<>(several);
+        peak = several.size();
+      }
+      return was;
     }
     boolean was = session.equals(only);
     only = was ? null : only;

@@ -29,28 +29,34 @@ public final class ResourceQueue {
    * and waits for nobody.
    */
   public Ticket join(long[] ids, Runnable onTurn) throws Refusal {
-    Ticket ticket = new Ticket(slots.reserve(ids.length), onTurn);
-    for (long id : ids) {
-      if (id != Entry.NEW) {
-        ticket.queueFor(id);
-      }
-    }
-    ticket.advance();
+    Ticket ticket = new Ticket(slots.reserve(ids.length));
+    ticket.extend(ids, onTurn);
     return ticket;
   }
 
   /** A command's place in the queues of its records. */
   public final class Ticket {
     private final Reservation reservation;
-    private final Runnable onTurn;
+    private Runnable onTurn = () -> {};
     private @Nullable Place places;
 
     /** The commands directly ahead, plus one until this command has joined every queue. */
-    private int obstacles = 1;
+    private int obstacles;
 
-    private Ticket(Reservation reservation, Runnable onTurn) {
+    private Ticket(Reservation reservation) {
       this.reservation = reservation;
+    }
+
+    /** Joins the queues of these records. It must hold no record yet, or a cycle could form. */
+    public void extend(long[] ids, Runnable onTurn) {
       this.onTurn = onTurn;
+      obstacles = 1;
+      for (long id : ids) {
+        if (id != Entry.NEW) {
+          queueFor(id);
+        }
+      }
+      advance();
     }
 
     /** Ends the command's turn. */

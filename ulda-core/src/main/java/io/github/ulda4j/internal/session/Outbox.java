@@ -16,13 +16,19 @@ public final class Outbox implements Backlog {
   /** A shared message still costs each recipient a place in its queue. */
   private static final int PLACE_BYTES = 16;
 
+  /**
+   * A queue keeps its largest capacity, so one that grew past this is replaced once it is empty.
+   */
+  private static final int KEPT_CAPACITY = 256;
+
   private final Environment clock;
   private final Budget budget;
   private final Runnable onWritten;
   private final long maxBytes;
   private final long maxMessages;
-  private final Queue<Message> waiting = new ArrayDeque<>(2);
-  private final Queue<Message> taken = new ArrayDeque<>(2);
+  private Queue<Message> waiting = new ArrayDeque<>(2);
+  private Queue<Message> taken = new ArrayDeque<>(2);
+  private boolean grown;
   private long bytes;
   private long progressedAt;
   private volatile boolean sealed;
@@ -63,6 +69,10 @@ public final class Outbox implements Backlog {
       }
       if (sealed || !isEmpty()) {
         progressedAt = clock.nanoTime();
+      } else if (grown) {
+        grown = false;
+        waiting = new ArrayDeque<>(2);
+        taken = new ArrayDeque<>(2);
       }
     }
     onWritten.run();
@@ -88,9 +98,12 @@ public final class Outbox implements Backlog {
     return progressedAt;
   }
 
-  /** Whether its bytes and those to come, times the factor, would fill more than half of it. */
-  synchronized boolean isCrowded(long comingBytes, long factor) {
-    return factor * (bytes + comingBytes) > maxBytes / 2;
+  /**
+   * Whether what it holds and what is to come, times the factor, would fill more than half of it.
+   */
+  synchronized boolean isCrowded(long comingMessages, long comingBytes, long factor) {
+    return factor * (bytes + comingBytes) > maxBytes / 2
+        || factor * (waiting.size() + taken.size() + comingMessages) > maxMessages / 2;
   }
 
   synchronized Added add(Message message) {
@@ -108,6 +121,7 @@ public final class Outbox implements Backlog {
     message.charge.hold();
     budget.charge(PLACE_BYTES);
     waiting.add(message);
+    grown |= waiting.size() + taken.size() > KEPT_CAPACITY;
     return waiting.size() == 1 ? Added.FLUSH : Added.NOTHING;
   }
 

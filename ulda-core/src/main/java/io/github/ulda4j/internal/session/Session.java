@@ -29,6 +29,7 @@ public final class Session {
   private long pendingBytes;
   private long promisedBytes;
   private volatile boolean paused;
+  private boolean outputBlocked;
   private boolean ended;
   private @Nullable CloseReason closeReason;
   private volatile boolean closed;
@@ -97,6 +98,18 @@ public final class Session {
     return true;
   }
 
+  /**
+   * Says whether the client will take no output until its input has been read. A crowded outbox is
+   * then no reason to pause, since each side would wait for the other. Any thread may call this.
+   */
+  public void setOutputBlocked(boolean blocked) {
+    sessions.section.run(
+        () -> {
+          outputBlocked = blocked;
+          resumeIfDrained();
+        });
+  }
+
   private void outputWritten() {
     if (paused) {
       sessions.section.run(this::resumeIfDrained);
@@ -113,7 +126,7 @@ public final class Session {
 
   private boolean isSaturated(long factor) {
     return sessions.isSaturated(factor * pendingCommands, factor * pendingBytes)
-        || outbox.isCrowded(promisedBytes, factor);
+        || (!outputBlocked && outbox.isCrowded(pendingCommands, promisedBytes, factor));
   }
 
   public void end() {

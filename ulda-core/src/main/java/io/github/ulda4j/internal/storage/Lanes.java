@@ -145,10 +145,17 @@ final class Lanes {
     return section.now() - lastGroupAt >= STALL_NANOS;
   }
 
+  private enum Stage {
+    TAKE,
+    PERFORM,
+    COMPLETE,
+    CLOSED
+  }
+
   private final class Lane {
     private @Nullable Call<?, ?> call;
     private boolean alone;
-    private boolean performed;
+    private Stage stage = Stage.TAKE;
 
     void start() {
       try {
@@ -165,17 +172,21 @@ final class Lanes {
 
     /** Taking is a step of its own, so that the replies of the last call are written first. */
     private boolean step() {
-      if (call == null) {
-        section.run(this::take);
-        return call != null;
+      switch (stage) {
+        case TAKE -> {
+          section.run(this::take);
+          stage = call == null ? Stage.CLOSED : Stage.PERFORM;
+        }
+        case PERFORM -> {
+          requireNonNull(call).perform(section.environment(), diagnostics);
+          stage = Stage.COMPLETE;
+        }
+        default -> {
+          section.run(this::complete);
+          stage = Stage.TAKE;
+        }
       }
-      if (performed) {
-        section.run(this::complete);
-      } else {
-        call.perform(section.environment(), diagnostics);
-      }
-      performed = !performed;
-      return true;
+      return stage != Stage.CLOSED;
     }
 
     private void take() {

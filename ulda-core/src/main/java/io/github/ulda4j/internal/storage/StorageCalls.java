@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class StorageCalls {
   private final Lanes lanes;
   private final Lanes.Line<ResourceReads.Request, ReadResult> reads;
+  private final Lanes.Line<ResourceReads.Request, ReadResult> sizedReads;
   private final Lanes.Line<long[], List<@Nullable StoredWitness>> witnessReads;
   private final Lanes.Line<List<NewResource>, long[]> creates;
   private final Lanes.Line<List<Mutation>, Boolean> applies;
@@ -29,6 +30,7 @@ public final class StorageCalls {
       Section section, Diagnostics diagnostics, StorageAdapter storage, Waitlist readMemory) {
     lanes = new Lanes(section, diagnostics, storage.maxConcurrency());
     reads = lanes.new Line<>(new ResourceReads(storage, readMemory));
+    sizedReads = lanes.new Line<>(new ResourceReads(storage, readMemory));
     witnessReads = lanes.new Line<>(new WitnessReads(storage));
     creates = lanes.new Line<>(new WriteMerger.Creates(storage));
     applies = lanes.new Line<>(new WriteMerger.Applies(storage));
@@ -39,12 +41,20 @@ public final class StorageCalls {
     lanes.stop();
   }
 
-  /** Reads into {@code room}, which afterwards covers exactly the rows that were returned. */
+  /**
+   * Reads into {@code room}, which afterwards covers exactly the rows that were returned. A read
+   * that knows its sizes is never merged with one that guesses, so others cannot make it overflow
+   * twice.
+   */
   public void read(
-      long[] ids, Reservation room, Consumer<ReadResult> onAnswer, Consumer<Throwable> onFailure) {
-    reads.add(
-        new Job<>(
-            new ResourceReads.Request(ids, room), ids.length, room.amount(), onAnswer, onFailure));
+      long[] ids,
+      Reservation room,
+      boolean sized,
+      Consumer<ReadResult> onAnswer,
+      Consumer<Throwable> onFailure) {
+    ResourceReads.Request request = new ResourceReads.Request(ids, room);
+    (sized ? sizedReads : reads)
+        .add(new Job<>(request, ids.length, room.amount(), onAnswer, onFailure));
   }
 
   public void readWitnesses(

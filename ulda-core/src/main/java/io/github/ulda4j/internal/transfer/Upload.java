@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A write that arrives in pieces. Room is reserved before any byte is kept. */
 public final class Upload {
+  private static final int GROWTH = 16;
+
   final String token;
   final Section.Alarm deadline;
   private final Settings settings;
@@ -103,7 +105,7 @@ public final class Upload {
     private final long id;
     private final byte[] witness;
     private final int total;
-    private byte @Nullable [] payload;
+    private byte[] payload = {};
     private int filled;
 
     PartialRecord(long id, byte[] witness, int total) {
@@ -119,9 +121,18 @@ public final class Upload {
           && Arrays.equals(part.piece().witness(), witness);
     }
 
+    /** Grows in a few large steps, so that a tiny part cannot cost a huge allocation. */
+    private int capacityFor(int length) {
+      int capacity = total;
+      while (capacity / GROWTH >= length) {
+        capacity /= GROWTH;
+      }
+      return capacity;
+    }
+
     void copy(byte[] piece) {
-      if (payload == null) {
-        payload = new byte[total];
+      if (piece.length > payload.length - filled) {
+        payload = Arrays.copyOf(payload, capacityFor(filled + piece.length));
       }
       System.arraycopy(piece, 0, payload, filled, piece.length);
       filled += piece.length;

@@ -43,6 +43,7 @@ public final class Connection implements Peer, Gate.Listener, EngineSession.List
   private volatile State state = State.AWAITING_CONNECT;
   private volatile @Nullable String sid;
   private volatile boolean heardFrom;
+  private long lastProgress;
   private @Nullable Doorman doorman;
 
   Connection(
@@ -199,8 +200,13 @@ public final class Connection implements Peer, Gate.Listener, EngineSession.List
    * pong may be stuck behind its own upload or our pause, and our ping behind a large notification.
    */
   boolean takeSignOfLife() {
-    boolean alive =
-        sender.takeProgress() || heardFrom || session.isPaused() || state == State.ADMITTING;
+    long progress = transport.progress();
+    boolean takingBacklog = progress != lastProgress && !session.outbox().isEmpty();
+    lastProgress = progress;
+    if (takingBacklog) {
+      session.outbox().written(0);
+    }
+    boolean alive = takingBacklog || heardFrom || session.isPaused() || state == State.ADMITTING;
     heardFrom = false;
     return alive;
   }

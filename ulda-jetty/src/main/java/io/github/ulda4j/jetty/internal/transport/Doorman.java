@@ -80,6 +80,7 @@ final class Doorman {
           .forEach(cookie -> cookies.putIfAbsent(cookie.getName(), cookie.getValue()));
     } else {
       headers.remove("Cookie");
+      headers.remove("Authorization");
     }
     SocketAddress remote = request.getConnectionMetaData().getRemoteSocketAddress();
     // Where no constraint demands a login, Jetty checks one only when asked.

@@ -8,6 +8,7 @@ import io.github.ulda4j.jetty.internal.codec.PollingEncoder;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.eclipse.jetty.io.EofException;
 import org.eclipse.jetty.util.Callback;
@@ -19,6 +20,7 @@ final class PollResponse extends IteratingCallback {
   private static final int MIN_BUFFER_BYTES = 64;
   private static final int MAX_BUFFER_BYTES = 8 * 1024;
 
+  private final AtomicLong buffersWritten;
   private final Callback written;
 
   /** Emptied by whoever completes the exchange, so that a finished response keeps nothing alive. */
@@ -27,7 +29,9 @@ final class PollResponse extends IteratingCallback {
   private @Nullable PollingEncoder body;
   private @Nullable ByteBuffer buffer;
 
-  PollResponse(Exchange exchange, List<EngineFrame> frames, Callback written) {
+  PollResponse(
+      Exchange exchange, List<EngineFrame> frames, AtomicLong buffersWritten, Callback written) {
+    this.buffersWritten = buffersWritten;
     this.open = new AtomicReference<>(exchange);
     this.body = new PollingEncoder(frames);
     this.written = written;
@@ -57,6 +61,7 @@ final class PollResponse extends IteratingCallback {
     }
     ByteBuffer bytes = buffer.clear();
     encoder.fill(bytes);
+    buffersWritten.incrementAndGet();
     exchange.response().write(encoder.isDone(), bytes.flip(), this);
     return Action.SCHEDULED;
   }

@@ -6,6 +6,7 @@ import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.jetty.internal.codec.EngineFrame;
 import io.github.ulda4j.jetty.internal.codec.Violation;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import org.eclipse.jetty.http.HttpMethod;
 import org.eclipse.jetty.util.Callback;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,7 @@ final class PollingTransport implements Transport {
   private static final int MAX_UPGRADES = 3;
 
   private final Connection connection;
+  private final AtomicLong buffersWritten = new AtomicLong();
   private volatile boolean cutOff;
 
   // All guarded by this. Nothing is called while the monitor is held.
@@ -80,7 +82,7 @@ final class PollingTransport implements Transport {
     PollResponse started;
     boolean tooLate;
     synchronized (this) {
-      started = new PollResponse(requireNonNull(claimed), frames, callback);
+      started = new PollResponse(requireNonNull(claimed), frames, buffersWritten, callback);
       claimed = null;
       response = started;
       tooLate = connection.session().isClosed();
@@ -89,6 +91,11 @@ final class PollingTransport implements Transport {
     if (tooLate) {
       started.cancel();
     }
+  }
+
+  @Override
+  public long progress() {
+    return buffersWritten.get();
   }
 
   /**

@@ -33,7 +33,6 @@ final class Sender extends IteratingCallback {
   private int messagesInWrite;
   private boolean writing;
   private boolean finished;
-  private volatile boolean progressed;
 
   Sender(Connection connection, Outbox outbox) {
     this.connection = connection;
@@ -45,21 +44,11 @@ final class Sender extends IteratingCallback {
     iterate();
   }
 
-  /** Whether, since the last call, the client has accepted part of a backlog. */
-  boolean takeProgress() {
-    boolean moved = progressed;
-    progressed = false;
-    return moved && !outbox.isEmpty();
-  }
-
   @Override
   protected Action process() {
     if (writing) {
       writing = false;
       outbox.written(messagesInWrite);
-      if (!progressed) {
-        progressed = true;
-      }
     }
     boolean sealed = outbox.isSealed();
     boolean hasOutput = next < message.length || outbox.hasWaiting() || !control.isEmpty();

@@ -11,6 +11,9 @@ interface Transport {
 
   void write(List<EngineFrame> frames, Callback callback);
 
+  /** Returns a count that changes as the client accepts bytes, also in the middle of a write. */
+  long progress();
+
   /** Says goodbye, after the last frame. */
   void finish();
 

@@ -47,6 +47,7 @@ final class Upgrade {
       return true;
     }
     if (packet.equals(COMPLETE) && answered && polling.retire(this)) {
+      connection.session().setOutputBlocked(false);
       socket.upgraded();
       connection.switchTo(socket);
       return true;
@@ -62,6 +63,7 @@ final class Upgrade {
   /** Returns false, for {@link #receive}. */
   boolean abandon() {
     if (polling.endUpgrade(this)) {
+      connection.session().setOutputBlocked(false);
       connection.engine().abandonUpgrade();
       socket.abort();
     }
@@ -70,6 +72,11 @@ final class Upgrade {
 
   private void answer(String packet) {
     answered = true;
+    // The client now stops polling, and completes the upgrade once its POST has been answered.
+    connection.session().setOutputBlocked(true);
+    if (!equals(polling.upgrade())) {
+      connection.session().setOutputBlocked(false);
+    }
     socket.write(List.of(EngineFrame.text(packet)), Callback.NOOP);
     polling.releasePoll();
   }

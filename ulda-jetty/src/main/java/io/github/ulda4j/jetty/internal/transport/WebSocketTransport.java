@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** A WebSocket. It reads one frame on demand, so a pause is simply not asking for the next. */
 final class WebSocketTransport implements Transport, FrameHandler {
   private static final int BUFFER_BYTES = 32 * 1024;
-  private static final int FRAGMENT_BYTES = 128 * 1024;
+  private static final int FRAGMENT_BYTES = 64 * 1024;
 
   private final Connection connection;
   private volatile @Nullable Upgrade upgrade;
@@ -128,6 +128,11 @@ final class WebSocketTransport implements Transport, FrameHandler {
               last ? callback : Callback.NOOP,
               !last);
     }
+  }
+
+  @Override
+  public long progress() {
+    return socket instanceof WebSocketCoreSession open ? open.getConnection().getBytesOut() : 0;
   }
 
   /**
