@@ -145,6 +145,12 @@ public final class PostgresStorage implements GroupCommitStorage {
     return writes.create(batch);
   }
 
+  /** Declares no checked exception, unlike the default. */
+  @Override
+  public boolean apply(List<Mutation> batch) {
+    return applyGroup(List.of(batch))[0];
+  }
+
   @Override
   public boolean[] applyGroup(List<List<Mutation>> batches) {
     return writes.applyGroup(batches);
