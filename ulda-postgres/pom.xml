@@ -14,6 +14,8 @@
   <description>Durable storage on PostgreSQL, shared by any number of servers.</description>
 
   <properties>
+    <!-- These tests spend half their time waiting, so two JVMs share them. -->
+    <forkCount>2</forkCount>
     <ulda.brings>org.postgresql,org.checkerframework,com.zaxxer:HikariCP</ulda.brings>
   </properties>
 

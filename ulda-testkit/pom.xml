@@ -13,6 +13,11 @@
   <artifactId>ulda-testkit</artifactId>
   <description>Contract tests for storage plugins, a JUnit server, a client and witness chains.</description>
 
+  <properties>
+    <!-- These tests spend half their time waiting, so two JVMs share them. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.github.ulda4j</groupId>

@@ -14,6 +14,11 @@
   <artifactId>ulda-standalone</artifactId>
   <description>The server as one runnable jar.</description>
 
+  <properties>
+    <!-- These tests spend half their time waiting, so two JVMs share them. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.github.ulda4j</groupId>
