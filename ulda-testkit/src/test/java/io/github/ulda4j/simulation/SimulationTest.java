@@ -57,6 +57,12 @@ class SimulationTest {
   }
 
   @Test
+  @DisabledIfSystemProperty(named = REPLAY, matches = ".+")
+  void aRepeatedCommitBehindItsSuccessorDoesNotStopTheFeed() {
+    assertThat(run(426_336, null).of(Fault.FEED_REPEATS)).isPositive();
+  }
+
+  @Test
   @EnabledIfSystemProperty(named = REPLAY, matches = ".+")
   void everyRuleHoldsInTheReplayedRun() {
     run(Long.parseLong(System.getProperty(REPLAY).strip()), System.out::println);

@@ -11,10 +11,10 @@ import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.ChangeFeed;
 import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,7 +41,7 @@ public final class ChangeOrder implements ChangeFeed.Listener {
   private final Budget backlog;
   private final long maxWaitNanos;
   private final Map<Long, Claim> claims = new HashMap<>();
-  private final Map<Long, Queue<Remote>> remotes = new HashMap<>();
+  private final Map<Long, Deque<Queued>> remotes = new HashMap<>();
   private @Nullable ChangeFeed feed;
 
   /** How often the feed has been lost. */
@@ -84,7 +84,8 @@ public final class ChangeOrder implements ChangeFeed.Listener {
 
   @Override
   public void committed(List<Change> batch) {
-    section.run(() -> enqueue(batch.stream().filter(change -> matters(change.id())).toList()));
+    section.run(
+        () -> enqueue(batch.stream().filter(c -> matters(c.id()) && !isRepeat(c)).toList()));
   }
 
   @Override
@@ -97,6 +98,12 @@ public final class ChangeOrder implements ChangeFeed.Listener {
     return subscriptions.topic(id) != null || claims.containsKey(id);
   }
 
+  /** Queued behind a later version, a repeat would wait against the database's order. */
+  private boolean isRepeat(Change change) {
+    Deque<Queued> queue = remotes.get(change.id());
+    return queue != null && queue.getLast().version >= change.version();
+  }
+
   private void enqueue(List<Change> changes) {
     if (changes.isEmpty()) {
       return;
@@ -104,7 +111,9 @@ public final class ChangeOrder implements ChangeFeed.Listener {
     long bytes = changes.stream().mapToLong(c -> Heap.ROW + Publisher.payloadFootprint(c)).sum();
     Remote remote = new Remote(changes, ++reported);
     for (Change change : changes) {
-      remotes.computeIfAbsent(change.id(), id -> new ArrayDeque<>(2)).add(remote);
+      remotes
+          .computeIfAbsent(change.id(), id -> new ArrayDeque<>(2))
+          .add(new Queued(remote, change.version()));
     }
     if (!remote.tryPublish()) {
       remote.reservation = backlog.tryReserve(bytes);
@@ -116,7 +125,7 @@ public final class ChangeOrder implements ChangeFeed.Listener {
 
   private void reset() {
     losses++;
-    remotes.values().forEach(queue -> queue.forEach(Remote::discard));
+    remotes.values().forEach(queue -> queue.forEach(queued -> queued.remote.discard()));
     remotes.clear();
     subscriptions.disconnectAllWatchers(CloseReason.MISSED_CHANGE);
     claims.values().forEach(Claim::wake);
@@ -124,15 +133,18 @@ public final class ChangeOrder implements ChangeFeed.Listener {
 
   /** Gives whoever waits at this record another look, in a later step. */
   private void wake(long id) {
-    Queue<Remote> queue = remotes.get(id);
+    Deque<Queued> queue = remotes.get(id);
     if (queue != null) {
-      queue.element().wake();
+      queue.element().remote.wake();
     }
     Claim claim = claims.get(id);
     if (claim != null) {
       claim.wake();
     }
   }
+
+  /** A remote commit in one record's queue. */
+  private record Queued(Remote remote, long version) {}
 
   /** Something that waits for its place in the order. Many wake-ups in a step cost one look. */
   private abstract class Waiter {
@@ -282,7 +294,7 @@ public final class ChangeOrder implements ChangeFeed.Listener {
       discard();
       publisher.publish(changes.stream().filter(this::isNews).toList(), null);
       for (Change change : changes) {
-        Queue<Remote> queue = requireNonNull(remotes.get(change.id()));
+        Deque<Queued> queue = requireNonNull(remotes.get(change.id()));
         queue.remove();
         if (queue.isEmpty()) {
           remotes.remove(change.id());
@@ -301,7 +313,7 @@ public final class ChangeOrder implements ChangeFeed.Listener {
 
     private boolean isDue(Change change) {
       Claim claim = claims.get(change.id());
-      return equals(requireNonNull(remotes.get(change.id())).peek())
+      return equals(requireNonNull(remotes.get(change.id())).element().remote)
           && (claim == null || !claim.mayPrecede(this, change));
     }
 
