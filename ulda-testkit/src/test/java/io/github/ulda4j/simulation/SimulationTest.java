@@ -63,6 +63,12 @@ class SimulationTest {
   }
 
   @Test
+  @DisabledIfSystemProperty(named = REPLAY, matches = ".+")
+  void aMergedReadThatSharesOutItsRoomNeverOverdrawsTheBudget() {
+    assertThat(run(495_650, null).of(Milestone.READ_ANSWERED)).isPositive();
+  }
+
+  @Test
   @EnabledIfSystemProperty(named = REPLAY, matches = ".+")
   void everyRuleHoldsInTheReplayedRun() {
     run(Long.parseLong(System.getProperty(REPLAY).strip()), System.out::println);

@@ -32,6 +32,19 @@ public final class Reservation {
     }
   }
 
+  /**
+   * Like {@link #resize}, but settles the difference with the pool if that is of the same budget.
+   * The budget then changes once, when the pool is released, however many have grown or shrunk.
+   */
+  public void resizeAgainst(Reservation pool, long actual) {
+    if (pool.budget.equals(budget)) {
+      pool.amount -= actual - amount;
+      amount = actual;
+    } else {
+      resize(actual);
+    }
+  }
+
   public void release() {
     resize(0);
   }

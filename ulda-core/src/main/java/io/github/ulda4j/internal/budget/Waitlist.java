@@ -6,7 +6,6 @@ import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Hands out a budget to commands that may wait for it, in order of arrival. Small requests have a
@@ -50,9 +49,9 @@ public final class Waitlist {
     section.run(this::serve);
   }
 
-  /** Reserves room that nobody is waiting for, if there is any. Any thread may call it. */
-  public @Nullable Reservation trySpare(long bytes) {
-    return contended ? null : budget.tryReserve(bytes);
+  /** Reserves room that nobody is waiting for, or else none. Any thread may call it. */
+  public Reservation spare(long bytes) {
+    return new Reservation(budget, !contended && budget.tryCharge(bytes) ? bytes : 0);
   }
 
   public long limit() {

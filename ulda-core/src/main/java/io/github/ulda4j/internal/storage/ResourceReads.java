@@ -41,9 +41,9 @@ final class ResourceReads extends ReadMerger<ResourceReads.Request, ReadResult> 
   @Override
   public List<ReadResult> call(List<Request> requests) throws Exception {
     long[] ids = join(requests);
-    Reservation spare = memory.trySpare(SPARE_BYTES);
+    Reservation spare = memory.spare(SPARE_BYTES);
     try {
-      long bound = (spare == null ? 0 : SPARE_BYTES) - (long) Heap.ROW * ids.length;
+      long bound = spare.amount() - (long) Heap.ROW * ids.length;
       for (Request request : requests) {
         bound += request.room.amount();
       }
@@ -60,11 +60,9 @@ final class ResourceReads extends ReadMerger<ResourceReads.Request, ReadResult> 
       }
       List<@Nullable Resource> rows = ((ReadResult.Rows) result).resources();
       checkAlignment(ids, rows);
-      return cut(requests, (request, from, to) -> keep(request, rows.subList(from, to)));
+      return cut(requests, (request, from, to) -> keep(request, rows.subList(from, to), spare));
     } finally {
-      if (spare != null) {
-        spare.release();
-      }
+      spare.release();
     }
   }
 
@@ -78,12 +76,13 @@ final class ResourceReads extends ReadMerger<ResourceReads.Request, ReadResult> 
   }
 
   /** Moves the rows onto their command's own reservation, before the spare room is given back. */
-  private static ReadResult keep(Request request, List<@Nullable Resource> rows) {
+  private static ReadResult keep(
+      Request request, List<@Nullable Resource> rows, Reservation spare) {
     long bytes = 0;
     for (Resource row : rows) {
       bytes += Heap.ROW + (row == null ? 0 : Heap.footprint(row.payload().length));
     }
-    request.room.resize(bytes);
+    request.room.resizeAgainst(spare, bytes);
     return new ReadResult.Rows(rows);
   }
 }
