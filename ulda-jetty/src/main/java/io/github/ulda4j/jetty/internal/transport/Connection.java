@@ -182,8 +182,8 @@ public final class Connection implements Peer, Gate.Listener, EngineSession.List
 
   @Override
   public void abort() {
-    transport.abort();
     engine.close();
+    transport.abort();
   }
 
   /**

@@ -10,7 +10,10 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import org.eclipse.jetty.http.HttpVersion;
+import org.eclipse.jetty.io.EndPoint;
 import org.eclipse.jetty.io.EofException;
+import org.eclipse.jetty.server.ConnectionMetaData;
 import org.eclipse.jetty.util.Callback;
 import org.eclipse.jetty.util.IteratingCallback;
 import org.jspecify.annotations.Nullable;
@@ -23,60 +26,71 @@ final class PollResponse extends IteratingCallback {
   private final AtomicLong buffersWritten;
   private final Callback written;
 
-  /** Emptied by whoever completes the exchange, so that a finished response keeps nothing alive. */
-  private final AtomicReference<@Nullable Exchange> open;
+  /** The socket, for as long as this response has it to itself. */
+  private final AtomicReference<@Nullable EndPoint> socket = new AtomicReference<>();
 
-  private @Nullable PollingEncoder body;
+  // All three are emptied at the end, so that a finished response keeps nothing alive.
+  private volatile @Nullable PollingEncoder body;
+  private @Nullable Exchange exchange;
   private @Nullable ByteBuffer buffer;
 
   PollResponse(
       Exchange exchange, List<EngineFrame> frames, AtomicLong buffersWritten, Callback written) {
-    this.buffersWritten = buffersWritten;
-    this.open = new AtomicReference<>(exchange);
+    this.exchange = exchange;
     this.body = new PollingEncoder(frames);
+    this.buffersWritten = buffersWritten;
     this.written = written;
+    ConnectionMetaData carrier = exchange.request().getConnectionMetaData();
+    if (carrier.getHttpVersion().getVersion() <= HttpVersion.HTTP_1_1.getVersion()) {
+      socket.set(carrier.getConnection().getEndPoint());
+    }
   }
 
-  /** Gives up on a client that does not read. */
+  /**
+   * Gives up on a client that does not read. Failing the exchange would race with the write inside
+   * Jetty, so the write is made to fail: by closing its socket, or on HTTP/2 by Jetty's idle
+   * timeout.
+   */
   void cancel() {
-    complete(new EofException("the connection was closed"));
+    body = null;
+    EndPoint own = socket.getAndSet(null);
+    if (own != null) {
+      own.close();
+    }
   }
 
   @Override
   protected Action process() throws IOException {
-    Exchange exchange = open.get();
-    PollingEncoder encoder = requireNonNull(body);
+    PollingEncoder encoder = body;
+    if (encoder == null) {
+      throw new EofException("the connection was closed");
+    }
     if (encoder.isDone()) {
       return Action.SUCCEEDED;
     }
-    if (exchange == null) {
-      throw new EofException("the connection was closed");
-    }
+    Exchange open = requireNonNull(exchange);
     if (buffer == null) {
       long length = encoder.length();
-      exchange.begin(length);
-      int capacity = (int) Math.min(length + MIN_BUFFER_BYTES, MAX_BUFFER_BYTES);
+      open.begin(length);
       // Not from Jetty's pool, whose acquire method has another signature in 12.0.
-      buffer = ByteBuffer.allocate(capacity);
+      buffer = ByteBuffer.allocate((int) Math.min(length + MIN_BUFFER_BYTES, MAX_BUFFER_BYTES));
     }
     ByteBuffer bytes = buffer.clear();
     encoder.fill(bytes);
     buffersWritten.incrementAndGet();
-    exchange.response().write(encoder.isDone(), bytes.flip(), this);
+    open.response().write(encoder.isDone(), bytes.flip(), this);
     return Action.SCHEDULED;
   }
 
   @Override
   protected void onCompleteSuccess() {
-    release();
-    complete(null);
+    release().succeeded();
     written.succeeded();
   }
 
   @Override
   protected void onCompleteFailure(Throwable cause) {
-    release();
-    complete(new EofException(cause));
+    release().failed(new EofException(cause));
     written.failed(cause);
   }
 
@@ -85,17 +99,13 @@ final class PollResponse extends IteratingCallback {
     return InvocationType.NON_BLOCKING;
   }
 
-  private void complete(@Nullable Throwable failure) {
-    Exchange exchange = open.getAndSet(null);
-    if (exchange != null && failure == null) {
-      exchange.callback().succeeded();
-    } else if (exchange != null) {
-      exchange.callback().failed(failure);
-    }
-  }
-
-  private void release() {
+  /** Returns the callback that completes the exchange. */
+  private Callback release() {
+    Callback completion = requireNonNull(exchange).callback();
+    socket.set(null);
     body = null;
+    exchange = null;
     buffer = null;
+    return completion;
   }
 }
