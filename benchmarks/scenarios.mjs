@@ -56,7 +56,7 @@ const beside = (workload) => async () => {
 };
 
 async function soak() {
-  const { opsPerSecond, liveHeapBytes } = await measure('postgres', { workload: 'churn', seconds: 600, heapEvery: 60 });
+  const { opsPerSecond, liveHeapBytes } = await measure('postgres', { workload: 'churn', pause: 500, seconds: 600, heapEvery: 60 });
   const minutes = liveHeapBytes.slice(1).map((bytes, i) => [`MiB at ${i + 1} min`, bytes / MIB]);
   return { 'connections/s': opsPerSecond, ...Object.fromEntries(minutes) };
 }
