@@ -4,12 +4,15 @@ import io.github.ulda4j.internal.command.Wire;
 
 /**
  * Every size and count that a server bounds. Most defaults are shares of the maximum heap, chosen
- * so that together they cannot exhaust it.
+ * to fit together in a heap of 256 MiB or more.
  */
 public enum Limit {
   /** Connections, handshakes included. Default: one per 96 KiB of heap. */
   CONNECTIONS(onePer(96 * 1024)),
-  /** Bytes of half-received packets. Default: 5% of the heap, at least 20 MiB. */
+  /**
+   * Bytes of half-received packets, and of CONNECTs that wait to be admitted. Default: 5% of the
+   * heap, at least 20 MiB.
+   */
   ASSEMBLY_BYTES(Math.max(percent(5), 20 << 20)),
   /**
    * Bytes of accepted commands that have not finished. Default: 10% of the heap, at least 20 MiB.
@@ -54,7 +57,10 @@ public enum Limit {
   FRAME_BYTES(Wire.MAX_ATTACHMENT, Wire.MAX_ATTACHMENT),
   /** Bytes of one polling request, which the handshake states as maxPayload. Default: 64 MiB. */
   POLLING_BODY_BYTES(64 << 20, Integer.MAX_VALUE),
-  /** Threads that run the host's policies and verifiers. Default: 512. */
+  /**
+   * Threads that run the host's access policy and verifiers. Its connection policy has as many of
+   * its own. Default: 512.
+   */
   PLUGIN_THREADS(512, 65_536);
 
   private final long defaultValue;

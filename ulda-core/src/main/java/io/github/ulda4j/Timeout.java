@@ -6,7 +6,7 @@ import java.time.Duration;
 public enum Timeout {
   /** From the handshake to an admitted Socket.IO CONNECT. Default: 20 seconds. */
   CONNECT(20),
-  /** From the first to the last byte of a packet. Default: 60 seconds. */
+  /** From the first to the last byte of a packet, and of an upgrade. Default: 60 seconds. */
   ASSEMBLY(60),
   /** How long a client may accept none of the output that waits for it. Default: 60 seconds. */
   OUTPUT_STALL(60),

@@ -5,7 +5,10 @@ public sealed interface Mutation {
   /** Returns the record's ID. */
   long id();
 
-  /** Returns what {@link StorageAdapter#readWitnesses} gave, and what must still be stored. */
+  /**
+   * Returns what must still be stored: what {@link StorageAdapter#readWitnesses} gave, or what this
+   * server last wrote.
+   */
   StoredWitness expected();
 
   /**

@@ -8,13 +8,14 @@ import org.jspecify.annotations.Nullable;
  * Keeps records. The server calls an adapter from several threads at once, and every call may block
  * for a bounded time.
  *
- * <p>An adapter keeps these rules, which {@code StorageAdapterContract} in the testkit checks:
+ * <p>An adapter keeps these rules. {@code StorageAdapterContract} in the testkit checks atomicity
+ * and visibility; test the rest yourself.
  *
  * <ul>
  *   <li>A batch is written whole or not at all, and is durable when the call returns.
  *   <li>A read sees every write that has returned, and never part of a batch.
- *   <li>Nothing goes on after a call has ended. Before a write throws, the adapter makes sure that
- *       its statement has stopped, if the database can be reached.
+ *   <li>Nothing goes on after a call has ended. A write throws only once its statement has stopped,
+ *       or the database is out of reach.
  * </ul>
  *
  * <p>A read that throws is answered with {@code storage_error}. A write that throws has an unknown

@@ -19,7 +19,7 @@ public sealed interface Admission {
 
   /** Turns the client away. It gets the message in a {@code connect_error} event. */
   static Admission refuse(String message) {
-    return new Refused(requireNonNull(message, "message"));
+    return new Refused(message);
   }
 
   /**
@@ -34,5 +34,10 @@ public sealed interface Admission {
    *
    * @param message what it is told
    */
-  record Refused(String message) implements Admission {}
+  record Refused(String message) implements Admission {
+    /** Requires a message. */
+    public Refused {
+      requireNonNull(message, "message");
+    }
+  }
 }

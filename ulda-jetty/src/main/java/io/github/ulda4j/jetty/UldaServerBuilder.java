@@ -63,7 +63,7 @@ public final class UldaServerBuilder {
    * Lets browser pages of these origins connect, such as {@code https://app.example.com}, or with
    * {@code *} those of any origin. By default only the server's own origin may, and clients that
    * send no {@code Origin} header. The {@link Handshake} of a page that only {@code *} admits has
-   * no cookies, user or session.
+   * no cookies, {@code Authorization} header, user or session.
    */
   public UldaServerBuilder allowedOrigins(String... origins) {
     this.origins = Origins.of(List.of(origins));

@@ -13,8 +13,11 @@ import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StoredWitness;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 
 /**
@@ -25,6 +28,7 @@ class Adapter implements StorageAdapter {
   private final Server server;
   private final World world;
   private final Database database;
+  private final Set<StoredWitness> lookedUp = Collections.newSetFromMap(new IdentityHashMap<>());
 
   private Adapter(Server server) {
     this.server = server;
@@ -55,7 +59,10 @@ class Adapter implements StorageAdapter {
 
   @Override
   public List<StoredWitness> readWitnesses(long[] ids) {
-    return lookUp(ids, v -> new StoredWitness(v.witness().bytes(), database.storedNumber(v)));
+    List<StoredWitness> found =
+        lookUp(ids, v -> new StoredWitness(v.witness().bytes(), database.storedNumber(v)));
+    lookedUp.addAll(found);
+    return found;
   }
 
   private <T> List<T> lookUp(long[] ids, Function<Version, T> toRow) {
@@ -97,6 +104,12 @@ class Adapter implements StorageAdapter {
         () -> {
           for (int i = 0; i < applied.length; i++) {
             applied[i] = database.compareAndSet(ops.get(i), batches.get(i));
+            if (!lookedUp.contains(batches.get(i).get(0).expected())) {
+              world.note(
+                  applied[i]
+                      ? Milestone.WRITTEN_WITHOUT_A_LOOKUP
+                      : Milestone.GUESSED_WITNESS_WAS_STALE);
+            }
           }
         });
     return applied;

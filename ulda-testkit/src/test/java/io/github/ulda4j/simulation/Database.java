@@ -79,7 +79,7 @@ final class Database {
       Version current = current(mutation.id());
       if (current == null
           || !current.hasWitness(mutation.expected().witness())
-          || storedNumber(current) != mutation.expected().version()) {
+          || (world.scenario.hasFeed && current.number() != mutation.expected().version())) {
         op.racesLost++;
         world.note(Milestone.COMPARE_AND_SET_LOST);
         return false;

@@ -33,6 +33,7 @@ final class Stages {
   final Waitlist readMemory;
   final Waitlist pinMemory;
   final StorageCalls storage;
+  final RecentWitnesses recent;
   final Verification verification;
   final Subscriptions subscriptions;
   final Publisher publisher;
@@ -50,6 +51,7 @@ final class Stages {
     readMemory = new Waitlist(section, budgets.get(Limit.READ_BYTES));
     pinMemory = new Waitlist(section, budgets.get(Limit.PINNED_BYTES));
     storage = new StorageCalls(section, diagnostics, adapter, readMemory);
+    recent = new RecentWitnesses(section, storage);
     verification = new Verification(settings, plugins);
     subscriptions =
         new Subscriptions(

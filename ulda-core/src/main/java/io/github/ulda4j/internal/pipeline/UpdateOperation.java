@@ -22,18 +22,28 @@ final class UpdateOperation extends WriteOperation {
   /** How often a write is tried while other servers keep changing its records first. */
   private static final int MAX_ROUNDS = 4;
 
-  private final List<StoredWitness> stored;
+  private List<StoredWitness> stored = List.of();
+
+  /** How often the witnesses have been looked up. Before the first time, they are guesses. */
   private int rounds;
 
   UpdateOperation(Request request, List<Entry> entries) {
     super(request, entries);
-    stored = new ArrayList<>(entries.size());
   }
 
   @Override
   void write() {
+    stored = stages.recent.take(ids);
+    if (stored.isEmpty()) {
+      startRound();
+    } else {
+      verify();
+    }
+  }
+
+  private void startRound() {
     rounds++;
-    stored.clear();
+    stored = new ArrayList<>(ids.length);
     lookUp();
   }
 
@@ -73,7 +83,7 @@ final class UpdateOperation extends WriteOperation {
         batch -> resume(() -> apply(batch)),
         failure -> {
           if (failure instanceof Refusal refusal) {
-            resume(() -> refuse(refusal));
+            resume(rounds == 0 ? this::startRound : () -> refuse(refusal));
           } else {
             pluginFailed("A verifier", failure);
           }
@@ -94,7 +104,7 @@ final class UpdateOperation extends WriteOperation {
     if (rounds == MAX_ROUNDS) {
       throw Refusal.of(ErrorCode.CONFLICT);
     }
-    write();
+    startRound();
   }
 
   private void awaitOrder(ChangeOrder.Claim claim) {
@@ -115,6 +125,9 @@ final class UpdateOperation extends WriteOperation {
         commit.add(new Change.Updated(new Resource(entry.id(), entry.witness(), payload, version)));
         subscribe(entry.id(), version);
       }
+    }
+    if (stages.verification.isBuiltIn()) {
+      stages.recent.remember(commit);
     }
     stages.publisher.publish(commit, session);
     succeed(new Reply.Ok());

@@ -23,18 +23,22 @@ final class Verification {
 
   private final WitnessVerifier witnesses;
   private final @Nullable ProofVerifier proofs;
-  private final Executor executor;
+  private final Executor plugins;
 
   Verification(Settings settings, Executor plugins) {
     witnesses = settings.witnessVerifier();
     proofs = settings.proofVerifier();
-    // Our own verifier never blocks, so it can stay on the thread that did the lookup.
-    executor = witnesses instanceof CompactV1 && proofs == null ? Runnable::run : plugins;
+    this.plugins = plugins;
+  }
+
+  /** Whether only our own verifier runs, which never blocks and has no effect but its verdict. */
+  boolean isBuiltIn() {
+    return witnesses instanceof CompactV1 && proofs == null;
   }
 
   /** Where {@link #verify} must run. */
   Executor executor() {
-    return executor;
+    return isBuiltIn() ? Runnable::run : plugins;
   }
 
   /** Returns the mutations that the entries have earned. */

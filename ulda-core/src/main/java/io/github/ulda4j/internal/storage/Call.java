@@ -34,6 +34,10 @@ final class Call<Q, A> {
     diagnostics.storageCalled(merger.name(), jobs.size(), clock.nanoTime() - start);
   }
 
+  boolean wasAnswered() {
+    return failure == null;
+  }
+
   /** Fails its jobs without reaching the adapter. */
   void skip() {
     StorageException stopped = StorageException.unavailable("the server has stopped");

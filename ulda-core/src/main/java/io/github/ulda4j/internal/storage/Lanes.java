@@ -46,6 +46,8 @@ final class Lanes {
   private int looking;
 
   private long lastGroupAt;
+  private long lastEndedAt;
+  private boolean lastWasAnswered;
   private boolean watchingForStall;
   private boolean stopped;
 
@@ -92,6 +94,10 @@ final class Lanes {
       }
       return new Call<>(merger, group);
     }
+  }
+
+  boolean hasAnsweredWithin(long nanos) {
+    return lastWasAnswered && section.now() - lastEndedAt < nanos;
   }
 
   void stop() {
@@ -216,6 +222,8 @@ final class Lanes {
       } else {
         groupsInFlight--;
       }
+      lastEndedAt = section.now();
+      lastWasAnswered = finished.wasAnswered();
       finished.complete(loners::add);
       skipIfStopped();
     }

@@ -41,6 +41,11 @@ public final class StorageCalls {
     lanes.stop();
   }
 
+  /** Whether the last call to end was answered, and no longer ago than this. */
+  public boolean hasAnsweredWithin(long nanos) {
+    return lanes.hasAnsweredWithin(nanos);
+  }
+
   /**
    * Reads into {@code room}, which afterwards covers exactly the rows that were returned. A read
    * that knows its sizes is never merged with one that guesses, so others cannot make it overflow

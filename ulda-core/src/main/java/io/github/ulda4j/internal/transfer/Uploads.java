@@ -19,7 +19,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The open upload of each session. A step that is refused takes its upload with it. */
+/** The open upload of each session. A refused append or part takes its upload with it. */
 public final class Uploads {
   private static final int TOKEN_BYTES = 16;
 

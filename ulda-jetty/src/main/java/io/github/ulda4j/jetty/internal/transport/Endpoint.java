@@ -111,7 +111,7 @@ public final class Endpoint {
   private void acceptWebSocket(Exchange exchange, @Nullable Connection known) {
     WebSocketNegotiator negotiator =
         (request, response, callback) -> {
-          // Ciphertext does not compress, and trying makes fan-out six times slower.
+          // Ciphertext does not compress, and trying slows fan-out.
           response.setExtensions(List.of());
           WebSocketTransport socket =
               known == null ? openWebSocket(exchange) : upgrade(exchange, known);

@@ -1,0 +1,74 @@
+package io.github.ulda4j.internal.pipeline;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.github.ulda4j.internal.command.Wire;
+import io.github.ulda4j.internal.runtime.Section;
+import io.github.ulda4j.internal.storage.StorageCalls;
+import io.github.ulda4j.storage.Change;
+import io.github.ulda4j.storage.StoredWitness;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The witnesses that this server has just written, which spare a busy server most of its lookups.
+ *
+ * <p>They are guesses, since another server may have written since. No write is refused because of
+ * one, and a write that one lets through is a compare-and-set like any other.
+ *
+ * <p>A lookup also finds an outage while the write can still be refused, with no outcome in doubt.
+ * So a guess is given only if storage has just answered, which proves as much as the lookup would.
+ */
+final class RecentWitnesses {
+  private static final int CAPACITY = 16_384;
+  private static final long KEPT_NANOS = SECONDS.toNanos(10);
+  private static final long PROOF_OF_LIFE_NANOS = MILLISECONDS.toNanos(10);
+
+  private record Written(StoredWitness witness, long at) {}
+
+  private final Section section;
+  private final StorageCalls storage;
+  private final Map<Long, Written> oldestFirst = new LinkedHashMap<>();
+
+  RecentWitnesses(Section section, StorageCalls storage) {
+    this.section = section;
+    this.storage = storage;
+  }
+
+  /** Keeps the witnesses of a commit, unless there are enough to crowd out everyone else's. */
+  void remember(List<Change> commit) {
+    if (commit.size() > Wire.MAX_ENTRIES) {
+      return;
+    }
+    long now = section.now();
+    for (Change change : commit) {
+      if (change instanceof Change.Updated updated) {
+        StoredWitness witness = new StoredWitness(updated.resource().witness(), change.version());
+        oldestFirst.put(change.id(), new Written(witness, now));
+      }
+    }
+    Iterator<Written> oldest = oldestFirst.values().iterator();
+    while (oldest.hasNext()
+        && (now - oldest.next().at > KEPT_NANOS || oldestFirst.size() > CAPACITY)) {
+      oldest.remove();
+    }
+  }
+
+  /** Forgets these records, and returns a guess for each of them or for none. */
+  List<StoredWitness> take(long[] ids) {
+    List<StoredWitness> guesses = new ArrayList<>();
+    for (long id : ids) {
+      Written written = oldestFirst.remove(id);
+      if (written != null) {
+        guesses.add(written.witness);
+      }
+    }
+    return guesses.size() == ids.length && storage.hasAnsweredWithin(PROOF_OF_LIFE_NANOS)
+        ? guesses
+        : List.of();
+  }
+}
