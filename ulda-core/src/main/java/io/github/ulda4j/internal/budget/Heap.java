@@ -5,13 +5,18 @@ public final class Heap {
   /** A command or a reply, apart from its records. */
   public static final int MESSAGE = 256;
 
-  /** A record that is read or sent, with its witness and encoding but without its payload. */
+  /** A record on its way through the server, with its stored witness and its encoding. */
   public static final int ROW = 512;
 
   private static final long REGION = 1 << 20;
   private static final int ARRAY_HEADER = 16;
 
   private Heap() {}
+
+  /** Returns the heap that a record with a payload of this length needs. */
+  public static long row(long payloadLength) {
+    return ROW + footprint(payloadLength);
+  }
 
   /**
    * Returns the heap that an array of this length occupies. G1 gives an array of half a region or

@@ -13,11 +13,8 @@ import org.jspecify.annotations.Nullable;
 public record Entry(long id, byte[] witness, byte @Nullable [] payload) {
   public static final long NEW = 0;
 
-  /** Heap that an entry needs on its way through the pipeline, its stored witness included. */
-  private static final int OVERHEAD = 512;
-
   public static long footprint(byte[] witness, long size) {
-    return OVERHEAD + witness.length + Heap.footprint(size);
+    return witness.length + Heap.row(size);
   }
 
   public long footprint() {

@@ -30,7 +30,7 @@ public sealed interface Reply {
     public long footprint() {
       long bytes = Heap.MESSAGE;
       for (Resource resource : resources) {
-        bytes += Heap.ROW + Heap.footprint(resource.payload().length);
+        bytes += Heap.row(resource.payload().length);
       }
       return bytes;
     }
@@ -40,7 +40,7 @@ public sealed interface Reply {
   record Fragment(Resource piece, int total, int offset) implements Reply {
     @Override
     public long footprint() {
-      return Heap.MESSAGE + Heap.ROW + Heap.footprint(piece.payload().length);
+      return Heap.MESSAGE + Heap.row(piece.payload().length);
     }
   }
 }

@@ -121,7 +121,7 @@ abstract class ReadOperation extends Operation {
       if (size == ReadResult.Sizes.ABSENT) {
         throw Refusal.of(ErrorCode.NOT_FOUND);
       }
-      bytes += Heap.ROW + Heap.footprint(size);
+      bytes += Heap.row(size);
     }
     return bytes;
   }

@@ -80,7 +80,7 @@ final class ResourceReads extends ReadMerger<ResourceReads.Request, ReadResult> 
       Request request, List<@Nullable Resource> rows, Reservation spare) {
     long bytes = 0;
     for (Resource row : rows) {
-      bytes += Heap.ROW + (row == null ? 0 : Heap.footprint(row.payload().length));
+      bytes += Heap.row(row == null ? 0 : row.payload().length);
     }
     request.room.resizeAgainst(spare, bytes);
     return new ReadResult.Rows(rows);
