@@ -86,6 +86,27 @@ class BacklogsTest {
     rig.awaitCloses(CloseReason.ASSEMBLY_EVICTED);
   }
 
+  @Test
+  void oneRoundOfEvictionLeavesRoomForTheNextPackets() throws Exception {
+    rig.with(Limit.ASSEMBLY_BYTES, 1_000_000);
+    List<RawClient> stalled = List.of(rig.webSocket(), rig.webSocket(), rig.webSocket());
+    for (RawClient client : stalled) {
+      grow(client, Packets.announcing(2));
+      grow(client, new byte[6000]);
+    }
+    RawClient newest = rig.webSocket();
+    grow(newest, Packets.announcing(100));
+    while (rig.used(Limit.ASSEMBLY_BYTES) < 999_000) {
+      grow(newest, new byte[(int) Math.min(20_000, 1_000_000 - rig.used(Limit.ASSEMBLY_BYTES))]);
+    }
+
+    newest.send(new byte[1001]);
+
+    rig.awaitCloses(CloseReason.ASSEMBLY_EVICTED, CloseReason.ASSEMBLY_EVICTED);
+    stalled.get(2).send(new byte[1]);
+    assertThat(stalled.get(2).ack(0)).isEqualTo(Packets.refusal(INVALID_REQUEST));
+  }
+
   private void grow(RawClient client, Object frame) throws IOException {
     long before = rig.used(Limit.ASSEMBLY_BYTES);
     client.send(frame);

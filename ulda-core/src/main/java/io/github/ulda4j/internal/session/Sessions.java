@@ -10,7 +10,6 @@ import io.github.ulda4j.internal.runtime.Diagnostics;
 import io.github.ulda4j.internal.runtime.Section;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -21,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The open sessions of a server, and the rules by which they share its budgets. */
 public final class Sessions {
+  /** Eviction frees this much more than it must, since each round looks at every session. */
+  private static final int HEADROOM_PERCENT = 1;
+
   final Section section;
   private final Settings settings;
   private final Diagnostics diagnostics;
@@ -119,6 +121,8 @@ public final class Sessions {
     listener.closed();
   }
 
+  private record Holder(Session session, boolean modest, long stalledFor) {}
+
   /** Closes those who have gone longest without progress, until the budget is within its limit. */
   private void evict(Budget budget, Function<Session, Backlog> backlogOf, CloseReason reason) {
     section.run(
@@ -126,10 +130,12 @@ public final class Sessions {
           if (!budget.isOverdrawn()) {
             return;
           }
-          Iterator<Session> victims =
-              byStaleness(backlogOf, budget.limit() / connections.limit()).iterator();
-          while (budget.isOverdrawn() && victims.hasNext()) {
-            victims.next().closeNow(reason, null);
+          long comfortable = budget.limit() - budget.limit() / 100 * HEADROOM_PERCENT;
+          for (Holder holder : byStaleness(backlogOf, budget.limit() / connections.limit())) {
+            if (budget.usage().used() <= (holder.modest ? budget.limit() : comfortable)) {
+              break;
+            }
+            holder.session.closeNow(reason, null);
           }
         });
   }
@@ -138,8 +144,8 @@ public final class Sessions {
    * Those within an equal share of the budget come last. A flood can turn the whole budget over
    * between two frames of a small packet, whose sender would then seem the stalest.
    */
-  private List<Session> byStaleness(Function<Session, Backlog> backlogOf, long share) {
-    record Holder(Session session, boolean modest, long stalledFor) {}
+  private List<Holder> byStaleness(Function<Session, Backlog> backlogOf, long share) {
+
     long now = section.now();
     List<Holder> holders = new ArrayList<>();
     for (Session session : open) {
@@ -148,10 +154,8 @@ public final class Sessions {
         holders.add(new Holder(session, backlog.bytes() <= share, now - backlog.progressedAt()));
       }
     }
-    return holders.stream()
-        .sorted(
-            Comparator.comparing(Holder::modest).thenComparingLong(holder -> -holder.stalledFor))
-        .map(Holder::session)
-        .toList();
+    holders.sort(
+        Comparator.comparing(Holder::modest).thenComparingLong(holder -> -holder.stalledFor));
+    return holders;
   }
 }
