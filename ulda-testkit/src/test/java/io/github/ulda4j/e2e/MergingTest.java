@@ -192,6 +192,37 @@ class MergingTest {
     assertThat(replies.get(1).entries()).containsExactly(sound.current());
   }
 
+  @Test
+  void aFailedGroupIsNotTriedMemberByMemberWhenEveryMemberFails() {
+    Command[] reads =
+        rig.storedMany(20).stream().map(r -> Command.read(r.id())).toArray(Command[]::new);
+    beforeTouching =
+        id -> {
+          throw new IllegalStateException("a timeout");
+        };
+
+    assertThat(together(reads)).containsOnly(refused(STORAGE_ERROR));
+
+    assertThat(groups).startsWith(20).hasSize(1 + 16);
+  }
+
+  @Test
+  void manyMembersThatDoNotFitStorageLeaveTheLastOneItsChance() {
+    List<OwnedRecord> records = rig.storedMany(20);
+    long fits = records.get(19).id();
+    beforeTouching =
+        id -> {
+          if (id != fits) {
+            throw StorageException.full("no room");
+          }
+        };
+
+    List<Reply> replies =
+        together(records.stream().map(MergingTest::update).toArray(Command[]::new));
+
+    assertThat(replies).containsOnly(refused(TOO_LARGE), Reply.OK).endsWith(Reply.OK);
+  }
+
   private final class OneLane extends ForwardingStorage {
     OneLane() {
       super(rig.records);

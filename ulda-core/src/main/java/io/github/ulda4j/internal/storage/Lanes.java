@@ -197,6 +197,9 @@ final class Lanes {
 
     private void take() {
       looking--;
+      while (!loners.isEmpty() && loners.element().isHopeless()) {
+        section.run(loners.remove()::skip);
+      }
       boolean group = groupMayLeave();
       alone = lonerMayLeave() && (lonerIsNext || !group);
       lonerIsNext = !alone;
