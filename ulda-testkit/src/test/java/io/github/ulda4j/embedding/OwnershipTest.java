@@ -17,6 +17,7 @@ import io.github.ulda4j.testkit.Transport;
 import io.github.ulda4j.testkit.UldaClient;
 import jakarta.servlet.ServletContextEvent;
 import jakarta.servlet.ServletContextListener;
+import java.io.UncheckedIOException;
 import java.lang.reflect.Proxy;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -112,6 +113,17 @@ class OwnershipTest {
             .build();
 
     assertThatThrownBy(() -> host.start(ulda.handler())).hasRootCauseMessage("no database");
+  }
+
+  @Test
+  void aServerWhosePortWasTakenCanListenOnAnother() {
+    try (UldaServer first = Host.ulda().build().listen("127.0.0.1", 0);
+        UldaServer second = Host.ulda().build()) {
+      assertThatThrownBy(() -> second.listen("127.0.0.1", first.port()))
+          .isInstanceOf(UncheckedIOException.class);
+
+      assertThat(second.listen("127.0.0.1", 0).isReady()).isTrue();
+    }
   }
 
   @Test

@@ -53,6 +53,7 @@ public final class OwnServer {
       connector.start();
     } catch (Exception failure) {
       LifeCycle.stop(jetty);
+      handler.setServer(null);
       if (failure instanceof IOException io) {
         throw new UncheckedIOException(io.getMessage(), io);
       }
