@@ -19,7 +19,9 @@ import io.github.ulda4j.testkit.Notification;
 import io.github.ulda4j.testkit.OwnedRecord;
 import io.github.ulda4j.testkit.UldaClient;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -30,7 +32,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class FeedLimitsTest {
   @RegisterExtension final Rig rig = new Rig();
   private volatile ChangeFeed.Listener feed;
-  private volatile long storedVersion;
+  private final Map<Long, Long> storedVersions = new ConcurrentHashMap<>();
 
   @BeforeEach
   void useStorageWithAFeed() {
@@ -46,10 +48,7 @@ class FeedLimitsTest {
     try (Fault held = rig.storage.after(Call.READ).hold()) {
       rig.client().send(Command.read(record.id()));
       held.awaitHits(1);
-      feed.committed(
-          List.of(
-              new Change.Updated(
-                  new Resource(record.id(), remote.witness(), remote.payload(), 1))));
+      feed.committed(List.of(change(remote, 1)));
     }
 
     if (size == 5000) {
@@ -64,13 +63,41 @@ class FeedLimitsTest {
   void aCommitThatIsNeverReportedCostsItsWatchersTheirConnectionsAndBlocksNobody() {
     OwnedRecord record = rig.stored();
     UldaClient watcher = rig.with(Timeout.FEED_WAIT, 50).watcher(record);
-    storedVersion = 1;
+    storedVersions.put(record.id(), 1L);
 
     assertThat(rig.client().read(record.id())).hasSize(1);
 
     watcher.awaitDisconnect();
     rig.awaitCloses(CloseReason.MISSED_CHANGE);
     rig.awaitLog("Timeout.FEED_WAIT");
+  }
+
+  /** Queued again, it would wait for a commit that waits for the read, which waits behind it. */
+  @Test
+  void aRepeatedCommitBehindItsSuccessorDoesNotStopTheFeed() {
+    OwnedRecord a = rig.stored();
+    OwnedRecord b = rig.stored();
+    UldaClient watcher = rig.client();
+    watcher.read(a.id(), b.id());
+    List<Change> both = List.of(change(a.advance(), 1), change(b.advance(), 1));
+    storedVersions.putAll(Map.of(a.id(), 1L, b.id(), 2L));
+    try (Fault held = rig.storage.after(Call.READ).hold()) {
+      rig.client().send(Command.read(a.id(), b.id()));
+      held.awaitHits(1);
+      feed.committed(both);
+      feed.committed(List.of(change(a.advance(), 2)));
+      feed.committed(both);
+      feed.committed(List.of(change(b.advance(), 2)));
+    }
+
+    assertThat(watcher.awaitChange().updated()).hasSize(2);
+    assertThat(watcher.awaitChange()).isEqualTo(Notification.of(b.current()));
+    assertThat(watcher.awaitChange()).isEqualTo(Notification.of(a.current()));
+    assertThat(rig.closes()).isEmpty();
+  }
+
+  private static Change change(Entry entry, long version) {
+    return new Change.Updated(new Resource(entry.id(), entry.witness(), entry.payload(), version));
   }
 
   private final class StorageWithFeed extends ForwardingStorage implements ChangeFeed {
@@ -83,7 +110,13 @@ class FeedLimitsTest {
       List<Resource> rows = ((ReadResult.Rows) super.read(ids, maxBytes)).resources();
       return new ReadResult.Rows(
           rows.stream()
-              .map(row -> new Resource(row.id(), row.witness(), row.payload(), storedVersion))
+              .map(
+                  row ->
+                      new Resource(
+                          row.id(),
+                          row.witness(),
+                          row.payload(),
+                          storedVersions.getOrDefault(row.id(), 0L)))
               .toList());
     }
 

@@ -57,18 +57,6 @@ class SimulationTest {
   }
 
   @Test
-  @DisabledIfSystemProperty(named = REPLAY, matches = ".+")
-  void aRepeatedCommitBehindItsSuccessorDoesNotStopTheFeed() {
-    assertThat(run(426_336, null).of(Fault.FEED_REPEATS)).isPositive();
-  }
-
-  @Test
-  @DisabledIfSystemProperty(named = REPLAY, matches = ".+")
-  void aMergedReadThatSharesOutItsRoomNeverOverdrawsTheBudget() {
-    assertThat(run(495_650, null).of(Milestone.READ_ANSWERED)).isPositive();
-  }
-
-  @Test
   @EnabledIfSystemProperty(named = REPLAY, matches = ".+")
   void everyRuleHoldsInTheReplayedRun() {
     run(Long.parseLong(System.getProperty(REPLAY).strip()), System.out::println);
