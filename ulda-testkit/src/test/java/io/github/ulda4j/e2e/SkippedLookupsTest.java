@@ -1,0 +1,105 @@
+package io.github.ulda4j.e2e;
+
+import static io.github.ulda4j.ErrorCode.CONFLICT;
+import static io.github.ulda4j.ErrorCode.STORAGE_ERROR;
+import static io.github.ulda4j.e2e.Rig.eventually;
+import static io.github.ulda4j.e2e.Rig.outcome;
+import static io.github.ulda4j.testkit.Reply.refused;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.storage.Mutation;
+import io.github.ulda4j.storage.StoredWitness;
+import io.github.ulda4j.testkit.Command;
+import io.github.ulda4j.testkit.Entry;
+import io.github.ulda4j.testkit.FaultyStorage.Call;
+import io.github.ulda4j.testkit.FaultyStorage.Fault;
+import io.github.ulda4j.testkit.OwnedRecord;
+import io.github.ulda4j.testkit.Reply;
+import io.github.ulda4j.testkit.UldaClient;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** A write that follows another at once needs no lookup, and gets the same reply without one. */
+class SkippedLookupsTest {
+  private static final int RUN = 50;
+
+  @RegisterExtension final Rig rig = new Rig();
+
+  @Test
+  void aRunOfUpdatesIsSparedMostOfItsLookups() throws Exception {
+    pipelineUpdates();
+
+    assertThat(rig.storage.calls(Call.READ_WITNESSES)).isLessThan(RUN / 2);
+  }
+
+  @Test
+  void aVerifierPluginSeesOnlyWhatWasLookedUp() throws Exception {
+    rig.with(builder -> builder.proofVerifier(candidate -> true));
+
+    pipelineUpdates();
+
+    assertThat(rig.storage.calls(Call.READ_WITNESSES)).isEqualTo(RUN);
+  }
+
+  @Test
+  void aWriteThatContinuesAnotherServersIsAccepted() throws Exception {
+    OwnedRecord record = rig.stored();
+
+    assertThat(replyAfterRival(record.advance(), record.advance(), record.advance()))
+        .isEqualTo(Reply.OK);
+  }
+
+  @Test
+  void aWriteThatAnotherServerHasOvertakenIsAConflict() throws Exception {
+    OwnedRecord record = rig.stored();
+    Entry first = record.advance();
+    Entry loser = record.candidate();
+
+    assertThat(replyAfterRival(first, record.advance(), loser)).isEqualTo(refused(CONFLICT));
+    assertThat(rig.client().read(record.id())).containsExactly(record.current());
+  }
+
+  @Test
+  void anOutageThatBeganWhileStorageWasIdleIsFoundBeforeTheWrite() {
+    UldaClient client = rig.client();
+    OwnedRecord record = rig.stored();
+    client.update(record.advance());
+    Instant idle = Instant.now().plusMillis(20);
+    eventually(() -> assertThat(Instant.now()).isAfter(idle));
+    rig.storage.before(Call.READ_WITNESSES).fail(new IOException());
+    rig.storage.before(Call.APPLY).fail(new IOException());
+
+    assertThat(client.call(Command.update(List.of(record.advance()))))
+        .isEqualTo(refused(STORAGE_ERROR));
+  }
+
+  private void pipelineUpdates() throws IOException {
+    OwnedRecord record = rig.stored();
+    RawClient client = rig.webSocket();
+    client.send(Packets.commands(RUN, "update", i -> List.of(record.advance())));
+    for (int i = 0; i < RUN; i++) {
+      assertThat(client.ack(i)).isEqualTo(RawClient.OK);
+    }
+  }
+
+  /** Another server writes {@code rival} between two writes of this one. */
+  private Reply replyAfterRival(Entry first, Entry rival, Entry second) throws Exception {
+    UldaClient client = rig.client();
+    Future<Reply> reply;
+    try (Fault held = rig.storage.after(Call.APPLY).holdOnce()) {
+      client.send(Command.update(List.of(first)));
+      reply = client.send(Command.update(List.of(second)));
+      held.awaitHits(1);
+      rig.awaitUsed(Limit.PENDING_COMMANDS, 2);
+      StoredWitness stored = new StoredWitness(first.witness());
+      Mutation write = new Mutation.Update(rival.id(), stored, rival.witness(), rival.payload());
+      assertThat(rig.records.apply(List.of(write))).isTrue();
+    }
+    return outcome(reply);
+  }
+}
