@@ -1,8 +1,8 @@
 package io.github.ulda4j.jetty;
 
 /**
- * Decides who may connect. It may block, which delays only that connection. If it throws, the
- * client is refused.
+ * Decides who may connect. It may block, which delays no client that is connected already. If it
+ * throws, the client is refused.
  */
 @FunctionalInterface
 public interface ConnectionPolicy {

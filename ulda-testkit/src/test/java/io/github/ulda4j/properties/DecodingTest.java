@@ -81,7 +81,7 @@ class DecodingTest {
     List<?> odd = Arrays.asList("\u00e9\ud83d\ude00", "\ud800\u001e\u2028", 1e21, null);
     assertThat(receiver.passed)
         .containsExactly(
-            new Packet.Connect("/", Map.of("uldaTransfer", 1)),
+            new Packet.Connect("/", Map.of("uldaTransfer", 1), 0),
             new Event(7, List.of("ulda:update", List.of(entry))),
             '3',
             new Event(9_007_199_254_740_991L, odd),

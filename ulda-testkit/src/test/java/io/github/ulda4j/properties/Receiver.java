@@ -73,7 +73,10 @@ final class Receiver implements Gate.Listener {
       deliveries.add(new Delivery(event, attachments));
       return passed.add(new Event(event.ackId(), resolve(event.data(), attachments)));
     }
-    return passed.add(packet);
+    return passed.add(
+        packet instanceof Packet.Connect connect
+            ? new Packet.Connect(connect.namespace(), connect.auth(), 0)
+            : packet);
   }
 
   /** Replaces each attachment of a tree by a {@link ByteBuffer}, which compares by content. */

@@ -52,6 +52,7 @@ final class RunningServer {
             threads,
             log,
             configuration.connectionPolicy(),
+            threads.admissions,
             new ConcurrentHashMap<>());
     endpoint = new Endpoint(services, configuration.origins(), webSockets);
     new Watchdog(services).start();

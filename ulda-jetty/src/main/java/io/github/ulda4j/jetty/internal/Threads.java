@@ -2,14 +2,17 @@ package io.github.ulda4j.jetty.internal;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.Settings;
 import io.github.ulda4j.internal.runtime.Environment;
 import java.security.SecureRandom;
+import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -28,11 +31,25 @@ final class Threads implements Environment {
   private final ExecutorService storage = Executors.newCachedThreadPool(named("ulda-storage"));
   private final QueuedThreadPool plugins;
 
+  /** Apart from the plugins, so that a stuck login holds up no command. */
+  final ThreadPoolExecutor admissions;
+
   Threads(Settings settings) {
     timer.setRemoveOnCancelPolicy(true);
     // A command that outlives a forced stop may still set an alarm.
     timer.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
-    plugins = new QueuedThreadPool((int) settings.limit(Limit.PLUGIN_THREADS), 0);
+    int most = (int) settings.limit(Limit.PLUGIN_THREADS);
+    admissions =
+        new ThreadPoolExecutor(
+            most,
+            most,
+            1,
+            SECONDS,
+            new LinkedBlockingQueue<>(),
+            named("ulda-admission"),
+            new ThreadPoolExecutor.DiscardPolicy());
+    admissions.allowCoreThreadTimeOut(true);
+    plugins = new QueuedThreadPool(most, 0);
     plugins.setName("ulda-plugin");
     plugins.setReservedThreads(0);
     plugins.setStopTimeout(STOP_MILLIS);
@@ -80,9 +97,15 @@ final class Threads implements Environment {
   void stop() throws InterruptedException {
     timer.shutdownNow();
     storage.shutdownNow();
-    LifeCycle.stop(plugins);
-    timer.awaitTermination(STOP_MILLIS, MILLISECONDS);
-    storage.awaitTermination(STOP_MILLIS, MILLISECONDS);
+    admissions.shutdownNow();
+    try {
+      for (ExecutorService threads : List.of(timer, storage, admissions)) {
+        threads.awaitTermination(STOP_MILLIS, MILLISECONDS);
+      }
+    } finally {
+      // Last, so that the access policy still hears how the interrupted writes ended.
+      LifeCycle.stop(plugins);
+    }
   }
 
   private static ThreadFactory named(String name) {

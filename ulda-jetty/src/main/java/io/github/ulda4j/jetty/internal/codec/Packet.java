@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A Socket.IO packet that a client may send. */
 public sealed interface Packet {
-  record Connect(String namespace, Map<String, @Nullable Object> auth) implements Packet {}
+  record Connect(String namespace, Map<String, @Nullable Object> auth, long footprint)
+      implements Packet {}
 
   record Disconnect() implements Packet {}
 

@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 public final class PacketDecoder {
   private static final int MAX_DEPTH = 32;
   private static final int MAX_DIGITS = 18;
+  private static final int MAX_AUTH_VALUES = 1024;
   private static final int VALUE_BYTES = 64;
   private static final String ROOT = "/";
 
@@ -84,9 +85,12 @@ public final class PacketDecoder {
     Object auth = at == end ? Map.of() : json();
     Violation.unless(
         auth instanceof Map && !repeatedKey, "a CONNECT whose auth is not a plain object");
+    Violation.unless(
+        values <= MAX_AUTH_VALUES, "a CONNECT whose auth has over 1,024 names and values");
     return new Packet.Connect(
         namespace,
-        Collections.unmodifiableMap((Map<String, @Nullable Object>) requireNonNull(auth)));
+        Collections.unmodifiableMap((Map<String, @Nullable Object>) requireNonNull(auth)),
+        footprint());
   }
 
   private Packet disconnect() throws Violation {
@@ -109,13 +113,13 @@ public final class PacketDecoder {
     if (json() instanceof List<?> data
         && !data.isEmpty()
         && (data.get(0) instanceof String || data.get(0) instanceof Number)) {
-      return new Packet.Event(
-          ackId,
-          attachments,
-          (List<@Nullable Object>) data,
-          2L * end + (long) VALUE_BYTES * values);
+      return new Packet.Event(ackId, attachments, (List<@Nullable Object>) data, footprint());
     }
     throw new Violation("an event without a name");
+  }
+
+  private long footprint() {
+    return 2L * end + (long) VALUE_BYTES * values;
   }
 
   private String namespace() {

@@ -44,7 +44,7 @@ public final class Connection implements Peer, Gate.Listener, EngineSession.List
   private volatile @Nullable String sid;
   private volatile boolean heardFrom;
   private long lastProgress;
-  private @Nullable Doorman doorman;
+  private volatile @Nullable Doorman doorman;
 
   Connection(
       Services services,
@@ -121,10 +121,11 @@ public final class Connection implements Peer, Gate.Listener, EngineSession.List
     boolean acceptsParts =
         "1".equals(flag) || (flag instanceof Number version && version.doubleValue() == 1);
     Doorman asked = requireNonNull(doorman);
-    doorman = null;
     asked.decide(
         connect,
+        session.assembly(),
         admission -> {
+          doorman = null;
           if (admission instanceof Admission.Refused refused) {
             sender.sendControl(PacketEncoder.connectError(connect.namespace(), refused.message()));
             session.closeAfterOutput(CloseReason.REFUSED);
@@ -139,6 +140,9 @@ public final class Connection implements Peer, Gate.Listener, EngineSession.List
             engine.connect();
           }
         });
+    if (session.isClosed()) {
+      asked.dismiss();
+    }
   }
 
   @Override
@@ -182,6 +186,10 @@ public final class Connection implements Peer, Gate.Listener, EngineSession.List
 
   @Override
   public void abort() {
+    Doorman waiting = doorman;
+    if (waiting != null) {
+      waiting.dismiss();
+    }
     engine.close();
     transport.abort();
   }

@@ -2,6 +2,7 @@ package io.github.ulda4j.jetty.internal.transport;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.ulda4j.internal.session.Assembly;
 import io.github.ulda4j.jetty.Admission;
 import io.github.ulda4j.jetty.ConnectionPolicy;
 import io.github.ulda4j.jetty.Handshake;
@@ -29,6 +30,7 @@ final class Doorman {
   private final Services services;
   private final Revocations.Mark arrival;
   private final @Nullable Function<Map<String, @Nullable Object>, Handshake> handshake;
+  private volatile @Nullable Runnable question;
 
   Doorman(Services services, Request request, Origins origins, Revocations.Mark arrival) {
     this.services = services;
@@ -36,7 +38,8 @@ final class Doorman {
     this.handshake = services.policy() == null ? null : remember(request, origins.trusts(request));
   }
 
-  void decide(Packet.Connect connect, Consumer<Admission> answer) {
+  /** A CONNECT that has to wait for the policy is charged like a half-received packet. */
+  void decide(Packet.Connect connect, Assembly assembly, Consumer<Admission> answer) {
     ConnectionPolicy policy = services.policy();
     if (!connect.namespace().equals("/")) {
       answer.accept(Admission.refuse("Invalid namespace"));
@@ -44,7 +47,23 @@ final class Doorman {
       answer.accept(Admission.accept());
     } else {
       Handshake known = requireNonNull(handshake).apply(connect.auth());
-      services.environment().runPlugin(() -> answer.accept(ask(policy, known)));
+      Runnable asking =
+          () -> {
+            Admission admission = ask(policy, known);
+            assembly.finish();
+            answer.accept(admission);
+          };
+      assembly.charge(connect.footprint());
+      question = asking;
+      services.admissions().execute(asking);
+    }
+  }
+
+  /** Takes the question back, if the policy has not been asked yet. */
+  void dismiss() {
+    Runnable waiting = question;
+    if (waiting != null) {
+      services.admissions().remove(waiting);
     }
   }
 

@@ -7,11 +7,13 @@ import io.github.ulda4j.internal.runtime.Log;
 import io.github.ulda4j.jetty.ConnectionPolicy;
 import io.github.ulda4j.jetty.internal.engine.Engine;
 import java.util.Map;
+import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What the connections of one server share.
  *
+ * @param admissions the threads that ask the policy
  * @param pollingSessions the connections that began with polling, by their sid
  */
 public record Services(
@@ -21,4 +23,5 @@ public record Services(
     Environment environment,
     Log log,
     @Nullable ConnectionPolicy policy,
+    ThreadPoolExecutor admissions,
     Map<String, Connection> pollingSessions) {}
