@@ -8,7 +8,7 @@ interface Connections extends AutoCloseable {
   /** Returns a connection within a bounded time. Closing it gives it back. */
   Connection borrow() throws SQLException;
 
-  /** Reports that a connection broke, so that the idle ones are suspect too. */
+  /** Reports that a connection broke or became read-only, so that the others are suspect too. */
   default void suspectAll() {}
 
   @Override

@@ -69,6 +69,7 @@ final class Database implements AutoCloseable {
       return result;
     } catch (SQLException e) {
       StorageException failure = lease.explain(e);
+      // A read-only host counts as broken: only new connections can find the new primary.
       reusable = failure.kind() == StorageException.Kind.ROLLED_BACK;
       if (!reusable) {
         connections.suspectAll();

@@ -14,6 +14,7 @@ import org.postgresql.util.PSQLException;
 /** Reads the driver's exceptions. Their text may quote bound values, so none of it is passed on. */
 final class Failures {
   static final String UNIQUE_VIOLATION = "23505";
+  static final String READ_ONLY = "25006";
 
   /** By SQLState, or by its class. */
   private static final Map<String, String> DESCRIPTIONS =
@@ -24,7 +25,7 @@ final class Failures {
           entry("08P01", "the server or its pooler refused the request or the login"),
           entry("22", "a value or a setting was refused"),
           entry("23", "a constraint was violated"),
-          entry("25006", "the database is read-only"),
+          entry(READ_ONLY, "the database is read-only"),
           entry("28", "the user, the password or this host was not accepted"),
           entry("3D", "the database does not exist"),
           entry("3F", "the schema does not exist"),
@@ -54,6 +55,8 @@ final class Failures {
       description = "the host name is unknown";
     } else if (causes(e).anyMatch(SSLException.class::isInstance)) {
       description = "TLS failed";
+    } else if (state.equals("08001") && causes(e).anyMatch(Failures::namesServerType)) {
+      description = "no host fits targetServerType, which by default asks for a writable primary";
     }
     return description + " (SQLState " + state + ")";
   }
@@ -82,6 +85,11 @@ final class Failures {
         .filter(state -> state != null && state.matches("[0-9A-Z]{5}"))
         .findFirst()
         .orElse("08001");
+  }
+
+  /** The driver gives this failure no state or type of its own. */
+  private static boolean namesServerType(Throwable e) {
+    return String.valueOf(e.getMessage()).contains("targetServerType");
   }
 
   private static Stream<Throwable> causes(Throwable e) {

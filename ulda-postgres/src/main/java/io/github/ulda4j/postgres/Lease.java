@@ -128,11 +128,15 @@ final class Lease {
 
   /** Says what {@code e} means. A refusal proves a rollback only if the session outlived it. */
   StorageException explain(SQLException e) {
+    String message = "PostgreSQL: " + Failures.describe(e);
+    if (Failures.state(e).equals(Failures.READ_ONLY)) {
+      // A read-only transaction has written nothing, whatever becomes of its session.
+      return StorageException.unavailable(message);
+    }
     if (isOverdue()) {
       return StorageException.unknown(
           "PostgreSQL did not answer in time (SQLState " + Failures.state(e) + ")");
     }
-    String message = "PostgreSQL: " + Failures.describe(e);
     return Failures.isRefusal(e) && succeeds("SELECT 1")
         ? StorageException.rolledBack(message)
         : StorageException.unknown(message);

@@ -33,6 +33,8 @@ final class OwnPool implements Connections {
     properties.setProperty("connectTimeout", seconds);
     properties.setProperty("socketTimeout", seconds);
     properties.setProperty("socketFactory", AbortableSockets.Factory.class.getName());
+    // The driver would take the first host that answers, and a standby lacks the latest writes.
+    properties.setProperty("targetServerType", "primary");
     properties.setProperty("tcpKeepAlive", "true");
     properties.setProperty("prepareThreshold", "1");
     properties.setProperty("maxSendBufferSize", "131072");

@@ -60,9 +60,10 @@ public final class PostgresStorage implements GroupCommitStorage {
    * Opens storage with a connection pool of its own.
    *
    * @param url {@code postgres://user:password@host:port/database?parameters}, or a JDBC URL. The
-   *     parameters are the JDBC driver's, such as {@code sslmode} and {@code currentSchema}.
-   * @throws StorageException if the URL is invalid, the database cannot be reached or refuses the
-   *     user, or its schema is newer than this version knows
+   *     parameters are the JDBC driver's, such as {@code sslmode} and {@code currentSchema}. It may
+   *     list several hosts: {@code targetServerType} is {@code primary} by default.
+   * @throws StorageException if the URL is invalid, the database cannot be reached, is read-only or
+   *     refuses the user, or its schema is newer than this version knows
    */
   public static PostgresStorage open(String url) {
     return open(url, PostgresOptions.defaults());
@@ -77,9 +78,11 @@ public final class PostgresStorage implements GroupCommitStorage {
    * Opens storage on the host's connections. It holds none between calls, gives each back with its
    * settings unchanged, and never closes the data source.
    *
-   * <p>Two things remain the host's to set. Its pool's own checks of a connection need {@code
-   * prepareThreshold=0} behind a PgBouncer that does not track prepared statements. And a send that
-   * is blocked over TLS can be timed out only if its socket has a linger time.
+   * <p>Three things remain the host's to set. Its connections must reach the primary, as with
+   * {@code targetServerType=primary}, or reads may miss writes. Its pool's own checks of a
+   * connection need {@code prepareThreshold=0} behind a PgBouncer that does not track prepared
+   * statements. And a send that is blocked over TLS can be timed out only if its socket has a
+   * linger time.
    *
    * @throws StorageException if the database cannot be reached or refuses the user, or its schema
    *     is newer than this version knows
