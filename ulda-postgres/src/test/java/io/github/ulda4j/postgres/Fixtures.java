@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -34,7 +35,7 @@ import org.junit.jupiter.api.Timeout;
 @Timeout(120)
 abstract class Fixtures {
   static final PostgresOptions DEFAULTS = PostgresOptions.defaults();
-  static final PostgresOptions SHORT_CALLS = DEFAULTS.withTimeout(Duration.ofSeconds(2));
+  static final PostgresOptions SHORT_CALLS = DEFAULTS.withTimeout(Duration.ofSeconds(3));
   static final PostgresOptions SHORT_FEED = DEFAULTS.withFeedTimeout(Duration.ofSeconds(1));
 
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
@@ -58,6 +59,20 @@ abstract class Fixtures {
 
   PostgresStorage open(String url, PostgresOptions options) {
     return closeLater(PostgresStorage.open(url, options));
+  }
+
+  PostgresStorage openWithShortCalls(String url) {
+    return openWithShortCalls(url, () -> PostgresStorage.open(url, SHORT_CALLS));
+  }
+
+  /** Keeps a cold login and the migration, which are not under test, from racing a short limit. */
+  PostgresStorage openWithShortCalls(String url, Callable<PostgresStorage> opening) {
+    PostgresStorage.open(url, DEFAULTS.withTimeout(Duration.ofMinutes(1))).close();
+    return closeLater(
+        await()
+            .pollInSameThread()
+            .ignoreException(StorageException.class)
+            .until(opening, Objects::nonNull));
   }
 
   TcpProxy proxy() {

@@ -81,7 +81,8 @@ class HostDataSourceTest extends Fixtures {
   void aSourceThatKeepsACallWaitingIsUnavailable() throws Exception {
     HikariDataSource pool = poolOfOne();
     pool.setConnectionTimeout(0);
-    PostgresStorage storage = closeLater(PostgresStorage.open(pool, SHORT_CALLS));
+    PostgresStorage storage =
+        openWithShortCalls(database.url(), () -> PostgresStorage.open(pool, SHORT_CALLS));
     Connection taken = pool.getConnection();
 
     assertThat(failure(() -> create(storage, "refused")).kind()).isEqualTo(Kind.UNAVAILABLE);

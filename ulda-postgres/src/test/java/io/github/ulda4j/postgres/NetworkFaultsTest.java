@@ -44,7 +44,7 @@ class NetworkFaultsTest extends Fixtures {
 
   @Test
   void aStatementThatTimesOutHasEndedWhenTheCallThrows() {
-    PostgresStorage storage = open(database.url(), SHORT_CALLS);
+    PostgresStorage storage = openWithShortCalls(database.url());
     long id = create(storage, "old");
     Mutation update = update(storage, id, "slow");
     trigger("UPDATE", "PERFORM pg_sleep(100)");
@@ -59,7 +59,7 @@ class NetworkFaultsTest extends Fixtures {
 
   @Test
   void aStatementCutOffByAnOutageIsEndedBeforeTheNextCallSucceeds() throws Exception {
-    PostgresStorage storage = open(urlVia(proxy), SHORT_CALLS);
+    PostgresStorage storage = openWithShortCalls(urlVia(proxy));
     long id = create(storage, "old");
     Mutation update = update(storage, id, "slow");
     trigger("UPDATE", "PERFORM pg_sleep(100)");
@@ -90,8 +90,9 @@ class NetworkFaultsTest extends Fixtures {
   void everyCallToAHangingDatabaseEndsAndTheAdapterRecovers() throws Exception {
     PGSimpleDataSource source = new PGSimpleDataSource();
     source.setURL(urlVia(proxy));
-    PostgresStorage own = open(urlVia(proxy), SHORT_CALLS);
-    PostgresStorage hosted = closeLater(PostgresStorage.open(source, SHORT_CALLS));
+    PostgresStorage own = openWithShortCalls(urlVia(proxy));
+    PostgresStorage hosted =
+        openWithShortCalls(database.url(), () -> PostgresStorage.open(source, SHORT_CALLS));
     long id = create(own, "old");
     Mutation update = update(own, id, "new");
     proxy.blackHole();
@@ -114,7 +115,7 @@ class NetworkFaultsTest extends Fixtures {
 
   @Test
   void aSendThatBlocksEnds() {
-    PostgresStorage storage = open(urlVia(proxy) + "&sendBufferSize=8192", SHORT_CALLS);
+    PostgresStorage storage = openWithShortCalls(urlVia(proxy) + "&sendBufferSize=8192");
     long id = create(storage, "old");
     Mutation update = update(storage, id, "marked" + "x".repeat(4 << 20));
     proxy.freezeAt(bytes("marked"));

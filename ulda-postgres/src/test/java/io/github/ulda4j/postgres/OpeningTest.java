@@ -108,7 +108,8 @@ class OpeningTest extends Fixtures {
 
     assertThat(opening(urlVia(gone)))
         .hasMessageContainingAll("127.0.0.1:" + gone.port(), "no connection could be made");
-    assertThat(opening(urlVia(silent))).hasMessageContaining("no connection could be made");
+    assertThat(failure(() -> open(urlVia(silent), SHORT_CALLS)))
+        .hasMessageContaining("no connection could be made");
     assertThat(opening(database.url() + "&user=stranger")).hasMessageContaining("not accepted");
     assertThat(opening(database.url() + "&dbname=absent"))
         .hasMessageContaining("the database does not exist");
@@ -143,7 +144,7 @@ class OpeningTest extends Fixtures {
   }
 
   private static StorageException opening(String url) {
-    return failure(() -> PostgresStorage.open(url, SHORT_CALLS));
+    return failure(() -> PostgresStorage.open(url));
   }
 
   private static Set<Thread> threads() {

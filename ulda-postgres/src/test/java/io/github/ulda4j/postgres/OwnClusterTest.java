@@ -43,7 +43,7 @@ class OwnClusterTest extends Fixtures {
   void aSendThatBlocksOverTlsEnds() {
     TcpProxy proxy = closeLater(new TcpProxy(own.address()));
     String url = own.urlVia(proxy.port()) + "&sslmode=require&sendBufferSize=65536";
-    PostgresStorage storage = open(url, SHORT_CALLS);
+    PostgresStorage storage = openWithShortCalls(url);
     byte[] headerOfAFullRecord = {0x17, 3, 3, 0x40};
     proxy.freezeAt(headerOfAFullRecord);
 
@@ -55,9 +55,9 @@ class OwnClusterTest extends Fixtures {
 
   @Test
   void aCrashLosesNoWriteAndTheFeedResumesWithoutALoss() {
-    PostgresOptions patient = SHORT_CALLS.withFeedTimeout(Duration.ofMinutes(1));
+    PostgresOptions patient = DEFAULTS.withFeedTimeout(Duration.ofMinutes(1));
     String asynchronous = own.url() + "&options=-c%20synchronous_commit=off";
-    PostgresStorage writer = open(asynchronous, patient);
+    PostgresStorage writer = openWithShortCalls(asynchronous);
     Watcher watcher = watch(open(own.url(), patient));
     long id = create(writer, "old");
     write(writer, id, "acknowledged");
@@ -100,7 +100,7 @@ class OwnClusterTest extends Fixtures {
         urlFor("marked:hush-right", proxy.port()) + "&sslmode=disable&sslpassword=hush-key";
     StorageException wrong = failure(() -> open(url.replace("right", "wrong"), DEFAULTS));
     text.append(wrong).append(failure(() -> open(url + "&password=hush%", DEFAULTS)));
-    PostgresStorage storage = open(url, SHORT_CALLS);
+    PostgresStorage storage = openWithShortCalls(url);
     watch(storage);
     long id = create(storage, "hush-payload");
     own.execute("ALTER TABLE ulda_resources ADD CHECK (version = 0)");

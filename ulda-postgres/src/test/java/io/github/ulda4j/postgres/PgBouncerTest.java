@@ -58,7 +58,7 @@ class PgBouncerTest extends Fixtures {
 
   @Test
   void aStatementThatTimesOutIsFoundAndEnded() {
-    PostgresStorage storage = open(url, SHORT_CALLS);
+    PostgresStorage storage = openWithShortCalls(url);
     Mutation update = update(storage, create(storage, "old"), "slow");
     trigger("UPDATE", "PERFORM pg_sleep(100)");
 

@@ -68,7 +68,7 @@ class WritesTest extends Fixtures {
 
   @Test
   void aRowThatStaysLockedIsAProvenRollback() throws Exception {
-    PostgresStorage storage = open(database.url(), SHORT_CALLS);
+    PostgresStorage storage = openWithShortCalls(database.url());
     Mutation update = update(storage, create(storage, "old"), "new");
     hold("SELECT FROM ulda_resources FOR UPDATE");
 
