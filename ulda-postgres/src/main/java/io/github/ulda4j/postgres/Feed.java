@@ -126,10 +126,8 @@ final class Feed implements ChangeFeed {
       expelled = false;
     }
     long start = System.nanoTime();
-    // The limit leaves time to replace a dead connection before the watchers have to go.
     Inbox.Status status =
-        database.call(
-            options.feedTimeout().dividedBy(2),
+        call(
             lease -> {
               membership.renewIfDue(lease);
               return Inbox.deliver(lease, membership, listener);
@@ -140,12 +138,30 @@ final class Feed implements ChangeFeed {
         expelled = true;
         yield Duration.ZERO;
       }
-      case BEHIND -> Duration.ZERO;
+      case BEHIND -> {
+        measureLag();
+        yield Duration.ZERO;
+      }
       case CURRENT, ALONE -> {
         currentAsOf = start;
         yield status == Inbox.Status.ALONE ? IDLE_PAUSE : BUSY_PAUSE;
       }
     };
+  }
+
+  /** A busy feed may never see its inbox empty, and yet be only a moment behind. */
+  private void measureLag() {
+    long asked = System.nanoTime();
+    call(lease -> Inbox.lag(lease, membership))
+        .map(lag -> asked - lag.toNanos())
+        // A commit is logged before it ends, so a slow one can look older than it is.
+        .filter(moment -> moment - currentAsOf > 0)
+        .ifPresent(moment -> currentAsOf = moment);
+  }
+
+  /** The limit leaves time to replace a dead connection before the watchers have to go. */
+  private <T> T call(Lease.Work<T> work) {
+    return database.call(options.feedTimeout().dividedBy(2), work);
   }
 
   private void reportIfBehind() {

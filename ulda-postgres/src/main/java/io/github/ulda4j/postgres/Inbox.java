@@ -1,13 +1,17 @@
 package io.github.ulda4j.postgres;
 
+import static java.time.temporal.ChronoUnit.MICROS;
+
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.Resource;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Reads the commits that were logged for one member, oldest first.
@@ -20,6 +24,11 @@ final class Inbox {
   private static final String POLL = "SELECT * FROM @schema@.ulda_poll(?, ?, ?)";
   private static final String PIECES = "SELECT * FROM @schema@.ulda_log_pieces(?, ?, ?)";
   private static final String ACKNOWLEDGE = "CALL @schema@.ulda_acknowledge(?, ?)";
+  private static final String LAG =
+      """
+      SELECT (1e6 * extract(epoch FROM greatest(interval '0', clock_timestamp()
+        - (SELECT min(i.logged_at) FROM @schema@.ulda_inbox i WHERE i.member = m.id))))::bigint
+      FROM @schema@.ulda_members m WHERE m.id = ? AND m.beats >= ?""";
 
   /** Where a member stands after a poll. */
   enum Status {
@@ -65,6 +74,15 @@ final class Inbox {
     batches.forEach(listener::committed);
     lease.execute(ACKNOWLEDGE, member.id(), commits.stream().mapToLong(Commit::seq).toArray());
     return slice.status();
+  }
+
+  /** Returns the age of the oldest commit still waiting, or nothing if the member is expelled. */
+  static Optional<Duration> lag(Lease lease, Membership member) throws SQLException {
+    return lease.query(
+        LAG,
+        row -> row.next() ? Optional.of(Duration.of(row.getLong(1), MICROS)) : Optional.empty(),
+        member.id(),
+        member.beats());
   }
 
   private static Slice slice(ResultSet rows) throws SQLException {

@@ -107,6 +107,23 @@ class FeedTest extends Fixtures {
   }
 
   @Test
+  void fullSlicesOfFreshCommitsAreNoLossHoweverLongTheyLast() {
+    Duration feedTimeout = Duration.ofSeconds(3);
+    Watcher watcher = watchFullSlices(DEFAULTS.withFeedTimeout(feedTimeout), "0 s");
+
+    await().during(feedTimeout.plusSeconds(1)).until(() -> watcher.losses.get() == 0);
+
+    assertThat(watcher.changes).hasSizeGreaterThan(1);
+  }
+
+  @Test
+  void fullSlicesOfOldCommitsAreALoss() {
+    Watcher watcher = watchFullSlices(SHORT_FEED, "1.5 s");
+
+    await().until(() -> watcher.losses.get() > 0);
+  }
+
+  @Test
   void theLogIsDeletedOnceEveryServerHasReadItAndNoSooner() {
     TcpProxy proxy = proxy();
     Watcher slow = watch(open(urlVia(proxy), DEFAULTS));
@@ -137,8 +154,9 @@ class FeedTest extends Fixtures {
   @Test
   void aServerThatHangsKeepsReportingTheLossIsExpelledAndJoinsAgain() {
     TcpProxy proxy = proxy();
+    PostgresOptions options = SHORT_CALLS.withFeedTimeout(Duration.ofSeconds(1));
     PostgresStorage reader =
-        open(urlVia(proxy), SHORT_CALLS.withFeedTimeout(Duration.ofSeconds(1)));
+        openWithShortCalls(database.url(), () -> PostgresStorage.open(urlVia(proxy), options));
     Watcher watcher = watch(reader);
     proxy.blackHole();
     write(writer, id, "missed");
@@ -207,6 +225,27 @@ class FeedTest extends Fixtures {
     await().until(() -> watcher.losses.get() >= 2);
     write(writer, id, "new");
     watcher.awaitVersions(1L);
+  }
+
+  /** Makes each commit fill a slice and be logged {@code age} ago, and keeps one more waiting. */
+  private Watcher watchFullSlices(PostgresOptions options, String age) {
+    database.execute(
+        """
+        CREATE FUNCTION inflate() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+          new.bytes := 1 << 30; new.logged_at := new.logged_at - interval '%s'; RETURN new; END $$;
+        CREATE TRIGGER inflate BEFORE INSERT ON ulda_inbox FOR EACH ROW EXECUTE FUNCTION inflate()"""
+            .formatted(age));
+    Watcher watcher =
+        new Watcher() {
+          @Override
+          public void committed(List<Change> batch) {
+            super.committed(batch);
+            write(writer, id, "next");
+          }
+        };
+    open(database.url(), options).openFeed(watcher);
+    write(writer, id, "first");
+    return watcher;
   }
 
   /** Fails on every commit, so that its inbox never empties. */
