@@ -143,7 +143,7 @@ DECLARE
   _ignored text;
   _applied integer;
 BEGIN
-  -- The CALL would cost a lone write a tenth of its time, so it is made only where needed.
+  -- The CALL would slow a lone write down, so it is made only where needed.
   IF current_setting('transaction_isolation') <> 'read committed' THEN
     CALL @schema@.ulda_begin(_lock_timeout, @schema@.ulda_durable());
   END IF;

@@ -27,7 +27,7 @@ DECLARE
   _ignored text;
   _applied integer;
 BEGIN
-  -- The CALL would cost a lone write a tenth of its time, so it is made only where needed.
+  -- The CALL would slow a lone write down, so it is made only where needed.
   IF current_setting('transaction_isolation') <> 'read committed' THEN
     CALL stored_format.ulda_begin(_lock_timeout, stored_format.ulda_durable());
   END IF;
