@@ -8,7 +8,8 @@ import java.time.Duration;
  * @param connections how many storage calls run at once; 10 by default. The adapter's own pool may
  *     open two more for its upkeep.
  * @param timeout how long a call may use its connection, plus a second for every 4 MiB that it
- *     moves; 10 seconds by default. It may wait half as long for a connection, or for a row lock.
+ *     moves; 10 seconds by default. It may wait half as long for a connection, or for a row lock. A
+ *     read gets the time for up to 8 MiB before it knows its size.
  * @param feedTimeout how far the change feed may fall behind before this server disconnects its
  *     watchers; 10 seconds by default. After three times as long, the other servers stop keeping
  *     their commits for this one.

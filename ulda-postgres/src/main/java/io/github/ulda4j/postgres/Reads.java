@@ -45,7 +45,8 @@ final class Reads {
 
   private static List<@Nullable Row> rows(Lease lease, long[] ids, long maxBytes)
       throws SQLException {
-    lease.allow(ids.length, 0);
+    // The sizes arrive with the payloads, so this allows for the most that may come.
+    lease.allow(ids.length, maxBytes);
     Lease.Reader<Row> reader =
         row -> new Row(row.getLong(2), row.getBytes(3), row.getInt(4), row.getBytes(5));
     return lease.query(RECORDS, rows -> align(ids, rows, reader), ids, maxBytes);
