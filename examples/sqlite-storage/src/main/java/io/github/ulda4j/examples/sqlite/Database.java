@@ -12,6 +12,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.BlockingDeque;
 import java.util.concurrent.LinkedBlockingDeque;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteErrorCode;
@@ -127,11 +128,12 @@ final class Database implements AutoCloseable {
 
   /** Runs one transaction. If it fails, the exception says what became of it. */
   synchronized <T> T write(Session.Work<T> work) {
-    boolean committing = false;
+    Function<String, StorageException> failure = StorageException::unavailable;
     try {
       writer.run(this::begin);
+      failure = StorageException::rolledBack;
       T result = writer.run(work);
-      committing = true;
+      failure = StorageException::unknown;
       writer.run(session -> session.update("COMMIT"));
       return result;
     } catch (SQLException e) {
@@ -140,7 +142,7 @@ final class Database implements AutoCloseable {
           || e.getErrorCode() == SQLiteErrorCode.SQLITE_TOOBIG.code) {
         throw StorageException.full(message);
       }
-      throw committing ? StorageException.unknown(message) : StorageException.rolledBack(message);
+      throw failure.apply(message);
     }
   }
 

@@ -15,6 +15,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.sqlite.SQLiteConfig;
 
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class DatabaseTest {
@@ -91,6 +92,28 @@ class DatabaseTest {
 
     database.write(session -> session.update(INSERT, 1));
     assertThat(database.read(value(COUNT))).isEqualTo("1");
+  }
+
+  @Test
+  void aWriteThatCannotBeginIsUnavailableAndTheNextOneWorks() throws Exception {
+    database.write(value("PRAGMA busy_timeout = 0"));
+    try (Session other = new Session(directory.resolve("ulda.db"), new SQLiteConfig())) {
+      other.update("BEGIN IMMEDIATE");
+
+      assertThatExceptionOfType(StorageException.class)
+          .isThrownBy(() -> database.write(session -> session.update(INSERT, 1)))
+          .returns(StorageException.Kind.UNAVAILABLE, StorageException::kind);
+    }
+
+    database.write(session -> session.update(INSERT, 1));
+    assertThat(database.read(value(COUNT))).isEqualTo("1");
+  }
+
+  @Test
+  void aStatementThatFailsIsRolledBack() {
+    assertThatExceptionOfType(StorageException.class)
+        .isThrownBy(() -> database.write(session -> session.update(CREATE)))
+        .returns(StorageException.Kind.ROLLED_BACK, StorageException::kind);
   }
 
   @Test
