@@ -243,9 +243,22 @@ public final class UldaClient implements AutoCloseable {
    * empty result shows that there was none.
    *
    * @return the notifications, oldest first
+   * @throws AssertionError if the connection has ended; see {@link #takeChanges()}
    */
   public List<Notification> drainChanges() {
-    call(Command.hello());
+    if (call(Command.hello()).equals(Reply.UNANSWERED)) {
+      throw new AssertionError("the client was disconnected, so it may have missed notifications");
+    }
+    return takeChanges();
+  }
+
+  /**
+   * Takes the notifications that have arrived, with no round trip. After a disconnect, these are
+   * all that there will be.
+   *
+   * @return the notifications, oldest first
+   */
+  public List<Notification> takeChanges() {
     return Stream.generate(connection.inbox.received()::poll).takeWhile(Objects::nonNull).toList();
   }
 

@@ -77,6 +77,6 @@ class LargeRecordsTest extends OnEveryTransport {
     author.update(record.advance(bytes(2 * MIB)));
 
     assertThat(old.awaitDisconnect()).startsWith("transport");
-    assertThat(old.drainChanges()).isEmpty();
+    assertThat(old.takeChanges()).isEmpty();
   }
 }

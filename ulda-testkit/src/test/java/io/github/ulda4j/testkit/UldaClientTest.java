@@ -146,6 +146,23 @@ class UldaClientTest {
   }
 
   @Test
+  void aDroppedClientCannotShowThatNothingWasSentButKeepsWhatCame() {
+    UldaClient author = ulda.connect();
+    UldaClient watcher = ulda.connect();
+    OwnedRecord record = author.create(OwnedRecord.random());
+    watcher.read(record.id());
+    author.update(record.advance());
+    watcher.hello();
+
+    watcher.abort();
+
+    assertThatExceptionOfType(AssertionError.class)
+        .isThrownBy(watcher::drainChanges)
+        .withMessageContaining("disconnected");
+    assertThat(watcher.takeChanges()).containsExactly(Notification.of(record.current()));
+  }
+
+  @Test
   void moreCanBePipelinedThanAWebSocketOfOkHttpWillQueue() {
     UldaClient client = ulda.connect();
     OwnedRecord record = client.create(OwnedRecord.random());

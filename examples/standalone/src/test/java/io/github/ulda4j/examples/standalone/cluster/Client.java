@@ -215,9 +215,8 @@ final class Client implements AutoCloseable {
   }
 
   private void listen(long due) {
-    List<Notification> notifications = client.drainChanges();
-    boolean answered = isConnected();
-    for (Notification notification : notifications) {
+    boolean answered = !client.call(Command.hello()).equals(Reply.UNANSWERED);
+    for (Notification notification : client.takeChanges()) {
       List<Version> updated = notification.updated().stream().map(Version::of).toList();
       transcript.add(
           new Event.Changed(
