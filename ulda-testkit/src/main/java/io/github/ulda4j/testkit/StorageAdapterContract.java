@@ -29,6 +29,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
@@ -319,17 +320,23 @@ public abstract class StorageAdapterContract {
     List<Resource> rows = insert(storage, 16);
     writeAlike(rows);
     AtomicBoolean writing = new AtomicBoolean(true);
+    AtomicInteger reads = new AtomicInteger();
     Waits.together(
         2,
         thread -> {
           if (thread == 0) {
-            for (int round = 0; round < 40; round++) {
+            // Only reads made during the writing count. A reader that fails interrupts this.
+            int enough = reads.get() + 40;
+            for (int round = 0;
+                (round < 40 || reads.get() < enough) && !Thread.interrupted();
+                round++) {
               writeAlike(rows);
             }
             writing.set(false);
           }
           while (writing.get() && !Thread.interrupted()) {
             assertAlike(rows);
+            reads.incrementAndGet();
           }
           return thread;
         });
