@@ -37,7 +37,10 @@ public sealed class FaultyStorage implements StorageAdapter {
   public enum Call {
     /** {@link StorageAdapter#read}. */
     READ,
-    /** {@link StorageAdapter#readWitnesses}. */
+    /**
+     * {@link StorageAdapter#readWitnesses}. The server may skip this call for records that it has
+     * just updated.
+     */
     READ_WITNESSES,
     /** {@link StorageAdapter#create}. */
     CREATE,
