@@ -1,5 +1,7 @@
 package io.github.ulda4j.e2e;
 
+import static io.github.ulda4j.e2e.SlowDeadlines.ROOMY_MILLIS;
+import static io.github.ulda4j.e2e.SlowDeadlines.onBothAtOnce;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ulda4j.Limit;
@@ -12,6 +14,7 @@ import io.github.ulda4j.testkit.Transport;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CyclicBarrier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -60,23 +63,30 @@ class PipeliningTest {
     }
   }
 
-  @OnBothTransports
-  void pausedTimeCountsTowardNeitherHeartbeatNorAssembly(Transport transport) throws Exception {
+  @Test
+  void pausedTimeCountsTowardNeitherHeartbeatNorAssembly() throws Exception {
     rig.with(Timeout.PING_INTERVAL, 100)
-        .with(Timeout.PING_TIMEOUT, 800)
-        .with(Timeout.ASSEMBLY, 800);
-    Object[] frames = updates();
-    RawClient client = rig.with(Limit.CONNECTION_COMMANDS, 4).raw(transport);
+        .with(Timeout.PING_TIMEOUT, ROOMY_MILLIS)
+        .with(Timeout.ASSEMBLY, ROOMY_MILLIS)
+        .with(Limit.CONNECTION_COMMANDS, 4);
     try (Fault held = rig.storage.before(Call.APPLY).hold()) {
-      client.send(Arrays.copyOf(frames, frames.length - 1));
-      for (int ping = 0; ping < 10; ping++) {
-        assertThat(client.receive()).isEqualTo("2");
-      }
-    }
-    client.send(frames[frames.length - 1]);
+      CyclicBarrier outlasted = new CyclicBarrier(2, held::close);
+      onBothAtOnce(
+          rig,
+          transport -> {
+            Object[] frames = updates();
+            RawClient client = rig.raw(transport);
+            client.send(Arrays.copyOf(frames, frames.length - 1));
+            for (int ping = 0; ping < ROOMY_MILLIS / 100 + 3; ping++) {
+              assertThat(client.receive()).isEqualTo("2");
+            }
+            outlasted.await();
+            client.send(frames[frames.length - 1]);
 
-    for (int i = 0; i < COMMANDS; i++) {
-      assertThat(client.ack(i)).isEqualTo(RawClient.OK);
+            for (int i = 0; i < COMMANDS; i++) {
+              assertThat(client.ack(i)).isEqualTo(RawClient.OK);
+            }
+          });
     }
   }
 

@@ -237,12 +237,12 @@ class ShutdownTest {
   void readyAnswersWhileStorageHangsAndCostsItOneCall() throws Exception {
     try (Fault hanging = rig.storage.before(Call.READ_WITNESSES).hold()) {
       HttpSocket probe = rig.http();
-      CompletableFuture<String> first =
-          new CompletableFuture<String>().completeOnTimeout("two seconds passed", 2, SECONDS);
-      rig.inBackground(() -> first.complete("status " + probe.get("/ready").status()));
+      Future<?> first =
+          rig.inBackground(() -> assertThat(probe.get("/ready").status()).isEqualTo(503));
+      hanging.awaitHits(1);
 
       assertThat(status("/health")).isEqualTo(200);
-      assertThat(outcome(first)).isEqualTo("status 503");
+      outcome(first);
       assertThat(status("/ready")).isEqualTo(503);
       assertThat(rig.storage.calls(Call.READ_WITNESSES)).isOne();
     }

@@ -3,6 +3,8 @@ package io.github.ulda4j.e2e;
 import static io.github.ulda4j.ErrorCode.INVALID_REQUEST;
 import static io.github.ulda4j.e2e.Rig.eventually;
 import static io.github.ulda4j.e2e.Rig.outcome;
+import static io.github.ulda4j.e2e.SlowDeadlines.ROOMY_MILLIS;
+import static io.github.ulda4j.e2e.SlowDeadlines.onBothAtOnce;
 import static io.github.ulda4j.testkit.Reply.refused;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -19,6 +21,7 @@ import io.github.ulda4j.testkit.Reply;
 import io.github.ulda4j.testkit.Transport;
 import io.github.ulda4j.testkit.UldaClient;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -34,29 +37,40 @@ class TimeoutsTest {
     rig.awaitLog("Timeout." + setting);
   }
 
-  @OnBothTransports
-  void aClientThatNeverSendsConnectIsClosedAndOneThatDidStays(Transport transport)
-      throws Exception {
-    RawClient connected = rig.with(Timeout.CONNECT, 1200).raw(transport);
+  @Test
+  void aClientThatNeverSendsConnectIsClosedAndOneThatDidStays() throws Exception {
+    rig.with(Timeout.CONNECT, ROOMY_MILLIS);
 
-    assertThat(rig.open(transport).rest()).isEmpty();
+    onBothAtOnce(
+        rig,
+        transport -> {
+          RawClient connected = rig.raw(transport);
+          assertThat(rig.open(transport).rest()).isEmpty();
+          connected.hello();
+        });
 
-    awaitClose(CloseReason.CONNECT_TIMEOUT, Timeout.CONNECT);
-    connected.hello();
+    rig.awaitCloses(CloseReason.CONNECT_TIMEOUT, CloseReason.CONNECT_TIMEOUT);
+    rig.awaitLog("Timeout.CONNECT");
   }
 
-  @OnBothTransports
-  void aClientStaysWhileItAnswersPingsAndIsClosedWhenItStops(Transport transport) throws Exception {
-    RawClient client =
-        rig.with(Timeout.PING_INTERVAL, 100).with(Timeout.PING_TIMEOUT, 800).raw(transport);
-    for (int ping = 0; ping < 10; ping++) {
-      assertThat(client.receive()).isEqualTo("2");
-      client.send("3");
-    }
+  @Test
+  void aClientStaysWhileItAnswersPingsAndIsClosedWhenItStops() throws Exception {
+    rig.with(Timeout.PING_INTERVAL, 100).with(Timeout.PING_TIMEOUT, ROOMY_MILLIS);
 
-    client.answersPings = false;
-    assertThat(client.rest()).isEmpty();
-    awaitClose(CloseReason.PING_TIMEOUT, Timeout.PING_TIMEOUT);
+    onBothAtOnce(
+        rig,
+        transport -> {
+          RawClient client = rig.raw(transport);
+          for (int ping = 0; ping < ROOMY_MILLIS / 100 + 3; ping++) {
+            assertThat(client.receive()).isEqualTo("2");
+            client.send("3");
+          }
+          client.answersPings = false;
+          assertThat(client.rest()).isEmpty();
+        });
+
+    rig.awaitCloses(CloseReason.PING_TIMEOUT, CloseReason.PING_TIMEOUT);
+    rig.awaitLog("Timeout.PING_TIMEOUT");
   }
 
   @Test
@@ -117,26 +131,38 @@ class TimeoutsTest {
   }
 
   /** The watcher answers no ping meanwhile, as if each were stuck behind the notification. */
-  @OnBothTransports
-  void aSlowReceiverOfALargeNotificationKeepsItsHeartbeat(Transport transport) throws Exception {
+  @Test
+  void aSlowReceiverOfALargeNotificationKeepsItsHeartbeat() throws Exception {
     rig.with(Timeout.PING_INTERVAL, 100)
-        .with(Timeout.PING_TIMEOUT, 1000)
-        .with(Timeout.OUTPUT_STALL, 1000);
+        .with(Timeout.PING_TIMEOUT, ROOMY_MILLIS)
+        .with(Timeout.OUTPUT_STALL, ROOMY_MILLIS);
     OwnedRecord record = rig.stored();
     Entry large = record.advance(new byte[32 * Rig.MIB]);
-    RawClient watcher = rig.raw(transport);
-    watcher.watch(record);
-    Future<?> written = rig.inBackground(() -> rig.client().update(large));
-    assertThat(watcher.next().header()).contains("\"begin\"");
+    CountDownLatch watching = new CountDownLatch(2);
+    Future<?> written =
+        rig.inBackground(
+            () -> {
+              watching.await();
+              rig.client().update(large);
+            });
 
-    watcher.answersPings = false;
-    for (int part = 0; part < 32; part++) {
-      assertThat(watcher.next().attachments().get(1)).hasSize(Rig.MIB);
-      pace(45);
-    }
+    onBothAtOnce(
+        rig,
+        transport -> {
+          RawClient watcher = rig.raw(transport);
+          watcher.watch(record);
+          watching.countDown();
+          assertThat(watcher.next().header()).contains("\"begin\"");
 
-    assertThat(watcher.next().header()).contains("\"end\"");
-    watcher.hello();
+          watcher.answersPings = false;
+          for (int part = 0; part < 32; part++) {
+            assertThat(watcher.next().attachments().get(1)).hasSize(Rig.MIB);
+            pace(ROOMY_MILLIS / 24);
+          }
+
+          assertThat(watcher.next().header()).contains("\"end\"");
+          watcher.hello();
+        });
     outcome(written);
   }
 
