@@ -29,6 +29,9 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <jetty.version>12.1.15</jetty.version>
     <slf4j.version>2.0.20</slf4j.version>
+    <!-- Seconds for one module's tests, so that a hang fails the build. 0 lifts the limit. -->
+    <surefire.timeout>1200</surefire.timeout>
+    <failsafe.timeout>1200</failsafe.timeout>
   </properties>
 
   <dependencyManagement>
@@ -443,6 +446,7 @@
       <properties>
         <test>SimulationTest</test>
         <simulation.seeds>1000000</simulation.seeds>
+        <surefire.timeout>0</surefire.timeout>
         <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
       </properties>
       <build>

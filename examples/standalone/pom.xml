@@ -125,6 +125,7 @@
       <id>chaos</id>
       <properties>
         <chaos.faults>200</chaos.faults>
+        <failsafe.timeout>0</failsafe.timeout>
       </properties>
       <build>
         <plugins>
