@@ -29,6 +29,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <jetty.version>12.1.15</jetty.version>
     <slf4j.version>2.0.20</slf4j.version>
+    <skipTests>false</skipTests>
     <!-- Seconds for one module's tests, so that a hang fails the build. 0 lifts the limit. -->
     <surefire.timeout>1200</surefire.timeout>
     <failsafe.timeout>1200</failsafe.timeout>
@@ -230,6 +231,10 @@
         <plugin>
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.6.1</version>
+          <configuration>
+            <!-- Failsafe does not read this property by itself. -->
+            <skipTests>${skipTests}</skipTests>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>

@@ -12,7 +12,7 @@ public final class Reaper implements AutoCloseable {
   /** The script sees the arguments as $1, $2 and so on. */
   public Reaper(String script, Object... arguments) throws IOException {
     List<String> command =
-        new ArrayList<>(List.of("sh", "-c", "trap '' INT HUP; read _; " + script, "reaper"));
+        new ArrayList<>(List.of("sh", "-c", "trap '' INT HUP TERM; read _; " + script, "reaper"));
     for (Object argument : arguments) {
       command.add(argument.toString());
     }
