@@ -41,8 +41,8 @@ public final class Main {
   }
 
   private static void serve(Options options) {
-    String host = options.get(Options.HOST, name -> name).orElse(Options.DEFAULT_HOST);
-    int port = options.get(Options.PORT, Amounts::port).orElse(Options.DEFAULT_PORT);
+    String host = options.get(OptionTable.HOST, name -> name).orElse(OptionTable.DEFAULT_HOST);
+    int port = options.get(OptionTable.PORT, Amounts::port).orElse(OptionTable.DEFAULT_PORT);
     PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     UldaMetrics metrics = new UldaMetrics(registry);
     UldaServerBuilder builder = UldaServer.builder().observer(metrics);
@@ -67,15 +67,15 @@ public final class Main {
   /** Sets the storage, and returns words for it. */
   private static String chooseStorage(Options options, UldaServerBuilder builder) {
     String choice = options.storageChoice();
-    if (choice.equals(Options.MEMORY)) {
+    if (choice.equals(OptionTable.MEMORY)) {
       builder.storage(
           options
-              .get(Options.MEMORY_BYTES, text -> new InMemoryStorage(Amounts.size(text)))
+              .get(OptionTable.MEMORY_BYTES, text -> new InMemoryStorage(Amounts.size(text)))
               .orElseGet(InMemoryStorage::new));
       return "in memory, which is NOT durable";
     }
-    if (choice.equals(Options.DATABASE)) {
-      String url = options.get(Options.DATABASE, text -> text).orElseThrow();
+    if (choice.equals(OptionTable.DATABASE)) {
+      String url = options.get(OptionTable.DATABASE, text -> text).orElseThrow();
       PostgresOptions postgres = options.postgres();
       builder.openStorage(() -> PostgresStorage.open(url, postgres));
       return "in PostgreSQL";

@@ -1,5 +1,17 @@
 package io.github.ulda4j.examples.standalone;
 
+import static io.github.ulda4j.examples.standalone.OptionTable.DATA;
+import static io.github.ulda4j.examples.standalone.OptionTable.DATABASE;
+import static io.github.ulda4j.examples.standalone.OptionTable.DATABASE_CONNECTIONS;
+import static io.github.ulda4j.examples.standalone.OptionTable.DATABASE_TIMEOUT;
+import static io.github.ulda4j.examples.standalone.OptionTable.DEFAULT_DATA;
+import static io.github.ulda4j.examples.standalone.OptionTable.MEMORY;
+import static io.github.ulda4j.examples.standalone.OptionTable.ORIGINS;
+import static io.github.ulda4j.examples.standalone.OptionTable.PATH;
+import static io.github.ulda4j.examples.standalone.OptionTable.isBytes;
+import static io.github.ulda4j.examples.standalone.OptionTable.option;
+import static io.github.ulda4j.examples.standalone.OptionTable.variable;
+
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.jetty.UldaServerBuilder;
@@ -13,32 +25,16 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import picocli.CommandLine;
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The command line, with a {@code ULDA_*} environment variable behind each option. */
 final class Options {
-  static final String HOST = "--host";
-  static final String PORT = "--port";
-  static final String DATA = "--data";
-  static final String MEMORY = "--memory";
-  static final String DATABASE = "--database";
-  static final String MEMORY_BYTES = "--max-memory-bytes";
-  static final String DEFAULT_HOST = "127.0.0.1";
-  static final int DEFAULT_PORT = 3000;
-
-  private static final String DEFAULT_DATA = "ulda-data";
-  private static final String DATABASE_CONNECTIONS = "--database-connections";
-  private static final String DATABASE_TIMEOUT = "--database-timeout";
-  private static final String PATH = "--path";
-  private static final String ORIGINS = "--allowed-origins";
   private static final List<String> STORAGES = List.of(DATA, MEMORY, DATABASE);
   private static final Pattern DATABASE_URL = Pattern.compile("(?i)jdbc:|postgres(ql)?://");
 
-  private final CommandLine commandLine = commandLine();
+  private final CommandLine commandLine = OptionTable.commandLine();
   private final ParseResult arguments;
   private final Map<String, String> environment;
 
@@ -135,7 +131,7 @@ final class Options {
                 .toList();
     if (chosen.size() > 1) {
       List<String> names =
-          given.isEmpty() ? chosen.stream().map(Options::variable).toList() : chosen;
+          given.isEmpty() ? chosen.stream().map(OptionTable::variable).toList() : chosen;
       throw new IllegalArgumentException("choose one storage, not " + String.join(" and ", names));
     }
     return chosen.isEmpty() ? DATA : chosen.get(0);
@@ -157,83 +153,5 @@ final class Options {
 
   private void set(String option, Function<String, UldaServerBuilder> setter) {
     var unused = get(option, setter);
-  }
-
-  private static CommandLine commandLine() {
-    CommandSpec spec = CommandSpec.create().name("java -jar ulda-standalone.jar");
-    spec.usageMessage()
-        .width(100)
-        .longOptionsMaxWidth(42)
-        .sortOptions(false)
-        .abbreviateSynopsis(true)
-        .description("Serves the ulda:* protocol, and /health, /ready and /metrics.", "")
-        .footer(
-            "",
-            "Each option can also come from the environment: --max-connections is ULDA_MAX_CONNECTIONS.",
-            "A SIZE is like 4096, 64KiB or 1G; a TIME is like 500ms, 20s or 5m. Most defaults follow the",
-            "heap (java -Xmx...). docs/limits.md explains each limit and timeout.");
-    spec.addOption(
-        OptionSpec.builder("--help", "-h").usageHelp(true).description("Show this help.").build());
-    add(spec, HOST, "ADDRESS", "Where to listen. Default: " + DEFAULT_HOST);
-    add(spec, PORT, "PORT", "0 picks a free one. Default: " + DEFAULT_PORT);
-    add(spec, DATA, "DIR", "Store in SQLite. Default: ./" + DEFAULT_DATA);
-    add(
-        spec,
-        DATABASE,
-        "URL",
-        "Store in PostgreSQL: a JDBC URL, or postgres://user:password@host/db");
-    spec.addOption(
-        OptionSpec.builder(MEMORY)
-            .description("Store in memory; records are lost on exit.")
-            .build());
-    add(spec, ORIGINS, "LIST", "Other origins whose pages may connect, separated by commas.");
-    add(spec, PATH, "PATH", "The Socket.IO path. Default: /socket.io/");
-    add(spec, MEMORY_BYTES, "SIZE", "For --memory. Default: a sixth of the heap");
-    PostgresOptions postgres = PostgresOptions.defaults();
-    add(spec, DATABASE_CONNECTIONS, "N", "For --database. Default: " + postgres.connections());
-    add(
-        spec,
-        DATABASE_TIMEOUT,
-        "TIME",
-        "For each call to --database. Default: " + postgres.timeout().toSeconds() + "s");
-    for (Limit limit : Limit.values()) {
-      add(spec, option(limit), isBytes(limit) ? "SIZE" : "N", "Default: " + limit.defaultValue());
-    }
-    for (Timeout timeout : Timeout.values()) {
-      add(spec, option(timeout), "TIME", "Default: " + timeout.defaultValue().toSeconds() + "s");
-    }
-    return new CommandLine(spec)
-        .setOptionsCaseInsensitive(true)
-        .setExpandAtFiles(false)
-        .setInterpolateVariables(false);
-  }
-
-  private static void add(CommandSpec spec, String name, String label, String description) {
-    spec.addOption(
-        OptionSpec.builder(name)
-            .type(String.class)
-            .paramLabel(label)
-            .description(description)
-            .build());
-  }
-
-  private static boolean isBytes(Limit limit) {
-    return limit.name().endsWith("_BYTES");
-  }
-
-  private static String option(Limit limit) {
-    return "--max-" + words(limit);
-  }
-
-  private static String option(Timeout timeout) {
-    return "--" + words(timeout) + (timeout.name().startsWith("PING") ? "" : "-timeout");
-  }
-
-  private static String words(Enum<?> constant) {
-    return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
-  }
-
-  private static String variable(String option) {
-    return "ULDA_" + option.substring(2).toUpperCase(Locale.ROOT).replace('-', '_');
   }
 }

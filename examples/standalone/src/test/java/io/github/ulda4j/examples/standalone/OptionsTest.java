@@ -35,7 +35,7 @@ class OptionsTest {
     "ULDA_PORT=+,"
   })
   void anOptionComesFromTheCommandLineOrElseFromTheEnvironment(String line, Integer port) {
-    assertThat(typed(line).get(Options.PORT, Amounts::port).orElse(null)).isEqualTo(port);
+    assertThat(typed(line).get(OptionTable.PORT, Amounts::port).orElse(null)).isEqualTo(port);
   }
 
   @ParameterizedTest
@@ -167,7 +167,7 @@ class OptionsTest {
 
   private static UldaServerBuilder apply(String line) {
     Options options = typed(line);
-    options.get(Options.PORT, Amounts::port);
+    options.get(OptionTable.PORT, Amounts::port);
     options.storageChoice();
     options.postgres();
     UldaServerBuilder builder = UldaServer.builder();

@@ -1,0 +1,107 @@
+package io.github.ulda4j.examples.standalone;
+
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.Timeout;
+import io.github.ulda4j.postgres.PostgresOptions;
+import java.util.Locale;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+
+/** The names of the options and their variables, and what {@code --help} says about them. */
+final class OptionTable {
+  static final String HOST = "--host";
+  static final String PORT = "--port";
+  static final String DATA = "--data";
+  static final String MEMORY = "--memory";
+  static final String DATABASE = "--database";
+  static final String MEMORY_BYTES = "--max-memory-bytes";
+  static final String DEFAULT_HOST = "127.0.0.1";
+  static final int DEFAULT_PORT = 3000;
+
+  static final String DEFAULT_DATA = "ulda-data";
+  static final String DATABASE_CONNECTIONS = "--database-connections";
+  static final String DATABASE_TIMEOUT = "--database-timeout";
+  static final String PATH = "--path";
+  static final String ORIGINS = "--allowed-origins";
+
+  private OptionTable() {}
+
+  static CommandLine commandLine() {
+    CommandSpec spec = CommandSpec.create().name("java -jar ulda-standalone.jar");
+    spec.usageMessage()
+        .width(100)
+        .longOptionsMaxWidth(42)
+        .sortOptions(false)
+        .abbreviateSynopsis(true)
+        .description("Serves the ulda:* protocol, and /health, /ready and /metrics.", "")
+        .footer(
+            "",
+            "Each option can also come from the environment: --max-connections is ULDA_MAX_CONNECTIONS.",
+            "A SIZE is like 4096, 64KiB or 1G; a TIME is like 500ms, 20s or 5m. Most defaults follow the",
+            "heap (java -Xmx...). docs/limits.md explains each limit and timeout.");
+    spec.addOption(
+        OptionSpec.builder("--help", "-h").usageHelp(true).description("Show this help.").build());
+    add(spec, HOST, "ADDRESS", "Where to listen. Default: " + DEFAULT_HOST);
+    add(spec, PORT, "PORT", "0 picks a free one. Default: " + DEFAULT_PORT);
+    add(spec, DATA, "DIR", "Store in SQLite. Default: ./" + DEFAULT_DATA);
+    add(
+        spec,
+        DATABASE,
+        "URL",
+        "Store in PostgreSQL: a JDBC URL, or postgres://user:password@host/db");
+    spec.addOption(
+        OptionSpec.builder(MEMORY)
+            .description("Store in memory; records are lost on exit.")
+            .build());
+    add(spec, ORIGINS, "LIST", "Other origins whose pages may connect, separated by commas.");
+    add(spec, PATH, "PATH", "The Socket.IO path. Default: /socket.io/");
+    add(spec, MEMORY_BYTES, "SIZE", "For --memory. Default: a sixth of the heap");
+    PostgresOptions postgres = PostgresOptions.defaults();
+    add(spec, DATABASE_CONNECTIONS, "N", "For --database. Default: " + postgres.connections());
+    add(
+        spec,
+        DATABASE_TIMEOUT,
+        "TIME",
+        "For each call to --database. Default: " + postgres.timeout().toSeconds() + "s");
+    for (Limit limit : Limit.values()) {
+      add(spec, option(limit), isBytes(limit) ? "SIZE" : "N", "Default: " + limit.defaultValue());
+    }
+    for (Timeout timeout : Timeout.values()) {
+      add(spec, option(timeout), "TIME", "Default: " + timeout.defaultValue().toSeconds() + "s");
+    }
+    return new CommandLine(spec)
+        .setOptionsCaseInsensitive(true)
+        .setExpandAtFiles(false)
+        .setInterpolateVariables(false);
+  }
+
+  private static void add(CommandSpec spec, String name, String label, String description) {
+    spec.addOption(
+        OptionSpec.builder(name)
+            .type(String.class)
+            .paramLabel(label)
+            .description(description)
+            .build());
+  }
+
+  static boolean isBytes(Limit limit) {
+    return limit.name().endsWith("_BYTES");
+  }
+
+  static String option(Limit limit) {
+    return "--max-" + words(limit);
+  }
+
+  static String option(Timeout timeout) {
+    return "--" + words(timeout) + (timeout.name().startsWith("PING") ? "" : "-timeout");
+  }
+
+  private static String words(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
+  static String variable(String option) {
+    return "ULDA_" + option.substring(2).toUpperCase(Locale.ROOT).replace('-', '_');
+  }
+}
