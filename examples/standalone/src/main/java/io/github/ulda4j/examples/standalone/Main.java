@@ -30,6 +30,8 @@ public final class Main {
       Options options = new Options(args, System.getenv());
       if (options.wantsHelp()) {
         System.out.print(options.help());
+      } else if (options.wantsVersion()) {
+        System.out.println("ulda4j " + Main.class.getPackage().getImplementationVersion());
       } else {
         serve(options);
       }
@@ -41,7 +43,7 @@ public final class Main {
   }
 
   private static void serve(Options options) {
-    String host = options.get(OptionTable.HOST, name -> name).orElse(OptionTable.DEFAULT_HOST);
+    String host = options.host();
     int port = options.get(OptionTable.PORT, Amounts::port).orElse(OptionTable.DEFAULT_PORT);
     PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     UldaMetrics metrics = new UldaMetrics(registry);
@@ -61,7 +63,9 @@ public final class Main {
         (host.contains(":") && !host.startsWith("[") ? "[" + host + "]" : host)
             + ":"
             + server.port();
-    System.out.println("ulda4j is listening on http://" + authority + " and stores " + storage);
+    String path = options.get(OptionTable.PATH, text -> " with the path " + text).orElse("");
+    System.out.println(
+        "ulda4j is listening on http://" + authority + path + " and stores " + storage);
   }
 
   /** Sets the storage, and returns words for it. */

@@ -42,6 +42,8 @@ final class OptionTable {
             "heap (java -Xmx...). docs/limits.md explains each limit and timeout.");
     spec.addOption(
         OptionSpec.builder("--help", "-h").usageHelp(true).description("Show this help.").build());
+    spec.addOption(
+        OptionSpec.builder("--version").versionHelp(true).description("Show the version.").build());
     add(spec, HOST, "ADDRESS", "Where to listen. Default: " + DEFAULT_HOST);
     add(spec, PORT, "PORT", "0 picks a free one. Default: " + DEFAULT_PORT);
     add(spec, DATA, "DIR", "Store in SQLite. Default: ./" + DEFAULT_DATA);
@@ -65,7 +67,12 @@ final class OptionTable {
         "TIME",
         "For each call to --database. Default: " + postgres.timeout().toSeconds() + "s");
     for (Limit limit : Limit.values()) {
-      add(spec, option(limit), isBytes(limit) ? "SIZE" : "N", "Default: " + limit.defaultValue());
+      String note = limit == Limit.RECORD_BYTES ? "For ulda:transfer only. " : "";
+      add(
+          spec,
+          option(limit),
+          isBytes(limit) ? "SIZE" : "N",
+          note + "Default: " + limit.defaultValue());
     }
     for (Timeout timeout : Timeout.values()) {
       add(spec, option(timeout), "TIME", "Default: " + timeout.defaultValue().toSeconds() + "s");

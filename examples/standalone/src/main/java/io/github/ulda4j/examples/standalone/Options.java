@@ -5,9 +5,12 @@ import static io.github.ulda4j.examples.standalone.OptionTable.DATABASE;
 import static io.github.ulda4j.examples.standalone.OptionTable.DATABASE_CONNECTIONS;
 import static io.github.ulda4j.examples.standalone.OptionTable.DATABASE_TIMEOUT;
 import static io.github.ulda4j.examples.standalone.OptionTable.DEFAULT_DATA;
+import static io.github.ulda4j.examples.standalone.OptionTable.DEFAULT_HOST;
+import static io.github.ulda4j.examples.standalone.OptionTable.HOST;
 import static io.github.ulda4j.examples.standalone.OptionTable.MEMORY;
 import static io.github.ulda4j.examples.standalone.OptionTable.ORIGINS;
 import static io.github.ulda4j.examples.standalone.OptionTable.PATH;
+import static io.github.ulda4j.examples.standalone.OptionTable.PORT;
 import static io.github.ulda4j.examples.standalone.OptionTable.isBytes;
 import static io.github.ulda4j.examples.standalone.OptionTable.option;
 import static io.github.ulda4j.examples.standalone.OptionTable.variable;
@@ -24,6 +27,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
@@ -32,6 +36,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** The command line, with a {@code ULDA_*} environment variable behind each option. */
 final class Options {
   private static final List<String> STORAGES = List.of(DATA, MEMORY, DATABASE);
+  private static final Pattern DATABASE_VARIABLE =
+      Pattern.compile("(?i)ULDA_(DATABASE|DB|POSTGRES|PG|JDBC).*");
   private static final Pattern DATABASE_URL = Pattern.compile("(?i)jdbc:|postgres(ql)?://");
 
   private final CommandLine commandLine = OptionTable.commandLine();
@@ -58,6 +64,10 @@ final class Options {
 
   boolean wantsHelp() {
     return arguments.isUsageHelpRequested();
+  }
+
+  boolean wantsVersion() {
+    return arguments.isVersionHelpRequested();
   }
 
   String help() {
@@ -100,6 +110,17 @@ final class Options {
         .toList();
   }
 
+  String host() {
+    return get(HOST, Options::withoutPort).orElse(DEFAULT_HOST);
+  }
+
+  private static String withoutPort(String host) {
+    if (host.matches("(\\[.*]|[^:]*):\\d+")) {
+      throw new IllegalArgumentException("the port belongs in " + PORT);
+    }
+    return host;
+  }
+
   /** A shell leaves the tilde alone in {@code --data=~/ulda}, and so does a file of variables. */
   Path dataDirectory() {
     String home = Matcher.quoteReplacement(System.getProperty("user.home"));
@@ -134,7 +155,25 @@ final class Options {
           given.isEmpty() ? chosen.stream().map(OptionTable::variable).toList() : chosen;
       throw new IllegalArgumentException("choose one storage, not " + String.join(" and ", names));
     }
+    if (chosen.isEmpty()) {
+      requireNoDatabaseSetting();
+    }
     return chosen.isEmpty() ? DATA : chosen.get(0);
+  }
+
+  /** Whoever meant PostgreSQL must not get the default directory, perhaps on a disposable disk. */
+  private void requireNoDatabaseSetting() {
+    Optional<String> sign =
+        Stream.concat(
+                Stream.of(DATABASE_CONNECTIONS, DATABASE_TIMEOUT)
+                    .filter(arguments::hasMatchedOption),
+                environment.keySet().stream().filter(DATABASE_VARIABLE.asMatchPredicate()).sorted())
+            .findFirst();
+    if (sign.isPresent()) {
+      throw new IllegalArgumentException(
+          sign.get()
+              + " is set, but there is no URL in ULDA_DATABASE or --database; for SQLite, give --data");
+    }
   }
 
   /** Applies every option but the address and the storage. */

@@ -46,7 +46,8 @@ class OptionsTest {
     "ULDA_MEMORY=0, --data",
     "ULDA_MEMORY=false ULDA_DATABASE=postgres://h/d, --database",
     "ULDA_DATA= ULDA_DATABASE=postgres://h/d, --database",
-    "ULDA_DATABASE=postgres://h/d --data d, --data"
+    "ULDA_DATABASE=postgres://h/d --data d, --data",
+    "ULDA_DATABASE= ULDA_DATA=d, --data"
   })
   void storageIsDurableUnlessMemoryIsNamed(String line, String storage) {
     assertThat(typed(line).storageChoice()).isEqualTo(storage);
@@ -74,6 +75,11 @@ class OptionsTest {
           --port                         | '--port'
           --port=+                       | --port needs a value
           --port 65536                   | --port: expected a port from 0 to 65535
+          --host 127.0.0.1:3000          | --host: the port belongs in --port
+          ULDA_DATABASE=                 | ULDA_DATABASE is set, but there is no URL
+          ULDA_DATABASE_URL=postgres://h | ULDA_DATABASE_URL is set, but there is no URL
+          ULDA_db=postgres://h           | ULDA_db is set, but there is no URL
+          --database-timeout 5s          | --database-timeout is set, but there is no URL
           --port 1 --port 2              | only once
           ULDA_PORT=http                 | ULDA_PORT: expected a whole number, but got http
           ULDA_MEMORY=maybe              | ULDA_MEMORY: expected true or false
@@ -168,8 +174,9 @@ class OptionsTest {
   private static UldaServerBuilder apply(String line) {
     Options options = typed(line);
     options.get(OptionTable.PORT, Amounts::port);
-    options.storageChoice();
+    options.host();
     options.postgres();
+    options.storageChoice();
     UldaServerBuilder builder = UldaServer.builder();
     options.configure(builder);
     return builder;

@@ -30,12 +30,12 @@ class StartUpIT {
     try (ServerProcess server =
         ServerProcess.with()
             .environment("ULDA_MAX_CONNECTIONS", " 7 ")
-            .environment("ULDA_DATABASE_URL", "postgres://user:hunter2@127.0.0.1/db")
+            .environment("ULDA_PASSWORD", "hunter2")
             .start()) {
       Path data = server.directory().resolve("ulda-data");
       assertThat(server.url()).hasHost("127.0.0.1");
       assertThat(data).isNotEmptyDirectory();
-      assertThat(server.log()).hasLineCount(2).contains("ignoring ULDA_DATABASE_URL,");
+      assertThat(server.log()).hasLineCount(2).contains("ignoring ULDA_PASSWORD,");
 
       assertRefused(ServerProcess.with("--data", data.toString()), 1, data + "", "another");
 
@@ -52,6 +52,14 @@ class StartUpIT {
           .isOne();
       assertThat(server.get("/metrics").body() + server.log())
           .doesNotContain(Long.toString(record.id()), "hunter2");
+    }
+  }
+
+  @Test
+  void theVersionComesFromTheJar() {
+    try (ServerProcess version = ServerProcess.with("--version").spawn()) {
+      assertThat(version.exitCode()).isZero();
+      assertThat(version.log()).containsPattern("^ulda4j \\d");
     }
   }
 
