@@ -35,9 +35,10 @@ public enum CloseReason {
   CHANGE_TOO_LARGE("a change needs fragments, and it did not send auth {uldaTransfer: 1}"),
   /** Storage failed while writing a record that it was writing or watching. */
   UNKNOWN_OUTCOME("storage failed while writing a record that it writes or watches"),
-  /** It may have missed another server's commit. */
+  /** It may have missed a commit, because the change feed was unreachable or too far behind. */
   MISSED_CHANGE(
-      "it may have missed another server's commit; see Timeout.FEED_WAIT and Limit.FEED_BYTES"),
+      "it may have missed a commit: the database was unreachable, or its feed passed"
+          + " Timeout.FEED_WAIT or Limit.FEED_BYTES"),
   /** The server failed while serving it. */
   INTERNAL_ERROR("the server failed while serving it");
 

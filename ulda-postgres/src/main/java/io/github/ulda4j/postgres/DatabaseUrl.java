@@ -62,7 +62,9 @@ record DatabaseUrl(
     String hosts = Objects.toString(properties.remove("host"), url.group("hosts"));
     String port = properties.remove("port");
     String database = properties.remove("dbname");
-    String searchPath = properties.remove("currentSchema");
+    // Prisma's URLs say "schema", which the driver would ignore.
+    String schema = properties.remove("schema");
+    String searchPath = Objects.toString(properties.remove("currentSchema"), schema);
     return new DatabaseUrl(
         checkHosts(Objects.toString(hosts, "") + (port == null ? "" : ":" + port)),
         database == null ? decode(url.group("database"), false) : database,

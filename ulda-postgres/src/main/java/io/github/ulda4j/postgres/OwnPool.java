@@ -18,12 +18,16 @@ import org.postgresql.ds.PGSimpleDataSource;
 final class OwnPool implements Connections {
   private static final int UPKEEP_CONNECTIONS = 2;
   private static final Duration RECONNECT_PAUSE = Duration.ofMillis(200);
+  private static final Duration PROBE_PAUSE = Duration.ofMillis(50);
 
   private final String url;
   private final Properties properties = new Properties();
   private final Duration timeout;
   private final HikariDataSource pool;
   private volatile boolean closed;
+
+  /** Whether the last attempt to connect went on failing for the whole timeout. */
+  private volatile boolean down;
 
   OwnPool(DatabaseUrl url, PostgresOptions options, Threads threads) {
     this.url = url.jdbc();
@@ -61,6 +65,11 @@ final class OwnPool implements Connections {
 
   @Override
   public Connection borrow() throws SQLException {
+    if (down && pool.getHikariPoolMXBean().getTotalConnections() == 0) {
+      // Commands that queue for one record would otherwise each wait the timeout out, in turn.
+      LockSupport.parkNanos(PROBE_PAUSE.toNanos());
+      connect().close();
+    }
     return pool.getConnection();
   }
 
@@ -84,6 +93,7 @@ final class OwnPool implements Connections {
       }
       // The socket timeout was for logging in. From here on each lease has a deadline.
       connection.setNetworkTimeout(Runnable::run, 0);
+      down = false;
       return connection;
     } catch (SQLException e) {
       connection.close();
@@ -102,6 +112,7 @@ final class OwnPool implements Connections {
           return connect();
         } catch (SQLException e) {
           if (closed || !Failures.isOutage(e) || System.nanoTime() - start > timeout.toNanos()) {
+            down = true;
             throw e;
           }
           LockSupport.parkNanos(RECONNECT_PAUSE.toNanos());

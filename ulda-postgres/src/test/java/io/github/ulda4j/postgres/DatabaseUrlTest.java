@@ -43,6 +43,7 @@ class DatabaseUrlTest {
 
     assertThat(url.properties()).isEqualTo(Map.of("sslmode", "require", "connectTimeout", "3"));
     assertThat(url.searchPath()).isEqualTo("a");
+    assertThat(DatabaseUrl.parse("postgres://db/x?schema=b").searchPath()).isEqualTo("b");
   }
 
   @ParameterizedTest

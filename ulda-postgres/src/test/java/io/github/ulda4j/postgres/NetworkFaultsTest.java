@@ -7,6 +7,7 @@ import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StorageException.Kind;
 import java.util.List;
 import java.util.concurrent.Future;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.postgresql.ds.PGSimpleDataSource;
 
@@ -75,6 +76,21 @@ class NetworkFaultsTest extends Fixtures {
 
     awaitPayload(storage, id, "old");
     assertThat(runningWrites()).isZero();
+  }
+
+  @Test
+  void inALongOutageCallsDoNotEachWaitForAConnection() {
+    PostgresStorage storage = openWithShortCalls(urlVia(proxy));
+    long id = create(storage, "old");
+    proxy.refuse();
+
+    Future<List<StorageException>> failures =
+        inBackground(
+            () -> Stream.generate(() -> failure(() -> read(storage, id))).limit(40).toList());
+
+    assertThat(failures).succeedsWithin(SHORT_CALLS.waitTimeout().multipliedBy(20));
+    proxy.heal();
+    awaitPayload(storage, id, "old");
   }
 
   @Test
