@@ -30,6 +30,8 @@
     <jetty.version>12.1.15</jetty.version>
     <slf4j.version>2.0.20</slf4j.version>
     <skipTests>false</skipTests>
+    <!-- Failsafe does not read skipTests. -->
+    <skipITs>${skipTests}</skipITs>
     <!-- Seconds for one module's tests, so that a hang fails the build. 0 lifts the limit. -->
     <surefire.timeout>1200</surefire.timeout>
     <failsafe.timeout>1200</failsafe.timeout>
@@ -231,10 +233,6 @@
         <plugin>
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.6.1</version>
-          <configuration>
-            <!-- Failsafe does not read this property by itself. -->
-            <skipTests>${skipTests}</skipTests>
-          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
