@@ -31,6 +31,10 @@ class OwnershipTest {
   private final AtomicInteger closings = new AtomicInteger();
 
   private StorageAdapter countingStorage() {
+    return countingStorage("");
+  }
+
+  private StorageAdapter countingStorage(String failingMethod) {
     StorageAdapter storage = new InMemoryStorage();
     return (StorageAdapter)
         Proxy.newProxyInstance(
@@ -38,6 +42,9 @@ class OwnershipTest {
             new Class<?>[] {StorageAdapter.class},
             (proxy, method, arguments) -> {
               closings.addAndGet(method.getName().equals("close") ? 1 : 0);
+              if (method.getName().equals(failingMethod)) {
+                throw new IllegalStateException(failingMethod);
+              }
               return method.invoke(storage, arguments);
             });
   }
@@ -113,6 +120,18 @@ class OwnershipTest {
             .build();
 
     assertThatThrownBy(() -> host.start(ulda.handler())).hasRootCauseMessage("no database");
+  }
+
+  @Test
+  void storageThatFailsOnceItIsOpenIsClosedAndLeavesNoThread() {
+    Set<Thread> others = serverThreads();
+    UldaServer ulda =
+        UldaServer.builder().openStorage(() -> countingStorage("maxConcurrency")).build();
+
+    assertThatThrownBy(() -> host.start(ulda.handler())).hasRootCauseMessage("maxConcurrency");
+
+    assertThat(closings).hasValue(1);
+    await().until(() -> others.containsAll(serverThreads()));
   }
 
   @Test

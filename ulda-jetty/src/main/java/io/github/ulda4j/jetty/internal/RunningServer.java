@@ -41,7 +41,13 @@ final class RunningServer {
     this.storage = storage;
     threads = new Threads(settings);
     log = new Log(threads);
-    router = new Router(settings, storage, threads, log);
+    try {
+      router = new Router(settings, storage, threads, log);
+    } catch (RuntimeException adapterFailure) {
+      closeOwnStorage();
+      closeQuietly("Stopping threads", threads::stop);
+      throw adapterFailure;
+    }
     engine = new Engine(settings, log);
     readiness = new Readiness(storage, threads, log);
     Services services =
@@ -96,9 +102,7 @@ final class RunningServer {
     if (feed != null) {
       closeQuietly("Closing the change feed", feed);
     }
-    if (configuration.ownsStorage()) {
-      closeQuietly("Closing storage", storage);
-    }
+    closeOwnStorage();
     closeQuietly("Stopping Engine.IO", engine::stop);
     closeQuietly("Stopping threads", threads::stop);
     if (interrupted) {
@@ -118,6 +122,12 @@ final class RunningServer {
       return true;
     }
     return false;
+  }
+
+  private void closeOwnStorage() {
+    if (configuration.ownsStorage()) {
+      closeQuietly("Closing storage", storage);
+    }
   }
 
   private void closeQuietly(String what, AutoCloseable resource) {
