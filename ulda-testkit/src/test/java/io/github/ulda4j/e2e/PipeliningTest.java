@@ -7,14 +7,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.Heap;
+import io.github.ulda4j.testkit.Command;
 import io.github.ulda4j.testkit.FaultyStorage.Call;
 import io.github.ulda4j.testkit.FaultyStorage.Fault;
 import io.github.ulda4j.testkit.OwnedRecord;
+import io.github.ulda4j.testkit.Reply;
 import io.github.ulda4j.testkit.Transport;
+import io.github.ulda4j.testkit.UldaClient;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -114,6 +119,28 @@ class PipeliningTest {
     for (int i = 0; i < COMMANDS; i++) {
       assertThat(client.ack(i)).isEqualTo(RawClient.OK);
     }
+  }
+
+  @Test
+  void theLaterOfTwoLargeReadsKeepsThePinThoughTheEarlierIsSlower() throws Exception {
+    OwnedRecord abandoned = rig.stored(2 * Rig.MIB);
+    OwnedRecord wanted = rig.stored(2 * Rig.MIB);
+    UldaClient client = rig.client();
+    List<Future<Reply>> starts = new ArrayList<>();
+    try (Fault held = rig.storage.before(Call.READ).holdOnce()) {
+      starts.add(client.send(Command.readFragment(abandoned.id(), 0)));
+      held.awaitHits(1);
+      starts.add(client.send(Command.readFragment(wanted.id(), 0)));
+      client.hello();
+      rig.client().readLarge(rig.stored(2 * Rig.MIB).id());
+    }
+    for (Future<Reply> start : starts) {
+      assertThat(Rig.outcome(start).fragment().offset()).isZero();
+    }
+
+    Reply next = client.call(Command.readFragment(wanted.id(), Rig.MIB));
+
+    assertThat(next.fragment().entry().witness()).isEqualTo(wanted.current().witness());
   }
 
   private Object[] updates() {

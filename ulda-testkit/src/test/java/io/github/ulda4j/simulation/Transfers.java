@@ -17,9 +17,7 @@ final class Transfers {
   private Version pin;
   private long pinOffset;
 
-  /** A first fragment drops the pin when its turn comes, which the client cannot see. */
-  private int firstFragmentsPending;
-
+  /** A refused first fragment dropped the pin if it had its turn, which the client cannot see. */
   private boolean pinMayBeDropped;
 
   Transfers(World world) {
@@ -43,9 +41,7 @@ final class Transfers {
   void arrived(Op op) {
     boolean mayExpire = world.scenario.isShort(Timeout.UPLOAD);
     String presented = tokenOf(op.command);
-    if (op.isFirstFragment()) {
-      firstFragmentsPending++;
-    } else if (op.command instanceof Command.Begin && token != null) {
+    if (op.command instanceof Command.Begin && token != null) {
       op.excuses.add(ErrorCode.TOO_LARGE);
       op.mustGet = mayExpire ? null : ErrorCode.TOO_LARGE;
     } else if (presented != null && !presented.equals(token)) {
@@ -69,13 +65,9 @@ final class Transfers {
       return;
     }
     if (op.isFirstFragment()) {
-      firstFragmentsPending--;
       pinMayBeDropped = true;
     } else if (op.command instanceof Command.ReadFragment read) {
-      if (!isNext(read)
-          || pinMayBeDropped
-          || firstFragmentsPending > 0
-          || world.scenario.isShort(Timeout.PIN)) {
+      if (!isNext(read) || pinMayBeDropped || world.scenario.isShort(Timeout.PIN)) {
         op.excuses.add(ErrorCode.INVALID_REQUEST);
       }
     } else if (token != null && token.equals(tokenOf(op.command))) {
@@ -84,7 +76,6 @@ final class Transfers {
   }
 
   void pinned(Version snapshot) {
-    firstFragmentsPending--;
     pinMayBeDropped = false;
     pin = snapshot;
     pinOffset = 0;

@@ -4,6 +4,7 @@ import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.command.Refusal;
 import io.github.ulda4j.internal.command.Reply;
 import io.github.ulda4j.internal.command.Wire;
+import io.github.ulda4j.internal.transfer.Pins;
 import io.github.ulda4j.storage.Resource;
 import java.util.List;
 
@@ -16,6 +17,11 @@ final class FirstFragment extends ReadOperation {
 
   FirstFragment(Request request, long id) {
     super(request, new long[] {id});
+  }
+
+  @Override
+  long[] queueKeys() {
+    return Pins.queueKeys(session, ids[0]);
   }
 
   @Override

@@ -4,10 +4,9 @@ import io.github.ulda4j.internal.budget.Heap;
 import io.github.ulda4j.internal.command.Command;
 import io.github.ulda4j.internal.command.Refusal;
 import io.github.ulda4j.internal.command.Wire;
+import io.github.ulda4j.internal.transfer.Pins;
 
-/**
- * A large read past offset 0. It takes its record's turn only to stay behind the first fragment.
- */
+/** A large read past offset 0. It queues only to stay behind the fragments before it. */
 final class NextFragment extends Operation {
   private final Command.ReadFragment read;
 
@@ -24,6 +23,11 @@ final class NextFragment extends Operation {
   @Override
   long replyBytes() {
     return Heap.footprint(Wire.MAX_FRAGMENT);
+  }
+
+  @Override
+  long[] queueKeys() {
+    return Pins.queueKeys(session, ids[0]);
   }
 
   @Override

@@ -67,6 +67,11 @@ abstract class Operation {
     return 0;
   }
 
+  /** The queues that it joins. */
+  long[] queueKeys() {
+    return ids;
+  }
+
   /** Runs when the command heads the queue of each of its records. */
   abstract void takeTurn() throws Refusal;
 
@@ -76,7 +81,7 @@ abstract class Operation {
     try {
       hold(stages.budgets.get(Limit.PENDING_COMMANDS).reserve(1));
       hold(stages.budgets.get(Limit.INGRESS_BYTES).reserve(ingressBytes));
-      ticket = stages.queue.join(ids, () -> resume(this::takeTurn));
+      ticket = stages.queue.join(queueKeys(), () -> resume(this::takeTurn));
     } catch (Refusal refusal) {
       lease.forEach(Reservation::release);
       throw refusal;

@@ -43,7 +43,6 @@ public final class Session {
       Function<Session, Peer> connect) {
     this.sessions = sessions;
     this.number = number;
-
     this.slot = slot;
     this.outbox = newOutbox.apply(this::outputWritten);
     this.assembly = assembly;
@@ -175,6 +174,10 @@ public final class Session {
     slot.release();
     sessions.section.outside(peer::abort);
     sessions.closed(this, cause, first ? detail : null);
+  }
+
+  public int number() {
+    return number;
   }
 
   public Peer peer() {

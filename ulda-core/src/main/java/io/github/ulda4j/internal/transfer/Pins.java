@@ -24,6 +24,14 @@ public final class Pins {
     this.lifetimeNanos = lifetimeNanos;
   }
 
+  /**
+   * The queues that the read of a fragment joins. Besides its record's, it joins one of the
+   * session's own, so that the one pin is used in arrival order. No record has a negative ID.
+   */
+  public static long[] queueKeys(Session session, long id) {
+    return new long[] {id, Long.MIN_VALUE | session.number()};
+  }
+
   /** Pins a record, takes over its reservation, and returns its first fragment. */
   public Reply pin(Session session, Resource snapshot, Reservation room) {
     release(session);
