@@ -165,7 +165,7 @@ public final class PostgresStorage implements GroupCommitStorage {
   }
 
   /**
-   * {@inheritDoc}
+   * Joins the servers that share this database, and starts reporting what they commit.
    *
    * @throws IllegalStateException if a feed is open already: each server needs its own storage
    */
