@@ -57,6 +57,22 @@ public interface StorageAdapter extends AutoCloseable {
   }
 
   /**
+   * Returns the length of the largest payload that one record can hold. The server answers a write
+   * of more with {@code too_large}, without calling the adapter. The default sets no limit.
+   */
+  default long maxRecordBytes() {
+    return Long.MAX_VALUE;
+  }
+
+  /**
+   * Throws unless reads and writes can succeed now. It decides {@code /ready}, and the default
+   * tries a read.
+   */
+  default void checkReady() throws Exception {
+    readWitnesses(new long[] {1});
+  }
+
+  /**
    * Starts reporting what other servers commit to this storage. When this returns, every later
    * commit of theirs will reach the listener. The default has no feed, which suits storage that one
    * server has to itself.

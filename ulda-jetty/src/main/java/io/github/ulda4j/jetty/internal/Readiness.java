@@ -54,7 +54,7 @@ final class Readiness {
 
   private boolean storageAnswers() {
     try {
-      storage.readWitnesses(new long[] {1});
+      storage.checkReady();
       return true;
     } catch (Throwable failure) {
       log.failure("The readiness check of storage", failure);
