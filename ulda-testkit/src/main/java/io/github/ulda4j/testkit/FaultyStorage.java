@@ -234,6 +234,22 @@ public sealed class FaultyStorage implements StorageAdapter {
   }
 
   @Override
+  public long maxRecordBytes() {
+    return delegate.maxRecordBytes();
+  }
+
+  /** Asks the wrapped adapter, as a call of the kind {@link Call#READ_WITNESSES}. */
+  @Override
+  public void checkReady() throws Exception {
+    intercept(
+        Call.READ_WITNESSES,
+        () -> {
+          delegate.checkReady();
+          return true;
+        });
+  }
+
+  @Override
   public Optional<ChangeFeed> openFeed(ChangeFeed.Listener listener) throws Exception {
     return delegate.openFeed(listener);
   }

@@ -1,6 +1,5 @@
 package io.github.ulda4j.testkit;
 
-import static io.github.ulda4j.testkit.Rows.LARGE;
 import static io.github.ulda4j.testkit.Rows.SMALL;
 import static io.github.ulda4j.testkit.Rows.assertApplied;
 import static io.github.ulda4j.testkit.Rows.assertSame;
@@ -14,6 +13,8 @@ import static io.github.ulda4j.testkit.Rows.mustApply;
 import static io.github.ulda4j.testkit.Rows.stale;
 import static io.github.ulda4j.testkit.Rows.updates;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.ulda4j.storage.GroupCommitStorage;
@@ -23,6 +24,7 @@ import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.storage.ResourceIds;
 import io.github.ulda4j.storage.StorageAdapter;
+import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StoredWitness;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -31,6 +33,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -57,6 +60,8 @@ import org.junit.jupiter.api.Timeout;
 @Timeout(120)
 public abstract class StorageAdapterContract {
   private static final int THREADS = 6;
+  private static final int MOST_TESTED_EXACTLY = 128 << 20;
+  private static final int TESTED_WITHOUT_A_LIMIT = 32 << 20;
 
   private StorageAdapter storage;
 
@@ -64,8 +69,9 @@ public abstract class StorageAdapterContract {
   protected StorageAdapterContract() {}
 
   /**
-   * Opens the adapter under test. It need not be empty, and needs room for 64 MiB. The contract
-   * closes each adapter before it opens the next.
+   * Opens the adapter under test. It need not be empty, and needs room for 64 MiB, or for twice its
+   * {@link StorageAdapter#maxRecordBytes()} if that is from 32 to 128 MiB. The contract closes each
+   * adapter before it opens the next.
    *
    * @return a new adapter
    * @throws Exception if it cannot be opened
@@ -131,7 +137,7 @@ public abstract class StorageAdapterContract {
   @Test
   void idsDoNotStartOverWithANewAdapter() throws Exception {
     List<Resource> first = insert(storage, 8);
-    mustApply(storage, updates(storage, first, 0).stream().map(Rows::deletion).toList());
+    delete(first);
     storage.close();
     storage = openStorage();
 
@@ -193,11 +199,42 @@ public abstract class StorageAdapterContract {
   }
 
   @Test
-  void aPayloadMayBeLargerThanAnyPacket() throws Exception {
-    List<Resource> rows = insert(storage, List.of(fresh(LARGE)));
-    assertStored(storage, rows);
+  void aPayloadMayBeAsLargeAsTheAdapterStates() throws Exception {
+    int length = largestPayload();
+    assertThatCode(
+            () -> {
+              List<Resource> rows = insert(storage, List.of(fresh(length)));
+              assertStored(storage, rows);
+              Mutation.Update update = costly(updates(storage, rows, 0).get(0), length);
+              applyAndCheck(List.of(update));
+              delete(rows);
+            })
+        .as("a payload of %d bytes; state a lower limit with maxRecordBytes()", length)
+        .doesNotThrowAnyException();
+  }
 
-    applyAndCheck(updates(storage, rows, LARGE + 1));
+  /** The server bounds each record by maxRecordBytes(), but not their sum. */
+  @Test
+  void aCallOfMoreThanTheLargestRecordIsWrittenWholeOrRefusedAsFull() throws Exception {
+    int length = Math.min(largestPayload(), 4_000_000);
+    List<Resource> rows = insert(storage, largestPayload() / length + 2);
+    List<Mutation.Update> batch =
+        updates(storage, rows, 0).stream().map(update -> costly(update, length)).toList();
+
+    if (fits(() -> applyAsOneCall(batch))) {
+      assertApplied(storage, batch);
+    } else {
+      assertStored(storage, rows);
+    }
+    delete(rows);
+
+    List<NewResource> creations =
+        batch.stream().map(update -> new NewResource(update.witness(), update.payload())).toList();
+    List<Resource> created = new ArrayList<>();
+    if (fits(() -> created.addAll(insert(storage, creations)))) {
+      assertStored(storage, created);
+      delete(created);
+    }
   }
 
   @Test
@@ -366,6 +403,41 @@ public abstract class StorageAdapterContract {
         assertStored(storage, rows.get(i));
       }
     }
+  }
+
+  private int largestPayload() {
+    long stated = storage.maxRecordBytes();
+    return stated <= MOST_TESTED_EXACTLY ? (int) stated : TESTED_WITHOUT_A_LIMIT;
+  }
+
+  /** Gives the update a payload of zeros, which a driver that escapes bytes sends as two each. */
+  private static Mutation.Update costly(Mutation.Update update, int length) {
+    return new Mutation.Update(update.id(), update.expected(), update.witness(), new byte[length]);
+  }
+
+  private void applyAsOneCall(List<Mutation.Update> batch) throws Exception {
+    if (storage instanceof GroupCommitStorage grouping) {
+      assertThat(grouping.applyGroup(batch.stream().map(List::<Mutation>of).toList()))
+          .containsOnly(true);
+    } else {
+      mustApply(storage, batch);
+    }
+  }
+
+  private static boolean fits(ThrowingCallable write) {
+    Throwable failure = catchThrowable(write);
+    boolean full =
+        failure instanceof StorageException explained
+            && explained.kind() == StorageException.Kind.FULL;
+    if (failure != null && !full) {
+      throw new AssertionError(
+          "a call that is too large must be split, or throw StorageException.full", failure);
+    }
+    return failure == null;
+  }
+
+  private void delete(List<Resource> rows) throws Exception {
+    mustApply(storage, updates(storage, rows, 0).stream().map(Rows::deletion).toList());
   }
 
   private void applyAndCheck(List<? extends Mutation> batch) throws Exception {

@@ -10,6 +10,7 @@ import io.github.ulda4j.storage.NewResource;
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.storage.StorageAdapter;
+import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StoredWitness;
 import io.github.ulda4j.testkit.FaultyStorage.Call;
 import io.github.ulda4j.testkit.FaultyStorage.Fault;
@@ -51,6 +52,16 @@ class FaultyStorageTest extends StorageAdapterContract {
     public int maxConcurrency() {
       return 3;
     }
+
+    @Override
+    public long maxRecordBytes() {
+      return 5000;
+    }
+
+    @Override
+    public void checkReady() {
+      throw StorageException.unavailable("read-only");
+    }
   }
 
   @Override
@@ -65,6 +76,8 @@ class FaultyStorageTest extends StorageAdapterContract {
     assertThat(faulty).isInstanceOf(GroupCommitStorage.class);
     assertThat(plain).isNotInstanceOf(GroupCommitStorage.class);
     assertThat(plain.maxConcurrency()).isEqualTo(3);
+    assertThat(plain.maxRecordBytes()).isEqualTo(5000);
+    assertThatThrownBy(plain::checkReady).hasMessage("read-only");
     assertThat(plain.openFeed(new FeedRecorder())).isEmpty();
   }
 

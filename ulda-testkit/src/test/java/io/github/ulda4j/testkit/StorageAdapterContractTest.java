@@ -8,6 +8,7 @@ import io.github.ulda4j.storage.NewResource;
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.storage.StorageAdapter;
+import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StoredWitness;
 import java.util.Arrays;
 import java.util.List;
@@ -17,6 +18,8 @@ import java.util.Random;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.TestFactory;
@@ -41,11 +44,71 @@ class StorageAdapterContractTest {
     }
   }
 
+  @Nested
+  class AnAdapterThatStatesASmallLimitPasses extends StorageAdapterContract {
+    @Override
+    protected StorageAdapter openStorage() {
+      return new SmallPackets(new SharedStorage.Store(), 1 << 20, 400_000) {
+        @Override
+        RuntimeException overflow() {
+          return StorageException.full("the packet is too large");
+        }
+      };
+    }
+  }
+
+  /** Sends each call as one packet, in which a zero takes two bytes, as MariaDB's driver does. */
+  private static class SmallPackets extends SharedStorage {
+    private final long packetBytes;
+    private final long stated;
+
+    SmallPackets(Store store, long packetBytes, long stated) {
+      super(store);
+      this.packetBytes = packetBytes;
+      this.stated = stated;
+    }
+
+    @Override
+    public long maxRecordBytes() {
+      return stated;
+    }
+
+    @Override
+    public long[] create(List<NewResource> batch) {
+      send(batch.stream().map(NewResource::payload));
+      return super.create(batch);
+    }
+
+    @Override
+    public boolean[] applyGroup(List<List<Mutation>> batches) {
+      send(
+          batches.stream()
+              .flatMap(List::stream)
+              .map(one -> one instanceof Mutation.Update update ? update.payload() : new byte[0]));
+      return super.applyGroup(batches);
+    }
+
+    RuntimeException overflow() {
+      return new IllegalStateException("the connection was reset");
+    }
+
+    private void send(Stream<byte[]> payloads) {
+      if (payloads.mapToLong(SmallPackets::escapedLength).sum() > packetBytes) {
+        throw overflow();
+      }
+    }
+
+    private static long escapedLength(byte[] bytes) {
+      return bytes.length + IntStream.range(0, bytes.length).filter(i -> bytes[i] == 0).count();
+    }
+  }
+
   @TestFactory
   List<DynamicTest> eachRuleFailsAnAdapterThatBreaksIt() {
     breakIds();
     breakReads();
     breakContents();
+    breakSizes();
     breakCompareAndSet();
     breakConcurrency();
     return broken.tests();
@@ -200,7 +263,7 @@ class StorageAdapterContractTest {
               }
             });
     broken.add(
-        "aPayloadMayBeLargerThanAnyPacket",
+        "aPayloadMayBeAsLargeAsTheAdapterStates",
         "cuts it at 8 MiB",
         shared ->
             new SharedStorage(shared) {
@@ -231,6 +294,35 @@ class StorageAdapterContractTest {
               List<Change> write(List<Mutation> batch) {
                 return super.write(
                     batch.stream().filter(Mutation.Update.class::isInstance).toList());
+              }
+            });
+  }
+
+  private void breakSizes() {
+    broken.add(
+        "aPayloadMayBeAsLargeAsTheAdapterStates",
+        "has packets of 16 MiB and states no limit",
+        shared -> new SmallPackets(shared, 16 << 20, Long.MAX_VALUE));
+    broken.add(
+        "aPayloadMayBeAsLargeAsTheAdapterStates",
+        "states 10 MiB, and holds that only unescaped",
+        shared -> new SmallPackets(shared, 16 << 20, 10 << 20));
+    broken.add(
+        "aCallOfMoreThanTheLargestRecordIsWrittenWholeOrRefusedAsFull",
+        "loses its connection",
+        shared -> new SmallPackets(shared, 1 << 20, 400_000));
+    broken.add(
+        "aCallOfMoreThanTheLargestRecordIsWrittenWholeOrRefusedAsFull",
+        "reports it as full after writing some of it",
+        shared ->
+            new SmallPackets(shared, Long.MAX_VALUE, 400_000) {
+              @Override
+              public boolean[] applyGroup(List<List<Mutation>> batches) {
+                boolean[] first = super.applyGroup(batches.subList(0, 1));
+                if (batches.size() > 1) {
+                  throw StorageException.full("the packet is too large");
+                }
+                return first;
               }
             });
   }
