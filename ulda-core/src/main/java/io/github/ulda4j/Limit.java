@@ -5,6 +5,9 @@ import io.github.ulda4j.internal.command.Wire;
 /**
  * Every size and count that a server bounds. Most defaults are shares of the maximum heap, chosen
  * to fit together in a heap of 256 MiB or more.
+ *
+ * <p>Lowering a budget also lowers the largest write, to what can still be read and published.
+ * Building a server fails if limits that were set contradict each other.
  */
 public enum Limit {
   /** Connections, handshakes included. Default: one per 96 KiB of heap. */
@@ -41,13 +44,19 @@ public enum Limit {
   CONNECTION_INGRESS_BYTES(4 << 20),
   /** Subscriptions of one connection. Default: one per 8,000 bytes of heap. */
   CONNECTION_SUBSCRIPTIONS(onePer(8000)),
-  /** Bytes that wait for one connection. Default: 12% of the heap, at least 18 MiB. */
+  /**
+   * Bytes that wait for one connection. Default: 12% of the heap, at least 18 MiB, and at most
+   * {@link #OUTBOUND_BYTES}.
+   */
   CONNECTION_OUTBOUND_BYTES(Math.max(percent(12), 18 << 20)),
   /** Replies and notifications that wait for one connection. Default: 65,536. */
   CONNECTION_OUTBOUND_MESSAGES(65_536),
   /** Payload bytes of one staged record. Default: 10.5% of the heap, at most 256 MiB. */
   RECORD_BYTES(Math.min(percent(10.5), 256 << 20), 1_000_000_000),
-  /** Payload bytes of one upload. Default: 10.5% of the heap, at most 512 MiB. */
+  /**
+   * Payload bytes of one upload. Default: 10.5% of the heap, at most 512 MiB, or {@link
+   * #RECORD_BYTES} if that is set higher.
+   */
   UPLOAD_BYTES(Math.min(percent(10.5), 512 << 20)),
   /** Records in one upload. Default: one per 8 KiB of heap. */
   UPLOAD_ENTRIES(onePer(8192), Integer.MAX_VALUE),

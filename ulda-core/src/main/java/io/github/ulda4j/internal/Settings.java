@@ -9,8 +9,6 @@ import io.github.ulda4j.ServerObserver;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.WitnessVerifier;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.EnumMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -29,11 +27,7 @@ public record Settings(
     @Nullable ServerObserver observer) {
 
   public Settings {
-    Map<Limit, Long> allLimits = new EnumMap<>(Limit.class);
-    for (Limit limit : Limit.values()) {
-      allLimits.put(limit, limits.getOrDefault(limit, limit.defaultValue()));
-    }
-    limits = Collections.unmodifiableMap(allLimits);
+    limits = new ChosenLimits(limits).withDefaults();
     timeouts = Map.copyOf(timeouts);
   }
 

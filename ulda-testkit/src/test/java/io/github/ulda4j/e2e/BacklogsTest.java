@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** The limits on half-received packets and on unsent output, which close connections. */
 class BacklogsTest {
   /** A waiting reply also costs the shared budget its place in the queue. */
-  private static final int QUEUED_REPLY = Heap.MESSAGE + 16;
+  private static final int QUEUED_REPLY = Heap.MESSAGE + Heap.QUEUE_PLACE;
 
   private static final int NOTIFICATION = Heap.MESSAGE + Heap.ROW + 100;
 
@@ -125,14 +125,19 @@ class BacklogsTest {
 
   @Test
   void unsentRepliesMayFillTheSharedBudget() throws Exception {
-    RawPolling client = rig.with(Limit.OUTBOUND_BYTES, 3 * QUEUED_REPLY).polling();
-    client.send(Packets.commands(3, "hello", i -> Map.of()));
-    client.postStatus();
+    rig.with(Limit.OUTBOUND_BYTES, 3 * QUEUED_REPLY);
+    RawPolling client = rig.polling();
+
+    for (int i = 0; i < 3; i++) {
+      RawPolling idle = rig.polling();
+      idle.send(Packets.command(0, "hello", Map.of()));
+      idle.postStatus();
+    }
     assertThat(rig.used(Limit.OUTBOUND_BYTES)).isEqualTo(3 * QUEUED_REPLY);
 
     client.send(Packets.command(3, "hello", Map.of()));
 
-    rig.awaitCloses(CloseReason.OUTPUT_EVICTED);
+    eventually(() -> assertThat(rig.closes()).containsOnly(CloseReason.OUTPUT_EVICTED));
     rig.awaitLog("Limit.OUTBOUND_BYTES");
   }
 

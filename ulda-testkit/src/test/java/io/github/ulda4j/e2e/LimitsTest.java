@@ -105,10 +105,10 @@ class LimitsTest {
 
   @Test
   void pinnedBytesBoundALargeRead() {
-    int withoutArrayHeader = 2 * Rig.MIB - 16;
+    int withoutArrayHeader = 16 * Rig.MIB - 16;
     admitsExactly(
         Limit.PINNED_BYTES,
-        Heap.ROW + 2 * Rig.MIB,
+        Heap.row(withoutArrayHeader),
         withoutArrayHeader,
         size -> client.call(Command.readFragment(rig.stored(size).id(), 0)));
   }

@@ -182,6 +182,7 @@ class TimeoutsTest {
                 .isEqualTo(refused(INVALID_REQUEST)));
 
     assertThat(rig.used(Limit.STAGING_BYTES)).isZero();
+    rig.awaitLog("Timeout.UPLOAD");
     assertThat(client.call(Command.begin(Action.CREATE, 1))).matches(Reply::isOk);
   }
 
@@ -192,6 +193,7 @@ class TimeoutsTest {
     assertThat(client.call(Command.readFragment(id, 0)).fragment().total()).isEqualTo(Rig.MIB + 1);
 
     rig.awaitUsed(Limit.PINNED_BYTES, 0);
+    rig.awaitLog("Timeout.PIN");
 
     assertThat(client.call(Command.readFragment(id, Rig.MIB))).isEqualTo(refused(INVALID_REQUEST));
   }

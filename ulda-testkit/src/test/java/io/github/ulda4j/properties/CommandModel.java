@@ -64,8 +64,11 @@ final class CommandModel {
 
   /** Turns a parsed command back into the form that {@link #expect} returns. */
   static Object describe(Command command) {
-    if (command instanceof Command.Malformed malformed) {
-      return malformed.refusal().code().wireName();
+    if (command instanceof Command.Malformed) {
+      return INVALID;
+    }
+    if (command instanceof Command.Oversized oversized) {
+      return oversized.refusal().code().wireName();
     }
     return List.of("ulda:" + command.name(), body(command));
   }

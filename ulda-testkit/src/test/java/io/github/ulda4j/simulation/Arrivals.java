@@ -101,6 +101,17 @@ final class Arrivals {
     checkOrder(op, other -> other.number < op.number && other.isAwaited());
   }
 
+  /** Checks a command that was accepted, and has just been answered. */
+  void checkCreateOrder(Op op) {
+    Predicate<Op> wasOvertaken =
+        other ->
+            other.isCreate()
+                && other.connection.equals(op.connection)
+                && other.number < op.number
+                && other.reply == null;
+    world.check(!op.isCreate() || !anyMatch(wasOvertaken), Rule.CREATES_KEEP_ARRIVAL_ORDER, op);
+  }
+
   private void checkOrder(Op op, Predicate<Op> isOutOfOrder) {
     for (Op other : ops) {
       if (isOutOfOrder.test(other) && other.touchesAny(op.ids)) {

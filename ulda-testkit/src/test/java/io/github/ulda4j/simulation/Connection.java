@@ -3,6 +3,7 @@ package io.github.ulda4j.simulation;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.command.Command;
 import io.github.ulda4j.internal.session.Message;
 import io.github.ulda4j.internal.session.Outbox;
 import io.github.ulda4j.internal.session.Peer;
@@ -43,7 +44,7 @@ final class Connection implements Peer, Principal {
     this.world = server.world;
     this.wakeClient = wakeClient;
     number = world.nextNumber();
-    acceptsParts = !world.dice.oneIn(4);
+    acceptsParts = world.dice.oneIn(2);
     view = new View(this);
     transfers = new Transfers(world);
     replies = new Replies(this);
@@ -88,7 +89,8 @@ final class Connection implements Peer, Principal {
     op.connection = this;
     op.number = world.nextNumber();
     op.versionsAtArrival = server.database.latestNumbers(op.ids);
-    if (server.isStopping() || view.hasEnded() || !isOpen()) {
+    boolean late = server.isStopping() || view.hasEnded() || !isOpen();
+    if (late && !(op.command instanceof Command.Malformed)) {
       op.mustGet = ErrorCode.NOT_READY;
     } else {
       transfers.arrived(op);
@@ -163,6 +165,7 @@ final class Connection implements Peer, Principal {
       unanswered--;
       replies.check(op);
       if (!submitting) {
+        server.arrivals.checkCreateOrder(op);
         world.afterThisEvent(() -> server.arrivals.checkHadTurn(op));
       }
       if (op.written != null && first) {

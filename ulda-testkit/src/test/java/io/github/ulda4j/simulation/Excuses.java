@@ -24,7 +24,7 @@ record Excuses(Op op) {
                   || mayHaveMet((candidate, stored) -> !candidate.continues(stored));
           case INVALID_WITNESS ->
               mayHaveMet((candidate, stored) -> candidate.chain() < 0 || stored.chain() < 0);
-          case TOO_LARGE -> meetsTightLimit() || mayHaveOutgrownPacket();
+          case TOO_LARGE -> meetsTightLimit() || mayBeUndeliverable() || mayHaveOutgrownPacket();
           case NOT_READY ->
               op.ids.length > 0
                       && scenario().isShort(Timeout.READ_WAIT)
@@ -62,6 +62,20 @@ record Excuses(Op op) {
     }
     return (op.command instanceof Command.Append || op.command instanceof Command.Part)
         && scenario.isTight(Limit.STAGING_BYTES, Limit.RECORD_BYTES, Limit.UPLOAD_BYTES);
+  }
+
+  /** A staged write learns this as its records arrive, and an ordinary one at once. */
+  private boolean mayBeUndeliverable() {
+    return (op.command instanceof Command.Write
+            || op.command instanceof Command.Append
+            || op.command instanceof Command.Part)
+        && scenario()
+            .isTight(
+                Limit.READ_BYTES,
+                Limit.PINNED_BYTES,
+                Limit.OUTBOUND_BYTES,
+                Limit.CONNECTION_OUTBOUND_BYTES,
+                Limit.FEED_BYTES);
   }
 
   private boolean mayHaveOutgrownPacket() {

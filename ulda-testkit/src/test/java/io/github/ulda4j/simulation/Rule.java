@@ -12,7 +12,7 @@ enum Rule {
   REFUSALS_HAVE_NO_EFFECT,
   /** Each error code has a cause that arose while its command was waiting. */
   REFUSALS_ARE_JUSTIFIED,
-  /** What is malformed, or arrives after a session's or a server's end, is refused. */
+  /** What is malformed is refused as such, and all else after a session's or a server's end. */
   BAD_COMMANDS_ARE_REFUSED,
   /** A write that may have been committed is neither answered nor tried again. */
   UNKNOWN_OUTCOMES_ARE_FINAL,
@@ -22,6 +22,8 @@ enum Rule {
   FRAGMENTS_SHARE_A_SNAPSHOT,
   /** On one server, commands that share a record run one at a time, in the order of arrival. */
   RECORDS_KEEP_ARRIVAL_ORDER,
+  /** The creates that a server accepts from one connection are answered in the order of arrival. */
+  CREATES_KEEP_ARRIVAL_ORDER,
   /** No command is answered twice. */
   AT_MOST_ONE_ACK,
   /** A notification holds only what its recipient watches and someone else wrote. */

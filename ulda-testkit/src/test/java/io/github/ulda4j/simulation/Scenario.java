@@ -4,6 +4,7 @@ import static java.util.Map.entry;
 
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
+import io.github.ulda4j.internal.budget.Dependency;
 import io.github.ulda4j.internal.command.Wire;
 import java.time.Duration;
 import java.util.Arrays;
@@ -29,10 +30,10 @@ final class Scenario {
               entry(Limit.QUEUE_SLOTS, 12),
               entry(Limit.READ_BYTES, 8000),
               entry(Limit.PINNED_BYTES, 8000),
-              entry(Limit.STAGING_BYTES, 6000),
+              entry(Limit.STAGING_BYTES, 8000),
               entry(Limit.OUTBOUND_BYTES, 15_000),
               entry(Limit.SUBSCRIPTIONS, 12),
-              entry(Limit.FEED_BYTES, 3000),
+              entry(Limit.FEED_BYTES, 5000),
               entry(Limit.CONNECTION_COMMANDS, 4),
               entry(Limit.CONNECTION_INGRESS_BYTES, 4000),
               entry(Limit.CONNECTION_SUBSCRIPTIONS, 4),
@@ -57,6 +58,7 @@ final class Scenario {
   final boolean wideWrites;
 
   private final Map<Limit, Long> tightLimits = new EnumMap<>(Limit.class);
+  private final Map<Limit, Long> roomyLimits = new EnumMap<>(Limit.class);
   private final Map<Timeout, Duration> shortTimeouts = new EnumMap<>(Timeout.class);
   private final Map<Fault, Double> rates = new EnumMap<>(Fault.class);
 
@@ -67,8 +69,8 @@ final class Scenario {
     hasFeed = servers > 1 || dice.oneIn(4);
     groupsCommits = !dice.oneIn(3);
     storageConcurrency = dice.between(1, 6);
-    largePayloads = dice.oneIn(50);
-    wideWrites = dice.oneIn(50);
+    largePayloads = dice.oneIn(15);
+    wideWrites = dice.oneIn(15);
     records = wideWrites ? Wire.MAX_ENTRIES + 16 : dice.between(1, 6);
 
     int faultOdds = dice.between(2, 8);
@@ -85,12 +87,28 @@ final class Scenario {
             tightLimits.put(limit, scale * dice.between(1 + highest / 8, highest));
           }
         });
+    for (Dependency pair : Dependency.ALL) {
+      lowerToFit(pair);
+    }
     for (Timeout timeout :
         List.of(Timeout.READ_WAIT, Timeout.UPLOAD, Timeout.PIN, Timeout.FEED_WAIT)) {
       if (dice.oneIn(5)) {
         shortTimeouts.put(timeout, Duration.ofMillis(dice.between(1, 10)));
       }
     }
+  }
+
+  /** A server refuses limits that contradict each other. */
+  private void lowerToFit(Dependency pair) {
+    long highest = pair.highestWithin(limit(pair.outer()));
+    if (highest < limit(pair.inner())) {
+      (highest < ROOMY / 2 ? tightLimits : roomyLimits).put(pair.inner(), Math.max(1, highest));
+    }
+  }
+
+  private long limit(Limit limit) {
+    return tightLimits.getOrDefault(
+        limit, roomyLimits.getOrDefault(limit, Math.min(ROOMY, limit.maximum())));
   }
 
   double rate(Fault fault) {
@@ -109,7 +127,7 @@ final class Scenario {
   Map<Limit, Long> limits() {
     Map<Limit, Long> limits = new EnumMap<>(Limit.class);
     for (Limit limit : Limit.values()) {
-      limits.put(limit, tightLimits.getOrDefault(limit, Math.min(ROOMY, limit.maximum())));
+      limits.put(limit, limit(limit));
     }
     return limits;
   }

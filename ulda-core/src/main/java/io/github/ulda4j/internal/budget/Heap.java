@@ -8,8 +8,10 @@ public final class Heap {
   /** A record on its way through the server, with its stored witness and its encoding. */
   public static final int ROW = 512;
 
-  private static final long REGION = 1 << 20;
-  private static final int ARRAY_HEADER = 16;
+  /** A place in a connection's queue, which even a shared message costs each recipient. */
+  public static final int QUEUE_PLACE = 16;
+
+  private static final Regions REGIONS = Regions.ofThisJvm();
 
   private Heap() {}
 
@@ -18,12 +20,8 @@ public final class Heap {
     return ROW + footprint(payloadLength);
   }
 
-  /**
-   * Returns the heap that an array of this length occupies. G1 gives an array of half a region or
-   * more whole regions, so a 1,100,000-byte payload takes 2 MiB.
-   */
+  /** Returns the heap that an array of this length occupies. */
   public static long footprint(long length) {
-    long size = length + ARRAY_HEADER;
-    return size <= REGION / 2 ? length : (size + REGION - 1) / REGION * REGION;
+    return REGIONS.footprint(length);
   }
 }

@@ -48,11 +48,22 @@ public sealed interface Command {
   }
 
   /**
-   * A command that failed validation.
+   * A command of the wrong shape.
    *
    * @param token the upload that it was meant for, which it spoils
    */
-  record Malformed(Refusal refusal, @Nullable String token) implements Command {
+  record Malformed(@Nullable String token) implements Command {
+    @Override
+    public String name() {
+      return "malformed";
+    }
+  }
+
+  /**
+   * A command that is over a size limit. It is kept because only its upload can tell whether an
+   * append or a part has the wrong shape too, which is reported first.
+   */
+  record Oversized(Command command, Refusal refusal) implements Command {
     @Override
     public String name() {
       return "malformed";

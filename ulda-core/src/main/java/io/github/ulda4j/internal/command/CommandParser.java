@@ -9,6 +9,8 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,12 +22,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CommandParser {
   private static final int MAX_ID_DIGITS = 19;
+  private static final Set<String> UPLOAD_STEPS = Set.of("append", "part", "commit", "cancel");
 
   private final List<byte[]> attachments;
   private long binaryBytes;
   private int longestWitness;
   private int longestList;
-  private @Nullable String token;
 
   private CommandParser(List<byte[]> attachments) {
     this.attachments = attachments;
@@ -37,11 +39,23 @@ public final class CommandParser {
     try {
       requireValid(event.size() == 2);
       Command command = parser.command(text(event.get(0)), event.get(1));
-      parser.checkSizes(command, maxWitness);
-      return command;
+      return parser.checkSizes(command, maxWitness);
     } catch (Refusal refusal) {
-      return new Command.Malformed(refusal, parser.token);
+      return new Command.Malformed(uploadNamedBy(event));
     }
+  }
+
+  /** Finds the token in a step of an upload, whatever else is wrong with the event. */
+  private static @Nullable String uploadNamedBy(List<?> event) {
+    if (event.size() > 1
+        && Objects.equals(event.get(0), "ulda:transfer")
+        && event.get(1) instanceof Map<?, ?> body
+        && body.get("kind") instanceof String kind
+        && UPLOAD_STEPS.contains(kind)
+        && body.get("token") instanceof String token) {
+      return token;
+    }
+    return null;
   }
 
   private Command command(String name, @Nullable Object body) throws Refusal {
@@ -129,20 +143,20 @@ public final class CommandParser {
     return exactly(fields, hasId && hasPayload ? 3 : 2, entry);
   }
 
-  private void checkSizes(Command command, long maxWitness) throws Refusal {
+  private Command checkSizes(Command command, long maxWitness) {
     boolean longPart =
         command instanceof Command.Part part && part.piece().size() > Wire.MAX_FRAGMENT;
     if (longPart || longestList > Wire.MAX_ENTRIES || binaryBytes > Wire.MAX_BINARY) {
-      throw Refusal.of(ErrorCode.TOO_LARGE);
+      return new Command.Oversized(command, Refusal.of(ErrorCode.TOO_LARGE));
     }
     if (longestWitness > maxWitness) {
-      throw Refusal.over(Limit.WITNESS_BYTES);
+      return new Command.Oversized(command, Refusal.over(Limit.WITNESS_BYTES));
     }
+    return command;
   }
 
-  private String token(Map<?, ?> body) throws Refusal {
-    token = text(body.get("token"));
-    return token;
+  private static String token(Map<?, ?> body) throws Refusal {
+    return text(body.get("token"));
   }
 
   private byte[] witness(@Nullable Object value) throws Refusal {

@@ -9,12 +9,12 @@ public final class Refusal extends Exception {
   private static final long serialVersionUID = 1;
 
   private final ErrorCode code;
-  private final @Nullable Limit limit;
+  private final @Nullable String setting;
 
-  private Refusal(ErrorCode code, @Nullable Limit limit) {
+  private Refusal(ErrorCode code, @Nullable String setting) {
     super(code.wireName(), null, false, false);
     this.code = code;
-    this.limit = limit;
+    this.setting = setting;
   }
 
   public static Refusal of(ErrorCode code) {
@@ -23,12 +23,17 @@ public final class Refusal extends Exception {
 
   /** A {@code too_large} that a setting caused. */
   public static Refusal over(Limit limit) {
-    return new Refusal(ErrorCode.TOO_LARGE, limit);
+    return new Refusal(ErrorCode.TOO_LARGE, "Limit." + limit);
+  }
+
+  /** A {@code too_large} for a payload that the storage says it cannot hold. */
+  public static Refusal overStorageLimit() {
+    return new Refusal(ErrorCode.TOO_LARGE, "StorageAdapter.maxRecordBytes()");
   }
 
   /** A {@code not_ready} for a command that waited in vain for room in a budget. */
   public static Refusal waitedFor(Limit limit) {
-    return new Refusal(ErrorCode.NOT_READY, limit);
+    return new Refusal(ErrorCode.NOT_READY, "Limit." + limit);
   }
 
   /** Refuses with {@code invalid_request} unless the condition holds. */
@@ -42,7 +47,8 @@ public final class Refusal extends Exception {
     return code;
   }
 
-  public @Nullable Limit limit() {
-    return limit;
+  /** Returns the name of the setting that caused it, for the log. */
+  public @Nullable String setting() {
+    return setting;
   }
 }

@@ -3,15 +3,46 @@ package io.github.ulda4j.internal.pipeline;
 import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.internal.command.Entry;
+import io.github.ulda4j.internal.command.Refusal;
 import io.github.ulda4j.internal.command.Reply;
+import io.github.ulda4j.internal.queue.SessionQueue;
 import io.github.ulda4j.storage.NewResource;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Stores new records. Their first witnesses are taken on trust, and nobody can be watching yet. */
+/**
+ * Stores new records. Their first witnesses are taken on trust, and nobody can be watching yet.
+ *
+ * <p>The creates of one connection go to storage side by side, so that they can share a commit, and
+ * are answered in arrival order. No create reveals its IDs while an earlier one is still in
+ * storage, because another connection that used them would then wait for that call too.
+ */
 final class CreateOperation extends WriteOperation {
+  private final SessionQueue.Place toReveal;
+  private final SessionQueue.Place toAnswer;
+
   CreateOperation(Request request, List<Entry> entries) {
     super(request, entries);
+    toReveal = stages.createsToReveal.place(session);
+    toAnswer = stages.createsToAnswer.place(session);
+  }
+
+  /** A create waits for no record, so its turn comes in the order of arrival. */
+  @Override
+  void takeTurn() throws Refusal {
+    toReveal.join();
+    toAnswer.join();
+    super.takeTurn();
+  }
+
+  @Override
+  void conclude(Step answer) {
+    toReveal.leave();
+    toAnswer.whenFirst(
+        () -> {
+          resume(answer);
+          toAnswer.leave();
+        });
   }
 
   @Override
@@ -25,11 +56,19 @@ final class CreateOperation extends WriteOperation {
 
   private void stored(long[] created) {
     if (stages.settings.accessPolicy() == null) {
-      announce(created);
-      return;
+      conclude(() -> announce(created));
+    } else {
+      toReveal.whenFirst(() -> resume(() -> reveal(created)));
     }
-    // The host hears the IDs before their creator does, and may pass them on at once.
-    Runnable tellHost = () -> committed(created, () -> announce(created));
+  }
+
+  /** The host hears the IDs before their creator does, and may pass them on at once. */
+  private void reveal(long[] created) {
+    Runnable tellHost =
+        () -> {
+          toReveal.leave();
+          committed(created, () -> announce(created));
+        };
     takeTurnOn(created, () -> claimOrder(created).found(new long[created.length], tellHost));
   }
 

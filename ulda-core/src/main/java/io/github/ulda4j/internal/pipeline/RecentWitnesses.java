@@ -21,14 +21,19 @@ import java.util.Map;
  * one, and a write that one lets through is a compare-and-set like any other.
  *
  * <p>A lookup also finds an outage while the write can still be refused, with no outcome in doubt.
- * So a guess is given only if storage has just answered, which proves as much as the lookup would.
+ * So a guess is given only if storage has just answered. An outage that begins after that answer,
+ * as after a lookup, leaves the outcome unknown.
  */
 final class RecentWitnesses {
   private static final int CAPACITY = 16_384;
   private static final long KEPT_NANOS = SECONDS.toNanos(10);
   private static final long PROOF_OF_LIFE_NANOS = MILLISECONDS.toNanos(10);
 
-  private record Written(StoredWitness witness, long at) {}
+  private record Written(StoredWitness witness, long at) {
+    boolean hasExpired(long now) {
+      return now - at > KEPT_NANOS;
+    }
+  }
 
   private final Section section;
   private final StorageCalls storage;
@@ -52,18 +57,18 @@ final class RecentWitnesses {
       }
     }
     Iterator<Written> oldest = oldestFirst.values().iterator();
-    while (oldest.hasNext()
-        && (now - oldest.next().at > KEPT_NANOS || oldestFirst.size() > CAPACITY)) {
+    while (oldest.hasNext() && (oldest.next().hasExpired(now) || oldestFirst.size() > CAPACITY)) {
       oldest.remove();
     }
   }
 
   /** Forgets these records, and returns a guess for each of them or for none. */
   List<StoredWitness> take(long[] ids) {
+    long now = section.now();
     List<StoredWitness> guesses = new ArrayList<>();
     for (long id : ids) {
       Written written = oldestFirst.remove(id);
-      if (written != null) {
+      if (written != null && !written.hasExpired(now)) {
         guesses.add(written.witness);
       }
     }

@@ -33,9 +33,9 @@ final class Request {
   }
 
   void refuse(Refusal refusal) {
-    Limit limit = refusal.limit();
-    if (limit != null) {
-      stages.diagnostics.refused("command", limit);
+    String setting = refusal.setting();
+    if (setting != null) {
+      stages.diagnostics.refused("command", setting);
     }
     answer(new Reply.Refused(refusal.code()));
   }

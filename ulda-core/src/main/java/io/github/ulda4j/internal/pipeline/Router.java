@@ -53,6 +53,7 @@ public final class Router {
   public Optional<ChangeFeed> follow(StorageAdapter storage) throws Exception {
     Optional<ChangeFeed> feed = storage.openFeed(stages.order);
     feed.ifPresent(stages.order::follow);
+    feed.ifPresent(opened -> section.run(stages.writeLimits::includeFeed));
     return feed;
   }
 
@@ -81,17 +82,21 @@ public final class Router {
 
   private void dispatch(Request request, Command command) throws Refusal {
     Session session = request.session;
-    if (stopping || session.hasEnded()) {
+    if (command instanceof Command.Malformed malformed) {
+      stages.uploads.spoil(session, malformed.token());
+      throw Refusal.of(ErrorCode.INVALID_REQUEST);
+    } else if (command instanceof Command.Oversized oversized) {
+      stages.uploads.spoilOversized(session, oversized.command());
+      throw oversized.refusal();
+    } else if (stopping || session.hasEnded()) {
       throw Refusal.of(ErrorCode.NOT_READY);
     } else if (command instanceof Command.Write write) {
+      stages.writeLimits.check(write);
       start(WriteOperation.of(request, write, null));
     } else if (command instanceof Command.Read read) {
       start(new ReadOperation.Whole(request, read.ids()));
     } else if (command instanceof Command.Transfer transfer) {
       dispatchTransfer(request, transfer);
-    } else if (command instanceof Command.Malformed malformed) {
-      stages.uploads.spoil(session, malformed.token());
-      throw malformed.refusal();
     } else {
       if (command instanceof Command.CloseSession) {
         session.end();

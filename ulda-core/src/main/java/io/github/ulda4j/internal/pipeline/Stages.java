@@ -5,10 +5,12 @@ import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.Settings;
 import io.github.ulda4j.internal.budget.Budgets;
 import io.github.ulda4j.internal.budget.Waitlist;
+import io.github.ulda4j.internal.budget.WriteLimits;
 import io.github.ulda4j.internal.publish.ChangeOrder;
 import io.github.ulda4j.internal.publish.Publisher;
 import io.github.ulda4j.internal.publish.Subscriptions;
 import io.github.ulda4j.internal.queue.ResourceQueue;
+import io.github.ulda4j.internal.queue.SessionQueue;
 import io.github.ulda4j.internal.runtime.Diagnostics;
 import io.github.ulda4j.internal.runtime.Environment;
 import io.github.ulda4j.internal.runtime.Log;
@@ -29,7 +31,10 @@ final class Stages {
   final Diagnostics diagnostics;
   final Executor plugins;
   final Budgets budgets;
+  final WriteLimits writeLimits;
   final ResourceQueue queue;
+  final SessionQueue createsToReveal;
+  final SessionQueue createsToAnswer;
   final Waitlist readMemory;
   final Waitlist pinMemory;
   final StorageCalls storage;
@@ -47,7 +52,10 @@ final class Stages {
     diagnostics = new Diagnostics(section, log, settings.observer());
     plugins = environment::runPlugin;
     budgets = new Budgets(settings);
+    writeLimits = new WriteLimits(settings, adapter.maxRecordBytes());
     queue = new ResourceQueue(section, budgets.get(Limit.QUEUE_SLOTS));
+    createsToReveal = new SessionQueue(section);
+    createsToAnswer = new SessionQueue(section);
     readMemory = new Waitlist(section, budgets.get(Limit.READ_BYTES));
     pinMemory = new Waitlist(section, budgets.get(Limit.PINNED_BYTES));
     storage = new StorageCalls(section, diagnostics, adapter, readMemory);
@@ -64,7 +72,8 @@ final class Stages {
             publisher,
             budgets.get(Limit.FEED_BYTES),
             settings.nanos(Timeout.FEED_WAIT));
-    uploads = new Uploads(section, settings, budgets.get(Limit.STAGING_BYTES));
-    pins = new Pins(section, settings.nanos(Timeout.PIN));
+    uploads =
+        new Uploads(section, diagnostics, settings, writeLimits, budgets.get(Limit.STAGING_BYTES));
+    pins = new Pins(section, diagnostics, settings.nanos(Timeout.PIN));
   }
 }

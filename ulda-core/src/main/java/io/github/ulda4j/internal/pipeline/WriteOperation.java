@@ -53,13 +53,18 @@ abstract class WriteOperation extends Operation {
   /** Runs once the write is allowed. */
   abstract void write();
 
+  /** Runs the last step, which tells the client how the write ended. */
+  void conclude(Step answer) {
+    resume(answer);
+  }
+
   @Override
   final long inputBytes() {
     return staged ? 0 : bytes;
   }
 
   @Override
-  final void takeTurn() throws Refusal {
+  void takeTurn() throws Refusal {
     reserveSubscriptions(index -> entries.get(index).action() != Action.DELETE);
     authorize(
         () -> access(ids),
@@ -114,11 +119,11 @@ abstract class WriteOperation extends Operation {
     void to(AccessPolicy policy) throws Exception;
   }
 
-  /** Goes on whether or not the policy throws. */
-  private void tellPolicy(Report report, Step next) {
+  /** Concludes the write whether or not the policy throws. */
+  private void tellPolicy(Report report, Step answer) {
     AccessPolicy policy = stages.settings.accessPolicy();
     if (policy == null || !permitted) {
-      resume(next);
+      conclude(answer);
       return;
     }
     permitted = false;
@@ -126,12 +131,12 @@ abstract class WriteOperation extends Operation {
         stages.plugins,
         () -> {
           report.to(policy);
-          return next;
+          return answer;
         },
-        this::resume,
+        this::conclude,
         failure -> {
           stages.diagnostics.failed("The AccessPolicy", failure);
-          resume(next);
+          conclude(answer);
         });
   }
 

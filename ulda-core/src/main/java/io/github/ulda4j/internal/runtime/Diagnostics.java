@@ -1,8 +1,8 @@
 package io.github.ulda4j.internal.runtime;
 
 import io.github.ulda4j.CloseReason;
-import io.github.ulda4j.Limit;
 import io.github.ulda4j.ServerObserver;
+import io.github.ulda4j.Timeout;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -22,8 +22,12 @@ public final class Diagnostics {
     section.outside(() -> log.failure(who, failure));
   }
 
-  public void refused(String what, Limit limit) {
-    section.outside(() -> log.warn("Refused a " + what + ": it does not fit Limit." + limit));
+  public void refused(String what, String setting) {
+    section.outside(() -> log.warn("Refused a " + what + ": it does not fit " + setting));
+  }
+
+  public void expired(String what, Timeout timeout) {
+    section.outside(() -> log.info("Discarded " + what + ": it outlasted Timeout." + timeout));
   }
 
   public void commandFinished(String command, String outcome, long arrivedAt) {

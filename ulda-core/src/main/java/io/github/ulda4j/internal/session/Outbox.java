@@ -3,6 +3,7 @@ package io.github.ulda4j.internal.session;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.Settings;
 import io.github.ulda4j.internal.budget.Budget;
+import io.github.ulda4j.internal.budget.Heap;
 import io.github.ulda4j.internal.runtime.Environment;
 import java.util.ArrayDeque;
 import java.util.Queue;
@@ -13,8 +14,6 @@ import org.jspecify.annotations.Nullable;
  * takes, from any thread. A message stays charged until the transport reports it written.
  */
 public final class Outbox implements Backlog {
-  /** A shared message still costs each recipient a place in its queue. */
-  private static final int PLACE_BYTES = 16;
 
   /**
    * A queue keeps its largest capacity, so one that grew past this is replaced once it is empty.
@@ -119,7 +118,7 @@ public final class Outbox implements Backlog {
     }
     bytes += message.footprint;
     message.charge.hold();
-    budget.charge(PLACE_BYTES);
+    budget.charge(Heap.QUEUE_PLACE);
     waiting.add(message);
     grown |= waiting.size() + taken.size() > KEPT_CAPACITY;
     return waiting.size() == 1 ? Added.FLUSH : Added.NOTHING;
@@ -141,6 +140,6 @@ public final class Outbox implements Backlog {
   private void release(Message message) {
     bytes -= message.footprint;
     message.charge.release();
-    budget.charge(-PLACE_BYTES);
+    budget.charge(-Heap.QUEUE_PLACE);
   }
 }

@@ -70,7 +70,7 @@ public final class Sessions {
   public Optional<Session> open(Function<Session, Peer> connect) {
     Reservation slot = connections.tryReserve(1);
     if (slot == null) {
-      diagnostics.refused("connection", Limit.CONNECTIONS);
+      diagnostics.refused("connection", "Limit." + Limit.CONNECTIONS);
       return Optional.empty();
     }
     Function<Runnable, Outbox> outbox =

@@ -1,11 +1,13 @@
 package io.github.ulda4j.internal.transfer;
 
 import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.command.Command;
 import io.github.ulda4j.internal.command.Refusal;
 import io.github.ulda4j.internal.command.Reply;
 import io.github.ulda4j.internal.command.Wire;
+import io.github.ulda4j.internal.runtime.Diagnostics;
 import io.github.ulda4j.internal.runtime.Section;
 import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.storage.Resource;
@@ -16,11 +18,13 @@ import java.util.Map;
 /** The snapshot that each session's large read is served from. */
 public final class Pins {
   private final Section section;
+  private final Diagnostics diagnostics;
   private final long lifetimeNanos;
   private final Map<Session, Pin> pins = new HashMap<>();
 
-  public Pins(Section section, long lifetimeNanos) {
+  public Pins(Section section, Diagnostics diagnostics, long lifetimeNanos) {
     this.section = section;
+    this.diagnostics = diagnostics;
     this.lifetimeNanos = lifetimeNanos;
   }
 
@@ -35,7 +39,7 @@ public final class Pins {
   /** Pins a record, takes over its reservation, and returns its first fragment. */
   public Reply pin(Session session, Resource snapshot, Reservation room) {
     release(session);
-    Pin pin = new Pin(snapshot, room, section.after(lifetimeNanos, () -> release(session)));
+    Pin pin = new Pin(snapshot, room, section.after(lifetimeNanos, () -> expire(session)));
     pins.put(session, pin);
     return advance(session, pin);
   }
@@ -47,6 +51,11 @@ public final class Pins {
       throw Refusal.of(ErrorCode.INVALID_REQUEST);
     }
     return advance(session, pin);
+  }
+
+  private void expire(Session session) {
+    diagnostics.expired("the snapshot of a large read", Timeout.PIN);
+    release(session);
   }
 
   public void release(Session session) {

@@ -7,6 +7,7 @@ import io.github.ulda4j.Action;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.Settings;
 import io.github.ulda4j.internal.budget.Reservation;
+import io.github.ulda4j.internal.budget.WriteLimits;
 import io.github.ulda4j.internal.command.Command;
 import io.github.ulda4j.internal.command.Entry;
 import io.github.ulda4j.internal.command.Refusal;
@@ -25,6 +26,7 @@ public final class Upload {
   final String token;
   final Section.Alarm deadline;
   private final Settings settings;
+  private final WriteLimits.Tally tally;
   private final Action action;
   private final long count;
   private final Reservation room;
@@ -37,11 +39,13 @@ public final class Upload {
       String token,
       Section.Alarm deadline,
       Settings settings,
+      WriteLimits.Tally tally,
       Command.Begin begin,
       Reservation room) {
     this.token = token;
     this.deadline = deadline;
     this.settings = settings;
+    this.tally = tally;
     this.action = begin.action();
     this.count = begin.count();
     this.room = room;
@@ -60,10 +64,7 @@ public final class Upload {
   }
 
   void append(List<Entry> more) throws Refusal {
-    requireValid(partial == null && more.size() <= count - entries.size());
-    for (Entry entry : more) {
-      checkShape(entry);
-    }
+    checkShape(more);
     for (Entry entry : more) {
       reserve(entry, entry.size());
     }
@@ -75,19 +76,31 @@ public final class Upload {
    * safe because a connection submits its next command only afterwards.
    */
   Runnable accept(Command.Part part) throws Refusal {
+    checkShape(part);
     if (partial == null) {
-      requireValid(part.offset() == 0 && entries.size() < count);
-      checkShape(part.piece());
       reserve(part.piece(), part.total());
       partial = new PartialRecord(part.piece().id(), part.piece().witness(), (int) part.total());
     }
     PartialRecord target = partial;
-    requireValid(target.continuesWith(part));
+
     return () -> target.copy(requireNonNull(part.piece().payload()));
   }
 
-  private void checkShape(Entry entry) throws Refusal {
-    requireValid(entry.suits(action) && (entry.id() == Entry.NEW || ids.add(entry.id())));
+  /** Refuses entries that cannot come next, and notes their IDs. */
+  void checkShape(List<Entry> more) throws Refusal {
+    requireValid(partial == null && more.size() <= count - entries.size());
+    for (Entry entry : more) {
+      requireValid(entry.suits(action) && (entry.id() == Entry.NEW || ids.add(entry.id())));
+    }
+  }
+
+  void checkShape(Command.Part part) throws Refusal {
+    if (partial == null) {
+      requireValid(part.offset() == 0);
+      checkShape(List.of(part.piece()));
+    } else {
+      requireValid(partial.continuesWith(part));
+    }
   }
 
   private void reserve(Entry entry, long size) throws Refusal {
@@ -98,6 +111,7 @@ public final class Upload {
     if (payloadBytes > settings.limit(Limit.UPLOAD_BYTES)) {
       throw Refusal.over(Limit.UPLOAD_BYTES);
     }
+    tally.add(size);
     room.grow(Entry.footprint(entry.witness(), size));
   }
 

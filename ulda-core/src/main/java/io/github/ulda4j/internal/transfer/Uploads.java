@@ -8,9 +8,11 @@ import io.github.ulda4j.internal.Settings;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.budget.Heap;
 import io.github.ulda4j.internal.budget.Reservation;
+import io.github.ulda4j.internal.budget.WriteLimits;
 import io.github.ulda4j.internal.command.Command;
 import io.github.ulda4j.internal.command.Refusal;
 import io.github.ulda4j.internal.command.Wire;
+import io.github.ulda4j.internal.runtime.Diagnostics;
 import io.github.ulda4j.internal.runtime.Section;
 import io.github.ulda4j.internal.session.Session;
 import java.util.HashMap;
@@ -24,13 +26,22 @@ public final class Uploads {
   private static final int TOKEN_BYTES = 16;
 
   private final Section section;
+  private final Diagnostics diagnostics;
   private final Settings settings;
+  private final WriteLimits writeLimits;
   private final Budget staging;
   private final Map<Session, Upload> open = new HashMap<>();
 
-  public Uploads(Section section, Settings settings, Budget staging) {
+  public Uploads(
+      Section section,
+      Diagnostics diagnostics,
+      Settings settings,
+      WriteLimits writeLimits,
+      Budget staging) {
     this.section = section;
+    this.diagnostics = diagnostics;
     this.settings = settings;
+    this.writeLimits = writeLimits;
     this.staging = staging;
   }
 
@@ -49,8 +60,10 @@ public final class Uploads {
     byte[] random = new byte[TOKEN_BYTES];
     section.environment().randomBytes(random);
     String token = HexFormat.of().formatHex(random);
-    Section.Alarm deadline = section.after(settings.nanos(Timeout.UPLOAD), () -> discard(session));
-    open.put(session, new Upload(token, deadline, settings, begin, room));
+    Section.Alarm deadline = section.after(settings.nanos(Timeout.UPLOAD), () -> expire(session));
+    open.put(
+        session,
+        new Upload(token, deadline, settings, writeLimits.tally(begin.action()), begin, room));
     return token;
   }
 
@@ -88,6 +101,30 @@ public final class Uploads {
     if (upload != null && upload.token.equals(token)) {
       discard(session);
     }
+  }
+
+  /**
+   * Drops the upload that an oversized append or part was meant for.
+   *
+   * @throws Refusal if the step would have been invalid at any size
+   */
+  public void spoilOversized(Session session, Command step) throws Refusal {
+    if (step instanceof Command.Append append) {
+      drop(session, append.token()).checkShape(append.entries());
+    } else if (step instanceof Command.Part part) {
+      drop(session, part.token()).checkShape(part);
+    }
+  }
+
+  private Upload drop(Session session, String token) throws Refusal {
+    Upload upload = find(session, token);
+    discard(session);
+    return upload;
+  }
+
+  private void expire(Session session) {
+    diagnostics.expired("an upload", Timeout.UPLOAD);
+    discard(session);
   }
 
   public void discard(Session session) {

@@ -1,0 +1,72 @@
+package io.github.ulda4j.internal.budget;
+
+import io.github.ulda4j.Action;
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.Settings;
+import io.github.ulda4j.internal.command.Command;
+import io.github.ulda4j.internal.command.Entry;
+import io.github.ulda4j.internal.command.Refusal;
+
+/**
+ * Refuses a write, ordinary or staged, that storage cannot hold, or that could never be read or
+ * published even if the budgets for doing so were empty.
+ */
+public final class WriteLimits {
+  private final Settings settings;
+  private final long largestStoredRecord;
+  private boolean hasFeed;
+
+  public WriteLimits(Settings settings, long largestStoredRecord) {
+    this.settings = settings;
+    this.largestStoredRecord = largestStoredRecord;
+  }
+
+  /** From now on, a commit must also fit the budget in which other servers will hold it. */
+  public void includeFeed() {
+    hasFeed = true;
+  }
+
+  public void check(Command.Write write) throws Refusal {
+    Tally tally = tally(write.action());
+    for (Entry entry : write.entries()) {
+      tally.add(entry.size());
+    }
+  }
+
+  /** Begins to check a write whose records arrive one by one. */
+  public Tally tally(Action action) {
+    return new Tally(action);
+  }
+
+  /** The records of one write so far. */
+  public final class Tally {
+    private final Action action;
+    private long notifiedRows;
+
+    private Tally(Action action) {
+      this.action = action;
+    }
+
+    /** Counts a record with a payload of this size. */
+    public void add(long size) throws Refusal {
+      if (size > largestStoredRecord) {
+        throw Refusal.overStorageLimit();
+      }
+      require(Limit.READ_BYTES, Dependency.toRead(size));
+      require(Limit.PINNED_BYTES, Dependency.toPin(size));
+      // Nobody is notified of a create, so its records need only be sent one at a time.
+      notifiedRows = Heap.row(size) + (action == Action.CREATE ? 0 : notifiedRows);
+      require(Limit.OUTBOUND_BYTES, Dependency.toSend(notifiedRows));
+      require(Limit.CONNECTION_OUTBOUND_BYTES, Dependency.toQueue(notifiedRows));
+      if (hasFeed) {
+        require(Limit.FEED_BYTES, notifiedRows);
+      }
+    }
+
+    private void require(Limit budget, long bytes) throws Refusal {
+      if (bytes > settings.limit(budget)) {
+        throw Refusal.over(budget);
+      }
+    }
+  }
+}
