@@ -70,7 +70,8 @@ final class Scenario {
     groupsCommits = !dice.oneIn(3);
     storageConcurrency = dice.between(1, 6);
     largePayloads = dice.oneIn(15);
-    wideWrites = dice.oneIn(15);
+    // A run with both takes hundreds of megabytes, so it stays rare.
+    wideWrites = dice.oneIn(largePayloads ? 150 : 15);
     records = wideWrites ? Wire.MAX_ENTRIES + 16 : dice.between(1, 6);
 
     int faultOdds = dice.between(2, 8);
