@@ -1,11 +1,14 @@
 package io.github.ulda4j;
 
+import static java.util.Objects.requireNonNull;
+
 /**
  * Allows or denies each create, read, update and delete, staged ones too, and learns how each
  * allowed write ended.
  *
  * <p>Every method runs while the command holds its records' turn and before the client is answered.
- * It may block, which delays only commands on the same records. Each permitted write is followed by
+ * That turn is this server's alone, so another server may write the records meanwhile. A method may
+ * block, which delays only commands on the same records. Each permitted write is followed by
  * exactly one call of {@link #committed} or {@link #failed}, so a quota can be reserved in {@link
  * #permits} and settled there.
  */
@@ -31,4 +34,12 @@ public interface AccessPolicy {
    * @param maybeWritten true if storage failed in a way that leaves the outcome unknown
    */
   default void failed(Access access, boolean maybeWritten) throws Exception {}
+
+  /**
+   * Returns a policy that permits what both permit. {@code next} is asked only once this one has
+   * agreed. If it then denies a write or throws, this one hears {@link #failed}.
+   */
+  default AccessPolicy and(AccessPolicy next) {
+    return new BothAccessPolicies(this, requireNonNull(next, "next"));
+  }
 }

@@ -1,5 +1,7 @@
 package io.github.ulda4j;
 
+import static java.util.Objects.requireNonNull;
+
 import java.security.Principal;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +18,12 @@ public interface ProofVerifier {
    * Returns whether the entry may be written. If not, its whole command gets {@code invalid_proof}.
    */
   boolean verify(Candidate candidate) throws Exception;
+
+  /** Returns a verifier that asks {@code next} about each entry that this one has passed. */
+  default ProofVerifier and(ProofVerifier next) {
+    requireNonNull(next, "next");
+    return candidate -> verify(candidate) && next.verify(candidate);
+  }
 
   /**
    * One entry that is about to be written. Its arrays must not be changed.

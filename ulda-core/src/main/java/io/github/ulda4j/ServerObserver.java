@@ -1,5 +1,7 @@
 package io.github.ulda4j;
 
+import static java.util.Objects.requireNonNull;
+
 /**
  * Receives a server's events, for metrics. Methods are called from many threads, network threads
  * among them, and must not block. An exception is logged and harms nothing. No argument holds
@@ -27,4 +29,9 @@ public interface ServerObserver {
 
   /** Reports the end of a connection. */
   default void connectionClosed(CloseReason reason) {}
+
+  /** Returns an observer that tells this one and then {@code next}, even if this one throws. */
+  default ServerObserver and(ServerObserver next) {
+    return new BothObservers(this, requireNonNull(next, "next"));
+  }
 }

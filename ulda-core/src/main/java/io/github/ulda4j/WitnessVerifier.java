@@ -1,5 +1,7 @@
 package io.github.ulda4j;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.ulda4j.internal.witness.CompactV1;
 
 /**
@@ -23,6 +25,15 @@ public interface WitnessVerifier {
 
   /** Checks one candidate. It must not change either array. */
   Verdict verify(byte[] stored, byte[] candidate) throws Exception;
+
+  /** Returns a verifier that asks {@code next} about each candidate that this one has accepted. */
+  default WitnessVerifier and(WitnessVerifier next) {
+    requireNonNull(next, "next");
+    return (stored, candidate) -> {
+      Verdict verdict = verify(stored, candidate);
+      return verdict == Verdict.ACCEPTED ? next.verify(stored, candidate) : verdict;
+    };
+  }
 
   /** Returns the default: Compact V1 with five SHA-256 blocks, in modes X and S. */
   static WitnessVerifier compactV1() {

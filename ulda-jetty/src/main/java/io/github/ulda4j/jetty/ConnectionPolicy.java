@@ -1,11 +1,32 @@
 package io.github.ulda4j.jetty;
 
+import static java.util.Objects.requireNonNull;
+
 /**
- * Decides who may connect. It may block, which delays no client that is connected already. If it
- * throws, the client is refused.
+ * Decides who may connect, among the clients that the host's own login has let through. It may
+ * block, which delays no client that is connected already. If it throws, the client is refused.
  */
 @FunctionalInterface
 public interface ConnectionPolicy {
   /** Admits or refuses a client, before any of its commands. */
   Admission admit(Handshake handshake) throws Exception;
+
+  /**
+   * Returns a policy that admits a client whom both admit. {@code next} is asked only once this one
+   * has agreed, and sees the principal that this one chose as the handshake's user. The last
+   * principal chosen is the connection's.
+   */
+  default ConnectionPolicy and(ConnectionPolicy next) {
+    requireNonNull(next, "next");
+    return handshake -> {
+      Admission first = requireNonNull(admit(handshake));
+      if (!(first instanceof Admission.Accepted accepted)) {
+        return first;
+      }
+      Admission second =
+          next.admit(
+              accepted.principal() == null ? handshake : handshake.withUser(accepted.principal()));
+      return second.equals(Admission.accept()) ? first : second;
+    };
+  }
 }

@@ -13,9 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param headers the headers of its first HTTP request; names match in any letter case
  * @param cookies the cookies of that request
  * @param remoteAddress its address, as Jetty reports it
- * @param user whom a Jetty {@code SecurityHandler} in front of the server has authenticated
- * @param session the attributes that its {@code HttpSession} had then; empty if it has none, or if
- *     no Jetty {@code SessionHandler} is in front of the server
+ * @param user whom the host's security handler or servlet filters have authenticated
+ * @param session the attributes that its {@code HttpSession} had then; empty if it has none
  * @param auth the Socket.IO {@code auth} object, as strings, numbers, booleans, nulls, lists and
  *     maps
  */
@@ -45,6 +44,10 @@ public record Handshake(
    */
   public Optional<String> cookie(String name) {
     return Optional.ofNullable(cookies.get(name));
+  }
+
+  Handshake withUser(Principal principal) {
+    return new Handshake(headers, cookies, remoteAddress, principal, session, auth);
   }
 
   /** Leaves out the headers, cookies, session and auth object, which hold credentials. */

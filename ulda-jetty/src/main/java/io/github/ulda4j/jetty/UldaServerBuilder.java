@@ -1,6 +1,7 @@
 package io.github.ulda4j.jetty;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.Limit;
@@ -19,7 +20,13 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 
-/** Configures a {@link UldaServer}. A wrong value is rejected by the call that sets it. */
+/**
+ * Configures a {@link UldaServer}. A wrong value is rejected by the call that sets it.
+ *
+ * <p>Storage and each plugin can be set once, and a second call throws {@link
+ * IllegalStateException}. Combine plugins with their {@code and} methods, such as {@link
+ * AccessPolicy#and}.
+ */
 public final class UldaServerBuilder {
   private static final Duration LONGEST_TIMEOUT = Duration.ofDays(10);
 
@@ -30,7 +37,7 @@ public final class UldaServerBuilder {
   private String path = "/socket.io";
   private Origins origins = Origins.of(List.of());
   private boolean healthRoutes;
-  private WitnessVerifier witnessVerifier = WitnessVerifier.compactV1();
+  private @Nullable WitnessVerifier witnessVerifier;
   private @Nullable ProofVerifier proofVerifier;
   private @Nullable ConnectionPolicy connectionPolicy;
   private @Nullable AccessPolicy accessPolicy;
@@ -62,8 +69,9 @@ public final class UldaServerBuilder {
   /**
    * Lets browser pages of these origins connect, such as {@code https://app.example.com}, or with
    * {@code *} those of any origin. By default only the server's own origin may, and clients that
-   * send no {@code Origin} header. The {@link Handshake} of a page that only {@code *} admits has
-   * no cookies, {@code Authorization} header, user or session.
+   * send no {@code Origin} header. A page that only {@code *} admits never acts on its visitor's
+   * login: neither the host nor the {@link Handshake} gets its cookies or {@code Authorization}
+   * header.
    */
   public UldaServerBuilder allowedOrigins(String... origins) {
     this.origins = Origins.of(List.of(origins));
@@ -79,9 +87,9 @@ public final class UldaServerBuilder {
     return this;
   }
 
-  /** Decides who may connect. By default everyone may, without a principal. */
+  /** Decides who may connect. By default everyone may who passes the host's login, as its user. */
   public UldaServerBuilder connectionPolicy(ConnectionPolicy policy) {
-    connectionPolicy = requireNonNull(policy, "policy");
+    connectionPolicy = once("connectionPolicy", connectionPolicy, policy);
     return this;
   }
 
@@ -89,25 +97,25 @@ public final class UldaServerBuilder {
    * Decides who may do what. By default knowing an ID is enough to read, and a witness to write.
    */
   public UldaServerBuilder accessPolicy(AccessPolicy policy) {
-    accessPolicy = requireNonNull(policy, "policy");
+    accessPolicy = once("accessPolicy", accessPolicy, policy);
     return this;
   }
 
   /** Adds a check of each updated or deleted record. By default there is none. */
   public UldaServerBuilder proofVerifier(ProofVerifier verifier) {
-    proofVerifier = requireNonNull(verifier, "verifier");
+    proofVerifier = once("proofVerifier", proofVerifier, verifier);
     return this;
   }
 
   /** Replaces the witness scheme. The default is {@link WitnessVerifier#compactV1()}. */
   public UldaServerBuilder witnessVerifier(WitnessVerifier verifier) {
-    witnessVerifier = requireNonNull(verifier, "verifier");
+    witnessVerifier = once("witnessVerifier", witnessVerifier, verifier);
     return this;
   }
 
   /** Reports events for metrics, for instance to {@link UldaMetrics}. By default nobody is told. */
   public UldaServerBuilder observer(ServerObserver observer) {
-    this.observer = requireNonNull(observer, "observer");
+    this.observer = once("observer", this.observer, observer);
     return this;
   }
 
@@ -142,10 +150,25 @@ public final class UldaServerBuilder {
           "no storage: call storage(...) or openStorage(...), with new InMemoryStorage() for a trial");
     }
     Settings settings =
-        new Settings(limits, timeouts, witnessVerifier, proofVerifier, accessPolicy, observer);
+        new Settings(
+            limits,
+            timeouts,
+            requireNonNullElse(witnessVerifier, WitnessVerifier.compactV1()),
+            proofVerifier,
+            accessPolicy,
+            observer);
     return new UldaServer(
         new Configuration(
             settings, storage, ownsStorage, path, origins, connectionPolicy, healthRoutes));
+  }
+
+  private static <T> T once(String setter, @Nullable T earlier, T plugin) {
+    requireNonNull(plugin, setter);
+    if (earlier != null) {
+      throw new IllegalStateException(
+          setter + " was already set; to use both, call " + setter + "(first.and(second))");
+    }
+    return plugin;
   }
 
   private UldaServerBuilder setStorage(Callable<? extends StorageAdapter> source, boolean owned) {

@@ -147,7 +147,7 @@ class PluginFailuresTest {
 
   @Test
   void anObserverThatThrowsChangesNoOutcome() {
-    rig.with(builder -> builder.observer(new ThrowingObserver()));
+    rig.with(new ThrowingObserver());
 
     everyOutcomeIsAsUsual();
     rig.awaitLog("The ServerObserver failed");
@@ -155,8 +155,7 @@ class PluginFailuresTest {
 
   @Test
   void aLoggerThatThrowsChangesNoOutcome() {
-    AtomicInteger thrown =
-        rig.with(builder -> builder.observer(new ThrowingObserver())).log.breakDown();
+    AtomicInteger thrown = rig.with(new ThrowingObserver()).log.breakDown();
 
     everyOutcomeIsAsUsual();
     assertThat(thrown).hasValueGreaterThan(1);

@@ -45,6 +45,13 @@ final class Rig implements BeforeEachCallback, AfterEachCallback {
 
   private final UldaServerExtension ulda = new UldaServerExtension();
   private final List<CloseReason> closes = new CopyOnWriteArrayList<>();
+  private ServerObserver observer =
+      new ServerObserver() {
+        @Override
+        public void connectionClosed(CloseReason reason) {
+          closes.add(reason);
+        }
+      };
   private final List<AutoCloseable> sockets = new CopyOnWriteArrayList<>();
   private final ExecutorService background = Executors.newCachedThreadPool();
   private final List<Consumer<UldaServerBuilder>> settings = new ArrayList<>();
@@ -78,6 +85,12 @@ final class Rig implements BeforeEachCallback, AfterEachCallback {
     return this;
   }
 
+  /** Adds an observer after the rig's own. */
+  Rig with(ServerObserver added) {
+    observer = observer.and(added);
+    return this;
+  }
+
   Rig with(Limit limit, long value) {
     return with(builder -> builder.limit(limit, value));
   }
@@ -88,13 +101,6 @@ final class Rig implements BeforeEachCallback, AfterEachCallback {
 
   synchronized UldaServer server() {
     if (server == null) {
-      ServerObserver observer =
-          new ServerObserver() {
-            @Override
-            public void connectionClosed(CloseReason reason) {
-              closes.add(reason);
-            }
-          };
       server =
           ulda.start(
               builder -> {

@@ -75,7 +75,7 @@ class SecrecyTest {
     return !failingPlugin.equals("denying " + plugin);
   }
 
-  private void installTalkativePlugins(UldaServerBuilder builder, UldaMetrics metrics) {
+  private void installTalkativePlugins(UldaServerBuilder builder) {
     builder
         .connectionPolicy(
             handshake ->
@@ -84,32 +84,36 @@ class SecrecyTest {
         .proofVerifier(candidate -> pass("proof"))
         .witnessVerifier(
             (stored, candidate) ->
-                pass("witness") ? WitnessVerifier.compactV1().verify(stored, candidate) : null)
-        .observer(
-            new ServerObserver() {
-              @Override
-              public void commandFinished(String command, String outcome, long nanos) {
-                metrics.commandFinished(command, outcome, nanos);
-                throw talkative();
-              }
+                pass("witness") ? WitnessVerifier.compactV1().verify(stored, candidate) : null);
+  }
 
-              @Override
-              public void storageCalled(String call, int commands, long nanos) {
-                metrics.storageCalled(call, commands, nanos);
-              }
+  private ServerObserver talkativeObserver(UldaMetrics metrics) {
+    return new ServerObserver() {
+      @Override
+      public void commandFinished(String command, String outcome, long nanos) {
+        metrics.commandFinished(command, outcome, nanos);
+        throw talkative();
+      }
 
-              @Override
-              public void connectionClosed(CloseReason reason) {
-                metrics.connectionClosed(reason);
-              }
-            });
+      @Override
+      public void storageCalled(String call, int commands, long nanos) {
+        metrics.storageCalled(call, commands, nanos);
+      }
+
+      @Override
+      public void connectionClosed(CloseReason reason) {
+        metrics.connectionClosed(reason);
+      }
+    };
   }
 
   @OnBothTransports
   void noFailurePathRevealsAWitnessPayloadIdTokenOrPassword(Transport transport) throws Exception {
     SimpleMeterRegistry registry = new SimpleMeterRegistry();
     UldaMetrics metrics = new UldaMetrics(registry);
-    rig.with(builder -> installTalkativePlugins(builder, metrics)).with(Limit.RECORD_BYTES, 100);
+    rig.with(this::installTalkativePlugins)
+        .with(talkativeObserver(metrics))
+        .with(Limit.RECORD_BYTES, 100);
     metrics.bindBudgets(rig.server());
     secrets.add(PASSWORD);
     mark(PAYLOAD);
