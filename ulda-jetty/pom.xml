@@ -14,8 +14,8 @@
   <description>The server: its builder, its Jetty handler and the Socket.IO binding.</description>
 
   <properties>
-    <!-- The last two are optional; examples/embedded-jetty tests that they stay away. -->
-    <ulda.brings>org.eclipse.jetty,org.eclipse.jetty.websocket,jakarta.servlet,io.socket,org.json,com.fasterxml.jackson.core:jackson-core,io.micrometer,org.hdrhistogram</ulda.brings>
+    <!-- The last four are optional; examples/embedded-jetty tests that they stay away. -->
+    <ulda.brings>org.eclipse.jetty,org.eclipse.jetty.websocket,jakarta.servlet,io.socket,org.json,com.fasterxml.jackson.core:jackson-core,org.eclipse.jetty.ee10,org.eclipse.jetty.ee11,io.micrometer,org.hdrhistogram</ulda.brings>
   </properties>
 
   <dependencies>
@@ -54,6 +54,16 @@
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.eclipse.jetty.ee10</groupId>
+      <artifactId>jetty-ee10-servlet</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.eclipse.jetty.ee11</groupId>
+      <artifactId>jetty-ee11-servlet</artifactId>
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>

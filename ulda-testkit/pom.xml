@@ -101,6 +101,10 @@
     <profile>
       <!-- Runs the classes that were compiled against Jetty 12.1 on Jetty 12.0, which has no ee11. -->
       <id>jetty-12.0</id>
+      <properties>
+        <!-- The oldest version that docs/embedding.md promises. -->
+        <jetty-12.0.version>12.0.5</jetty-12.0.version>
+      </properties>
       <build>
         <plugins>
           <plugin>
@@ -116,12 +120,12 @@
                 <dependency>
                   <groupId>org.eclipse.jetty.ee10.websocket</groupId>
                   <artifactId>jetty-ee10-websocket-jetty-server</artifactId>
-                  <version>12.0.41</version>
+                  <version>${jetty-12.0.version}</version>
                 </dependency>
                 <dependency>
                   <groupId>org.eclipse.jetty.websocket</groupId>
                   <artifactId>jetty-websocket-jetty-server</artifactId>
-                  <version>12.0.41</version>
+                  <version>${jetty-12.0.version}</version>
                 </dependency>
               </additionalClasspathDependencies>
               <systemPropertyVariables>

@@ -58,6 +58,10 @@
       <artifactId>spring-boot-starter-jdbc</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-security</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.github.ulda4j</groupId>
       <artifactId>ulda-testkit</artifactId>
       <scope>test</scope>

@@ -7,7 +7,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A {@link ConnectionPolicy}'s answer. */
 public sealed interface Admission {
-  /** Lets the client in, without a principal. */
+  /**
+   * Lets the client in as the {@linkplain Handshake#user() host's user}, or without a principal if
+   * there is none.
+   */
   static Admission accept() {
     return new Accepted(null);
   }
@@ -25,7 +28,7 @@ public sealed interface Admission {
   /**
    * The client may connect.
    *
-   * @param principal who it is, if known
+   * @param principal who it is, or null to keep the host's user
    */
   record Accepted(@Nullable Principal principal) implements Admission {}
 

@@ -39,7 +39,10 @@ public final class UldaServer implements AutoCloseable {
     return new UldaServerBuilder();
   }
 
-  /** Returns the handler. It answers its Socket.IO path and passes every other request on. */
+  /**
+   * Returns the handler. It answers its Socket.IO path and passes every other request on. Wherever
+   * it is mounted, a handshake must pass the host's constraints and filters for that path.
+   */
   public Handler.Singleton handler() {
     return handler;
   }
@@ -52,13 +55,20 @@ public final class UldaServer implements AutoCloseable {
    * @param port the port, or 0 for any free one
    * @return this server
    * @throws UncheckedIOException if the address cannot be bound
-   * @throws IllegalStateException if the handler is in use already
+   * @throws IllegalStateException if the handler is in use already, or the server is closed before
+   *     it listens
    */
   public synchronized UldaServer listen(String host, int port) {
     if (own != null || handler.getServer() != null) {
       throw new IllegalStateException("this server is already mounted or listening");
     }
+    handler.requireNotClosed();
     own = OwnServer.start(handler, requireNonNull(host, "host"), port);
+    if (handler.isClosed()) {
+      // That close came too early to find the port.
+      close();
+      handler.requireNotClosed();
+    }
     return this;
   }
 
@@ -104,22 +114,30 @@ public final class UldaServer implements AutoCloseable {
    * and then the connections and whatever the server opened are closed. After {@link
    * Timeout#SHUTDOWN} it goes on as {@link #closeNow} does. A mounted server does the same when its
    * host stops.
+   *
+   * <p>When this returns, no storage call is running. A server that has yet to finish starting
+   * never serves. Do not call it from a storage adapter or an observer, whose call it would wait
+   * for.
    */
   @Override
   public void close() {
-    handler.drain();
+    stop(false);
+  }
+
+  /**
+   * Stops without waiting for accepted work, and cuts short a {@link #close} in progress. Storage
+   * calls are interrupted, and only their end is awaited. Unanswered writes may or may not be
+   * applied, but only whole, and none after this has returned.
+   */
+  public void closeNow() {
+    stop(true);
+  }
+
+  private void stop(boolean now) {
+    handler.close(now);
     OwnServer listening = own;
     if (listening != null) {
       listening.stop();
     }
-  }
-
-  /**
-   * Stops without waiting, and cuts short a {@link #close} in progress. Unanswered writes may or
-   * may not be applied, but only whole.
-   */
-  public void closeNow() {
-    handler.stopWaiting();
-    close();
   }
 }

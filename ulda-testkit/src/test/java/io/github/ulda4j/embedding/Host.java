@@ -15,10 +15,15 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
+import org.eclipse.jetty.security.HashLoginService;
+import org.eclipse.jetty.security.SecurityHandler;
+import org.eclipse.jetty.security.UserStore;
+import org.eclipse.jetty.security.authentication.BasicAuthenticator;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.util.component.LifeCycle;
+import org.eclipse.jetty.util.security.Credential;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
@@ -32,6 +37,16 @@ final class Host implements AfterEachCallback {
 
   static UldaServerBuilder ulda() {
     return UldaServer.builder().storage(new InMemoryStorage());
+  }
+
+  /** Knows "ann", whose password is "right" and whose role is "user". */
+  static void useBasicLogin(SecurityHandler security) {
+    UserStore users = new UserStore();
+    users.addUser("ann", Credential.getCredential("right"), new String[] {"user"});
+    HashLoginService logins = new HashLoginService("app");
+    logins.setUserStore(users);
+    security.setLoginService(logins);
+    security.setAuthenticator(new BasicAuthenticator());
   }
 
   /** Runs a call that may block on a thread of its own. */
@@ -68,7 +83,12 @@ final class Host implements AfterEachCallback {
   }
 
   HttpResponse<String> get(String path, String... headers) throws Exception {
-    HttpRequest.Builder request = HttpRequest.newBuilder(uri(path));
+    return send("GET", path, headers);
+  }
+
+  HttpResponse<String> send(String method, String path, String... headers) throws Exception {
+    HttpRequest.Builder request =
+        HttpRequest.newBuilder(uri(path)).method(method, HttpRequest.BodyPublishers.noBody());
     if (headers.length > 0) {
       request.headers(headers);
     }

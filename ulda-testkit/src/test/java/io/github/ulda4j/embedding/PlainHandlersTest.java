@@ -1,19 +1,33 @@
 package io.github.ulda4j.embedding;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
+import io.github.ulda4j.Limit;
 import io.github.ulda4j.jetty.UldaServer;
+import io.github.ulda4j.testkit.ClientBuilder;
 import io.github.ulda4j.testkit.Command;
+import io.github.ulda4j.testkit.ConnectionRefusedException;
 import io.github.ulda4j.testkit.Reply;
+import io.github.ulda4j.testkit.Transport;
+import java.net.Socket;
+import java.util.ArrayList;
+import java.util.List;
 import org.eclipse.jetty.io.Content;
+import org.eclipse.jetty.security.Constraint;
+import org.eclipse.jetty.security.SecurityHandler;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.server.Server;
+import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.server.handler.ContextHandler;
 import org.eclipse.jetty.util.Callback;
 import org.eclipse.jetty.websocket.server.WebSocketUpgradeHandler;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class PlainHandlersTest extends MountingContract {
   @Override
@@ -42,6 +56,42 @@ class PlainHandlersTest extends MountingContract {
 
     assertThat(host.connect(host.client("")).call(Command.hello())).isEqualTo(Reply.OK);
     assertThat(host.get("/hello").body()).isEqualTo("hello");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"true, POLLING", "true, WEBSOCKET", "false, POLLING", "false, WEBSOCKET"})
+  void aSecurityHandlerGuardsItFromEitherSide(boolean inFront, Transport transport)
+      throws Exception {
+    SecurityHandler.PathMapped security = new SecurityHandler.PathMapped();
+    security.put("/*", Constraint.from("user"));
+    Host.useBasicLogin(security);
+    security.setHandler(new Hello());
+    host.jetty.setHandler(security);
+    UldaServer ulda = Host.ulda().build();
+    (inFront ? host.jetty : security).insertHandler(ulda.handler());
+    host.jetty.start();
+    ClientBuilder client = host.client("").transport(transport);
+
+    assertThatThrownBy(client::connect).isInstanceOf(ConnectionRefusedException.class);
+    host.connect(client.header("Authorization", "Basic YW5uOnJpZ2h0"));
+    assertThat(ulda.disconnect(user -> user.getName().equals("ann"))).isOne();
+  }
+
+  @Test
+  void itsOwnPortStopsAcceptingWhileItHasTooManySockets() throws Exception {
+    List<Socket> sockets = new ArrayList<>();
+    try (UldaServer ulda = Host.ulda().limit(Limit.CONNECTIONS, 1).build().listen("127.0.0.1", 0)) {
+      var connector = (ServerConnector) ulda.handler().getServer().getConnectors()[0];
+      while (sockets.size() < 270) {
+        sockets.add(new Socket("127.0.0.1", ulda.port()));
+      }
+      await().until(() -> !connector.isAccepting());
+
+      for (Socket socket : sockets) {
+        socket.close();
+      }
+      await().until(connector::isAccepting);
+    }
   }
 
   private static final class Hello extends Handler.Abstract {

@@ -15,13 +15,9 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.Base64;
-import org.eclipse.jetty.security.HashLoginService;
 import org.eclipse.jetty.security.SecurityHandler;
-import org.eclipse.jetty.security.UserStore;
-import org.eclipse.jetty.security.authentication.BasicAuthenticator;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.handler.ContextHandler;
-import org.eclipse.jetty.util.security.Credential;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -59,12 +55,7 @@ abstract class ServletContract extends MountingContract {
     ContextHandler context = application("/app");
     sessionHandler(context).insertHandler(ulda.handler());
     host.start(context);
-    String cookie =
-        host.get("/app/hello?login=ann")
-            .headers()
-            .firstValue("Set-Cookie")
-            .orElseThrow()
-            .split(";")[0];
+    String cookie = logIn("/app/hello?login=ann");
     ClientBuilder ann = host.client("/app").transport(transport).header("Cookie", cookie);
 
     assertThatThrownBy(host.client("/app").transport(transport)::connect).hasMessage("Log in");
@@ -88,18 +79,18 @@ abstract class ServletContract extends MountingContract {
             .build();
     ContextHandler context = application("/app");
     SecurityHandler security = securityHandler(context);
-    UserStore users = new UserStore();
-    users.addUser("ann", Credential.getCredential("right"), new String[] {"user"});
-    HashLoginService logins = new HashLoginService("app");
-    logins.setUserStore(users);
-    security.setLoginService(logins);
-    security.setAuthenticator(new BasicAuthenticator());
+    Host.useBasicLogin(security);
     security.insertHandler(ulda.handler());
     host.start(context);
 
     assertThatThrownBy(basic("ann:wrong").transport(transport)::connect).hasMessage("Log in");
     host.connect(basic("ann:right").transport(transport));
     assertThat(ulda.disconnect(user -> user.getName().equals("ann"))).isEqualTo(1);
+  }
+
+  /** Returns the session cookie that the path sets. */
+  String logIn(String path) throws Exception {
+    return host.get(path).headers().firstValue("Set-Cookie").orElseThrow().split(";")[0];
   }
 
   private ClientBuilder basic(String login) {

@@ -30,7 +30,7 @@ final class RunningServer {
   private final Log log;
   private final Engine engine;
   private final Readiness readiness;
-  private final CompletableFuture<@Nullable Void> impatience = new CompletableFuture<>();
+  private final CompletableFuture<@Nullable Void> stopNow = new CompletableFuture<>();
   private @Nullable ChangeFeed feed;
   private boolean stopped;
 
@@ -85,11 +85,12 @@ final class RunningServer {
   }
 
   void stopWaiting() {
-    impatience.complete(null);
+    stopNow.complete(null);
   }
 
   /**
-   * Drains, and then closes the connections, the feed, the storage if it is ours, and the threads.
+   * Drains, closes the connections and ends the storage calls. Then it closes the feed, the storage
+   * if it is ours, and the threads.
    */
   synchronized void stop() {
     if (stopped) {
@@ -99,6 +100,8 @@ final class RunningServer {
     boolean interrupted = awaitDrain();
     router.shutdownNow();
     readiness.stop();
+    interrupted |=
+        threads.endStorageCalls(() -> log.warn("Stopping: waiting for a storage call to end"));
     if (feed != null) {
       closeQuietly("Closing the change feed", feed);
     }
@@ -113,7 +116,7 @@ final class RunningServer {
   /** Returns whether the wait was interrupted. */
   private boolean awaitDrain() {
     try {
-      CompletableFuture.anyOf(router.shutdown(), impatience)
+      CompletableFuture.anyOf(router.shutdown(), stopNow)
           .get(configuration.settings().nanos(Timeout.SHUTDOWN), NANOSECONDS);
     } catch (TimeoutException | ExecutionException late) {
       log.warn(

@@ -93,6 +93,28 @@ final class Threads implements Environment {
     random.nextBytes(bytes);
   }
 
+  /**
+   * Interrupts the storage calls that still run, and waits until they have ended, since one that
+   * was left behind could commit later. An adapter bounds its calls, so this wait has no limit.
+   *
+   * @param onDelay is run now and then while a call holds out
+   * @return whether this thread was interrupted meanwhile
+   */
+  boolean endStorageCalls(Runnable onDelay) {
+    storage.shutdownNow();
+    boolean interrupted = false;
+    while (!storage.isTerminated()) {
+      try {
+        if (!storage.awaitTermination(STOP_MILLIS, MILLISECONDS)) {
+          onDelay.run();
+        }
+      } catch (InterruptedException interruption) {
+        interrupted = true;
+      }
+    }
+    return interrupted;
+  }
+
   /** Interrupts whatever still runs, and waits a moment for it to end. */
   void stop() throws InterruptedException {
     timer.shutdownNow();

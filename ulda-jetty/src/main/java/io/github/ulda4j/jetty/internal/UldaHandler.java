@@ -4,7 +4,9 @@ import io.github.ulda4j.Limit;
 import io.github.ulda4j.Usage;
 import io.github.ulda4j.internal.Settings;
 import io.github.ulda4j.internal.budget.Budgets;
+import io.github.ulda4j.jetty.internal.host.HostLogin;
 import io.github.ulda4j.jetty.internal.transport.Exchange;
+import io.github.ulda4j.jetty.internal.transport.Screening;
 import java.security.Principal;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -13,6 +15,7 @@ import org.eclipse.jetty.http.HttpStatus;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.util.Callback;
 import org.eclipse.jetty.util.component.LifeCycle;
 import org.eclipse.jetty.websocket.core.WebSocketComponents;
@@ -21,9 +24,9 @@ import org.jspecify.annotations.Nullable;
 /** Ties a server to Jetty: it follows the host's lifecycle, and picks out its own requests. */
 public final class UldaHandler extends Handler.Wrapper {
   private final Configuration configuration;
-  private final String pathWithSlash;
+  private final HostLogin login;
+  private final Runs runs;
   private volatile boolean healthRoutes;
-  private volatile @Nullable RunningServer running;
   private @Nullable WebSocketComponents webSockets;
 
   /** Jetty closes its connectors before it stops handlers, which is too late to deliver replies. */
@@ -31,29 +34,30 @@ public final class UldaHandler extends Handler.Wrapper {
       new LifeCycle.Listener() {
         @Override
         public void lifeCycleStopping(LifeCycle host) {
-          drain();
+          runs.stop();
         }
 
         /** Jetty does not stop the handlers of a context that failed to start. */
         @Override
         public void lifeCycleFailure(LifeCycle host, Throwable cause) {
-          drain();
+          runs.stop();
         }
       };
 
   public UldaHandler(Configuration configuration) {
     this.configuration = configuration;
-    this.pathWithSlash = configuration.path() + "/";
+    this.runs = new Runs(configuration);
+    this.login = new HostLogin(this, configuration.path(), this::serve);
     this.healthRoutes = configuration.healthRoutes();
   }
 
   @Override
   public boolean handle(Request request, Response response, Callback callback) throws Exception {
+    if (login.handle(request, response, callback)) {
+      return true;
+    }
     String path = Request.getPathInContext(request);
-    RunningServer server = running;
-    if (server != null && (pathWithSlash.equals(path) || configuration.path().equals(path))) {
-      server.endpoint.handle(new Exchange(request, response, callback));
-    } else if (healthRoutes && "/health".equals(path)) {
+    if (healthRoutes && "/health".equals(path)) {
       new Exchange(request, response, callback).reply(HttpStatus.OK_200, "alive\n");
     } else if (healthRoutes && "/ready".equals(path)) {
       Exchange exchange = new Exchange(request, response, callback);
@@ -70,56 +74,70 @@ public final class UldaHandler extends Handler.Wrapper {
     return true;
   }
 
+  private void serve(Exchange exchange, Screening screening) throws Exception {
+    RunningServer server = runs.current();
+    if (server == null) {
+      exchange.refuseAsUnavailable();
+    } else {
+      server.endpoint.handle(exchange, screening);
+    }
+  }
+
   @Override
   protected void doStart() throws Exception {
+    login.start();
     webSockets =
         new WebSocketComponents(
             null, null, getServer().getByteBufferPool(), null, null, getServer().getThreadPool());
     addManaged(webSockets);
-    running = RunningServer.start(configuration, webSockets);
+    runs.start(webSockets);
     getServer().addEventListener(drainFirst);
     super.doStart();
   }
 
   @Override
   protected void doStop() throws Exception {
-    RunningServer server = running;
+    RunningServer server = runs.current();
     if (server != null) {
       // A context that stops alone has ceased to pass requests on before it tells anyone.
       server.endpoint.cutOff();
     }
-    drain();
+    runs.stop();
+    login.stop();
     getServer().removeEventListener(drainFirst);
     super.doStop();
     removeBean(webSockets);
   }
 
-  public void drain() {
-    RunningServer server = running;
-    if (server != null) {
-      server.stop();
-    }
+  /** Ends the current run, or the one that the host is about to start. */
+  public void close(boolean now) {
+    Server host = getServer();
+    runs.close(now, isStarting() || (host != null && host.isStarting()));
   }
 
-  public void stopWaiting() {
-    RunningServer server = running;
-    if (server != null) {
-      server.stopWaiting();
+  /** Whether {@link #close} has been called since the last start began. */
+  public boolean isClosed() {
+    return runs.isClosed();
+  }
+
+  public void requireNotClosed() {
+    if (isClosed()) {
+      throw new IllegalStateException("this server was closed before it could listen");
     }
   }
 
   public CompletableFuture<Boolean> readiness() {
-    RunningServer server = running;
+    RunningServer server = runs.current();
     return server == null ? CompletableFuture.completedFuture(false) : server.readiness();
   }
 
   public Map<Limit, Usage> usage() {
-    RunningServer server = running;
+    RunningServer server = runs.current();
     return server == null ? new Budgets(configuration.settings()).usage() : server.router.usage();
   }
 
   public int disconnect(Predicate<? super Principal> principal) {
-    RunningServer server = running;
+    RunningServer server = runs.current();
     return server == null ? 0 : server.endpoint.disconnect(principal);
   }
 

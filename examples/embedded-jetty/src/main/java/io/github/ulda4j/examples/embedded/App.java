@@ -47,8 +47,7 @@ public final class App {
     SessionHandler sessions = context.getSessionHandler();
     sessions.setHttpOnly(true);
     sessions.setSameSite(HttpCookie.SameSite.STRICT);
-    // Behind the session handler, the connection policy sees the session.
-    sessions.insertHandler(ulda.handler());
+    context.insertHandler(ulda.handler());
 
     Server jetty = new Server(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
     jetty.setHandler(context);

@@ -133,7 +133,12 @@ class AppTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"io.micrometer.core.instrument.MeterRegistry", "org.postgresql.Driver"})
+  @ValueSource(
+      strings = {
+        "io.micrometer.core.instrument.MeterRegistry",
+        "org.postgresql.Driver",
+        "org.eclipse.jetty.ee11.servlet.ServletHolder"
+      })
   void allOfThatWorksWithoutTheOptionalLibraries(String name) {
     assertThatThrownBy(() -> Class.forName(name)).isInstanceOf(ClassNotFoundException.class);
   }

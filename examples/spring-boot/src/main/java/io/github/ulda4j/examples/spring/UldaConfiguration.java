@@ -20,16 +20,13 @@ class UldaConfiguration {
     return UldaServer.builder().openStorage(() -> PostgresStorage.open(dataSource)).build();
   }
 
-  /** Behind the session handler, a connection policy would see the {@code HttpSession}. */
+  /** Spring Security checks each handshake, and its user becomes the connection's principal. */
   @Bean
   WebServerFactoryCustomizer<JettyServletWebServerFactory> mountUlda(UldaServer ulda) {
     return factory ->
         factory.addServerCustomizers(
             jetty ->
-                jetty
-                    .getDescendant(ServletContextHandler.class)
-                    .getSessionHandler()
-                    .insertHandler(ulda.handler()));
+                jetty.getDescendant(ServletContextHandler.class).insertHandler(ulda.handler()));
   }
 
   /**

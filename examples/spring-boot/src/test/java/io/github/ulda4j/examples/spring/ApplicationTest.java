@@ -13,7 +13,6 @@ import io.github.ulda4j.testkit.OwnedRecord;
 import io.github.ulda4j.testkit.Reply;
 import io.github.ulda4j.testkit.Transport;
 import io.github.ulda4j.testkit.UldaClient;
-import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse.BodyHandlers;
@@ -22,41 +21,29 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.springframework.boot.SpringApplication;
-import org.springframework.context.ConfigurableApplicationContext;
 
 class ApplicationTest {
-  private final TestDatabase database = TestDatabase.create();
-  private final ConfigurableApplicationContext application =
-      SpringApplication.run(
-          Application.class,
-          "--server.port=0",
-          "--server.servlet.context-path=/app",
-          "--spring.main.banner-mode=off",
-          "--logging.level.root=warn",
-          "--spring.datasource.url=" + database.url());
-  private final URI uri =
-      URI.create(
-          "http://127.0.0.1:"
-              + application.getEnvironment().getProperty("local.server.port")
-              + "/app/");
+  private final RunningApplication application = new RunningApplication();
+  private final TestDatabase database = application.database;
 
   @AfterEach
   void stop() {
     application.close();
-    database.close();
   }
 
   @Test
   void itStoresRecordsInTheApplicationsDatabaseBesideItsOwnRoutes() throws Exception {
-    try (UldaClient client = UldaClient.builder(uri).transport(Transport.UPGRADE).connect()) {
+    try (UldaClient client = application.ann().transport(Transport.UPGRADE).connect()) {
       OwnedRecord note = client.create(OwnedRecord.random());
       client.awaitUpgrade();
       client.update(note.advance());
 
       assertThat(client.read(note.id())).containsExactly(note.current());
       assertThat(database.count("ulda_resources WHERE version = 1")).isEqualTo(1);
-      HttpRequest status = HttpRequest.newBuilder(uri.resolve("status")).build();
+      HttpRequest status =
+          HttpRequest.newBuilder(application.uri.resolve("status"))
+              .header("Authorization", RunningApplication.ANN)
+              .build();
       assertThat(HttpClient.newHttpClient().send(status, BodyHandlers.ofString()).body())
           .contains("\"ready\":true", "\"connections\":1");
     }
@@ -64,9 +51,9 @@ class ApplicationTest {
 
   @Test
   void writesInFlightAreAnsweredOnBothTransportsWhenTheApplicationCloses() throws Exception {
-    UldaServer ulda = application.getBean(UldaServer.class);
-    try (UldaClient socket = UldaClient.builder(uri).connect();
-        UldaClient polling = UldaClient.builder(uri).transport(Transport.POLLING).connect();
+    UldaServer ulda = application.context.getBean(UldaServer.class);
+    try (UldaClient socket = application.ann().connect();
+        UldaClient polling = application.ann().transport(Transport.POLLING).connect();
         Connection blocker = database.dataSource().getConnection()) {
       OwnedRecord first = socket.create(OwnedRecord.random());
       OwnedRecord second = polling.create(OwnedRecord.random());
@@ -77,7 +64,7 @@ class ApplicationTest {
           polling.send(Command.update(List.of(second.advance())));
       await().until(() -> ulda.usage().get(Limit.PENDING_COMMANDS).used() == 2);
 
-      CompletableFuture<Void> closing = CompletableFuture.runAsync(application::close);
+      CompletableFuture<Void> closing = CompletableFuture.runAsync(application.context::close);
       await().until(() -> polling.call(Command.hello()).equals(Reply.refused(ErrorCode.NOT_READY)));
       blocker.rollback();
 

@@ -18,9 +18,7 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.eclipse.jetty.http.HttpField;
-import org.eclipse.jetty.security.AuthenticationState;
 import org.eclipse.jetty.server.Request;
-import org.eclipse.jetty.server.Session;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,13 +27,20 @@ import org.jspecify.annotations.Nullable;
 final class Doorman {
   private final Services services;
   private final Revocations.Mark arrival;
+  private final Admission asHostUser;
   private final @Nullable Function<Map<String, @Nullable Object>, Handshake> handshake;
   private volatile @Nullable Runnable question;
 
-  Doorman(Services services, Request request, Origins origins, Revocations.Mark arrival) {
+  Doorman(
+      Services services,
+      Request request,
+      Visitor visitor,
+      boolean withLogin,
+      Revocations.Mark arrival) {
     this.services = services;
     this.arrival = arrival;
-    this.handshake = services.policy() == null ? null : remember(request, origins.trusts(request));
+    this.asHostUser = new Admission.Accepted(visitor.user());
+    this.handshake = services.policy() == null ? null : remember(request, visitor, withLogin);
   }
 
   /** A CONNECT that has to wait for the policy is charged like a half-received packet. */
@@ -44,7 +49,7 @@ final class Doorman {
     if (!connect.namespace().equals("/")) {
       answer.accept(Admission.refuse("Invalid namespace"));
     } else if (policy == null) {
-      answer.accept(Admission.accept());
+      answer.accept(asHostUser);
     } else {
       Handshake known = requireNonNull(handshake).apply(connect.auth());
       Runnable asking =
@@ -79,7 +84,8 @@ final class Doorman {
 
   private Admission ask(ConnectionPolicy policy, Handshake known) {
     try {
-      return requireNonNull(policy.admit(known));
+      Admission admission = policy.admit(known);
+      return admission.equals(Admission.accept()) ? asHostUser : admission;
     } catch (Throwable failure) {
       services.log().failure("The ConnectionPolicy", failure);
       return Admission.refuse("Refused");
@@ -88,7 +94,7 @@ final class Doorman {
 
   /** Copies what is needed, because Jetty recycles the request. */
   private static Function<Map<String, @Nullable Object>, Handshake> remember(
-      Request request, boolean withLogin) {
+      Request request, Visitor visitor, boolean withLogin) {
     Map<String, List<String>> headers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     for (HttpField field : request.getHeaders()) {
       headers.computeIfAbsent(field.getName(), name -> new ArrayList<>(1)).add(field.getValue());
@@ -102,23 +108,13 @@ final class Doorman {
       headers.remove("Authorization");
     }
     SocketAddress remote = request.getConnectionMetaData().getRemoteSocketAddress();
-    // Where no constraint demands a login, Jetty checks one only when asked.
-    Principal user = withLogin ? AuthenticationState.getUserPrincipal(request) : null;
-    Session login = withLogin ? request.getSession(false) : null;
-    Map<String, Object> session = login == null ? Map.of() : attributes(login);
     return auth ->
         new Handshake(
             Collections.unmodifiableMap(headers),
             Collections.unmodifiableMap(cookies),
             remote,
-            user,
-            session,
+            visitor.user(),
+            visitor.session(),
             auth);
-  }
-
-  private static Map<String, Object> attributes(Session session) {
-    Map<String, Object> attributes = new HashMap<>();
-    session.getAttributeNameSet().forEach(name -> attributes.put(name, session.getAttribute(name)));
-    return Collections.unmodifiableMap(attributes);
   }
 }

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.eclipse.jetty.http.HttpMethod;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.util.Fields;
@@ -28,7 +29,7 @@ public final class Endpoint {
     this.webSockets = webSockets;
   }
 
-  public void handle(Exchange exchange) {
+  public void handle(Exchange exchange, Screening screening) throws Exception {
     if (!origins.admit(exchange, services.log())) {
       exchange.refuse(Exchange.Problem.FORBIDDEN);
       return;
@@ -53,10 +54,10 @@ public final class Endpoint {
       exchange.refuse(Exchange.Problem.BAD_REQUEST);
     } else if (sid != null && known == null) {
       exchange.refuse(Exchange.Problem.UNKNOWN_SID);
-    } else if (transport.equals("websocket")) {
-      acceptWebSocket(exchange, known);
     } else if (known == null) {
-      openPolling(exchange);
+      handshake(exchange, transport.equals("websocket"), screening);
+    } else if (transport.equals("websocket")) {
+      acceptWebSocket(exchange, () -> upgrade(exchange, known));
     } else if (known.transport() instanceof PollingTransport polling) {
       polling.handle(exchange);
     } else {
@@ -96,25 +97,56 @@ public final class Endpoint {
     }
   }
 
-  private void openPolling(Exchange exchange) {
-    if (!HttpMethod.GET.is(exchange.request().getMethod())) {
+  private void handshake(Exchange exchange, boolean webSocket, Screening screening)
+      throws Exception {
+    Request request = exchange.request();
+    if (webSocket && !handshaker.isWebSocketUpgradeRequest(request)) {
+      exchange.refuse(Exchange.Problem.BAD_REQUEST);
+      return;
+    }
+    if (!webSocket && !HttpMethod.GET.is(request.getMethod())) {
       exchange.refuse(Exchange.Problem.BAD_HANDSHAKE_METHOD);
       return;
     }
-    Connection connection = open(exchange, PollingTransport::new);
+    // The mark comes first, so that a logout while the host checks the login is not missed.
+    Revocations.Mark arrival = revocations.now();
+    boolean withLogin = origins.trusts(request);
+    screening.screen(
+        exchange,
+        withLogin,
+        visitor -> {
+          // The host's filters may have replaced our CORS headers.
+          origins.admit(exchange, services.log());
+          if (!withLogin && visitor.user() != null) {
+            // The browser has lent a login that cannot be withheld, such as a client certificate.
+            exchange.refuse(Exchange.Problem.FORBIDDEN);
+            return;
+          }
+          Doorman doorman =
+              new Doorman(
+                  services, request, withLogin ? visitor : Visitor.ANONYMOUS, withLogin, arrival);
+          if (webSocket) {
+            acceptWebSocket(exchange, () -> openWebSocket(exchange, doorman));
+          } else {
+            openPolling(exchange, doorman);
+          }
+        });
+  }
+
+  private void openPolling(Exchange exchange, Doorman doorman) {
+    Connection connection = open(exchange, doorman, PollingTransport::new);
     if (connection != null) {
       ((PollingTransport) connection.transport()).handle(exchange);
       connection.engine().openPolling();
     }
   }
 
-  private void acceptWebSocket(Exchange exchange, @Nullable Connection known) {
+  private void acceptWebSocket(Exchange exchange, Supplier<@Nullable WebSocketTransport> opener) {
     WebSocketNegotiator negotiator =
         (request, response, callback) -> {
           // Ciphertext does not compress, and trying slows fan-out.
           response.setExtensions(List.of());
-          WebSocketTransport socket =
-              known == null ? openWebSocket(exchange) : upgrade(exchange, known);
+          WebSocketTransport socket = opener.get();
           if (socket != null
               && request.getConnectionMetaData().getConnection().getEndPoint()
                   instanceof InlineEndPoint endPoint) {
@@ -133,8 +165,8 @@ public final class Endpoint {
     }
   }
 
-  private @Nullable WebSocketTransport openWebSocket(Exchange exchange) {
-    Connection connection = open(exchange, WebSocketTransport::new);
+  private @Nullable WebSocketTransport openWebSocket(Exchange exchange, Doorman doorman) {
+    Connection connection = open(exchange, doorman, WebSocketTransport::new);
     if (connection == null) {
       return null;
     }
@@ -151,8 +183,8 @@ public final class Endpoint {
     return socket;
   }
 
-  private @Nullable Connection open(Exchange exchange, Function<Connection, Transport> transport) {
-    Doorman doorman = new Doorman(services, exchange.request(), origins, revocations.now());
+  private @Nullable Connection open(
+      Exchange exchange, Doorman doorman, Function<Connection, Transport> transport) {
     Optional<Session> session =
         services.router().open(opened -> new Connection(services, opened, doorman, transport));
     if (session.isEmpty()) {

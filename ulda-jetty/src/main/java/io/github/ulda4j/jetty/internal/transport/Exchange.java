@@ -36,6 +36,10 @@ public record Exchange(Request request, Response response, Callback callback) {
     send(status, TEXT, text);
   }
 
+  public void refuseAsUnavailable() {
+    refuse(Problem.UNAVAILABLE);
+  }
+
   void refuse(Problem problem) {
     send(problem.status, "application/json", problem.json);
   }

@@ -8,14 +8,19 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.eclipse.jetty.http.HttpField;
 import org.eclipse.jetty.http.HttpFields;
 import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.server.Request;
 import org.jspecify.annotations.Nullable;
 
-/** Which browser pages may connect, and the CORS headers that tell them so. */
+/**
+ * Which browser pages may connect, and the CORS headers that tell them so. Those are named in
+ * strings, because early Jetty 12.0 has no constants for them.
+ */
 public final class Origins {
   private static final String ANY = "*";
+  private static final HttpField VARY_ORIGIN = new HttpField(HttpHeader.VARY, "Origin");
   private static final Pattern ORIGIN =
       Pattern.compile(
           "([a-z][a-z0-9+.-]{0,31})://([a-z0-9_.-]{1,255}|\\[[0-9a-f:.]{2,45}\\])(:[0-9]{1,5})?/?");
@@ -43,7 +48,7 @@ public final class Origins {
   /** Returns whether the request may go on, and if so adds the headers that its page needs. */
   boolean admit(Exchange exchange, Log log) {
     HttpFields.Mutable answer = exchange.response().getHeaders();
-    answer.add(HttpHeader.VARY, "Origin");
+    answer.ensureField(VARY_ORIGIN);
     String sent = exchange.request().getHeaders().get(HttpHeader.ORIGIN);
     if (sent == null) {
       return true;
@@ -51,9 +56,9 @@ public final class Origins {
     String origin = canonical(sent);
     boolean named = origin != null && listed.contains(origin);
     if (named || listed.contains(ANY)) {
-      answer.put(HttpHeader.ACCESS_CONTROL_ALLOW_ORIGIN, named ? sent : ANY);
+      answer.put("Access-Control-Allow-Origin", named ? sent : ANY);
       if (named) {
-        answer.put(HttpHeader.ACCESS_CONTROL_ALLOW_CREDENTIALS, "true");
+        answer.put("Access-Control-Allow-Credentials", "true");
       }
       return true;
     }
@@ -84,14 +89,14 @@ public final class Origins {
 
   /** Answers the preflight of an admitted origin. */
   static void preflight(Exchange exchange) {
-    String headers = exchange.request().getHeaders().get(HttpHeader.ACCESS_CONTROL_REQUEST_HEADERS);
+    String headers = exchange.request().getHeaders().get("Access-Control-Request-Headers");
     exchange
         .response()
         .getHeaders()
-        .add(HttpHeader.VARY, HttpHeader.ACCESS_CONTROL_REQUEST_HEADERS.asString())
-        .put(HttpHeader.ACCESS_CONTROL_ALLOW_METHODS, "GET, POST")
-        .put(HttpHeader.ACCESS_CONTROL_ALLOW_HEADERS, headers)
-        .put(HttpHeader.ACCESS_CONTROL_MAX_AGE, "600");
+        .add(HttpHeader.VARY, "Access-Control-Request-Headers")
+        .put("Access-Control-Allow-Methods", "GET, POST")
+        .put("Access-Control-Allow-Headers", headers)
+        .put("Access-Control-Max-Age", "600");
     exchange.response().setStatus(204);
     exchange.callback().succeeded();
   }

@@ -41,7 +41,7 @@ final class PollingPost extends IteratingCallback {
     this.connection = connection;
     this.transport = transport;
     this.exchange = exchange;
-    this.executor = exchange.request().getComponents().getExecutor();
+    this.executor = exchange.request().getConnectionMetaData().getConnector().getExecutor();
     this.decoder = new PollingDecoder(connection::receive);
     long stated = connection.services().settings().limit(Limit.POLLING_BODY_BYTES);
     // The JavaScript client fills a body by counting Base64 as 1.33 times its bytes, a little too

@@ -1,0 +1,116 @@
+package io.github.ulda4j.jetty.internal.host;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.ulda4j.jetty.internal.transport.Exchange;
+import io.github.ulda4j.jetty.internal.transport.Screening;
+import java.util.List;
+import org.eclipse.jetty.server.Handler;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.util.Callback;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Routes the requests on a server's path: handshakes through the host's login, and all others past
+ * it. For a server that is mounted behind a session or security handler, it puts a second handler
+ * in front of those, where the requests are then taken.
+ */
+public final class HostLogin {
+  /** Serves a request on the path, and has it screened if it is a handshake. */
+  @FunctionalInterface
+  public interface Service {
+    void serve(Exchange exchange, Screening screening) throws Exception;
+  }
+
+  private final Handler mounted;
+  private final String path;
+  private final String pathWithSlash;
+  private final Service service;
+  private final Front front = new Front();
+  private volatile @Nullable Mount mount;
+  private @Nullable Checkpoints checkpoints;
+
+  public HostLogin(Handler mounted, String path, Service service) {
+    this.mounted = mounted;
+    this.path = path;
+    this.pathWithSlash = path + "/";
+    this.service = service;
+  }
+
+  /**
+   * Prepares the host, while the mounted handler starts and before those behind it do.
+   *
+   * @throws IllegalStateException if the host has a login that cannot be applied
+   */
+  public void start() {
+    Mount found = Mount.of(mounted, pathWithSlash);
+    if (!found.lineage().contains(front)) {
+      found.insertBeforeLogin(front);
+      found = Mount.of(mounted, pathWithSlash);
+    }
+    checkpoints = new Checkpoints(found);
+    checkpoints.start();
+    mount = found;
+  }
+
+  public void stop() {
+    if (checkpoints != null) {
+      checkpoints.stop();
+    }
+  }
+
+  /** Returns whether the mounted handler's request is on the path, and has been taken. */
+  public boolean handle(Request request, Response response, Callback callback) throws Exception {
+    if (!isOnPath(request)) {
+      return false;
+    }
+    if (PendingHandshake.of(request) != null) {
+      return passOn(request, response, callback);
+    }
+    service.serve(new Exchange(request, response, callback), screeningBy(this::passOn));
+    return true;
+  }
+
+  private boolean isOnPath(Request request) {
+    String asked = Request.getPathInContext(request);
+    return pathWithSlash.equals(asked) || path.equals(asked);
+  }
+
+  /** Takes a handshake from the mount to the rest of the login, if there is any. */
+  private boolean passOn(Request request, Response response, Callback callback) throws Exception {
+    requireNonNull(PendingHandshake.of(request)).reachMount();
+    Mount here = requireNonNull(mount);
+    List<Handler> guards = here.following().stream().filter(here::isGuardedBy).toList();
+    for (Handler guard : guards) {
+      if (guard.handle(request, response, callback)) {
+        return true;
+      }
+    }
+    if (!guards.isEmpty() || !PendingHandshake.pass(request, callback)) {
+      // The guarding context has stopped, or serves other virtual hosts.
+      new Exchange(request, response, callback).refuseAsUnavailable();
+    }
+    return true;
+  }
+
+  private static Screening screeningBy(Request.Handler host) {
+    return (exchange, withLogin, onPassed) -> {
+      Exchange shown = new PendingHandshake(exchange, withLogin, onPassed).forHost();
+      if (!host.handle(shown.request(), shown.response(), shown.callback())) {
+        exchange.refuseAsUnavailable();
+      }
+    };
+  }
+
+  private final class Front extends Handler.Wrapper {
+    @Override
+    public boolean handle(Request request, Response response, Callback callback) throws Exception {
+      if (!isOnPath(request)) {
+        return super.handle(request, response, callback);
+      }
+      service.serve(new Exchange(request, response, callback), screeningBy(super::handle));
+      return true;
+    }
+  }
+}

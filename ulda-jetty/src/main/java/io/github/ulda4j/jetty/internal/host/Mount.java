@@ -1,0 +1,94 @@
+package io.github.ulda4j.jetty.internal.host;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.eclipse.jetty.server.Handler;
+import org.eclipse.jetty.server.handler.ContextHandler;
+import org.eclipse.jetty.util.URIUtil;
+import org.eclipse.jetty.util.component.Container;
+
+/**
+ * Where the host has put the server's handler.
+ *
+ * @param lineage the handlers from its context, or else from the Jetty server, down to itself
+ * @param path its Socket.IO path, with the context path and a trailing slash
+ */
+record Mount(List<Handler> lineage, String path) {
+  /** Locates a handler while it starts, which Jetty does in the scope of its context. */
+  static Mount of(Handler handler, String pathInContext) {
+    ContextHandler context = ContextHandler.getCurrentContextHandler();
+    List<Handler> inContext = context == null ? List.of() : descend(context, handler);
+    if (context != null && !inContext.isEmpty()) {
+      return new Mount(inContext, URIUtil.addPaths(context.getContextPath(), pathInContext));
+    }
+    List<Handler> inServer = descend(handler.getServer(), handler);
+    return new Mount(inServer.isEmpty() ? List.of(handler) : inServer, pathInContext);
+  }
+
+  static List<Handler> children(Handler handler) {
+    return handler instanceof Handler.Container parent ? parent.getHandlers() : List.of();
+  }
+
+  Handler root() {
+    return lineage.get(0);
+  }
+
+  /** Returns the handlers that a request would go to if the server's handler passed it on. */
+  List<Handler> following() {
+    List<Handler> following = new ArrayList<>(children(lineage.get(lineage.size() - 1)));
+    for (int i = lineage.size() - 2; i >= 0; i--) {
+      if (lineage.get(i) instanceof Handler.Collection collection) {
+        List<Handler> siblings = collection.getHandlers();
+        following.addAll(
+            siblings.subList(siblings.indexOf(lineage.get(i + 1)) + 1, siblings.size()));
+      }
+    }
+    return following;
+  }
+
+  /** Whether the handler or one inside it may apply a login to the path. */
+  boolean isGuardedBy(Handler handler) {
+    return isReachedThrough(handler)
+        && (HandlerKind.of(handler) != HandlerKind.OTHER || isGuardedInside(handler));
+  }
+
+  boolean isGuardedInside(Handler handler) {
+    return children(handler).stream().anyMatch(this::isGuardedBy);
+  }
+
+  /** Returns false for a context that serves other paths. */
+  boolean isReachedThrough(Handler handler) {
+    return !(handler instanceof ContextHandler context)
+        || path.startsWith(URIUtil.addPaths(context.getContextPath(), "/"));
+  }
+
+  /** Puts {@code front} before the session and security handlers that precede the mount, if any. */
+  void insertBeforeLogin(Handler.Wrapper front) {
+    Handler.Singleton parent = null;
+    for (Handler handler : lineage) {
+      if (parent != null && HandlerKind.of(handler).isSessionsOrSecurity()) {
+        // The child is starting now, and a parent stops a child that it manages when it loses it.
+        Handler child = parent.getHandler();
+        ((Container) parent).unmanage(child);
+        parent.insertHandler(front);
+        front.manage(child);
+        return;
+      }
+      parent = handler instanceof Handler.Singleton singleton ? singleton : parent;
+    }
+  }
+
+  private static List<Handler> descend(Handler from, Handler to) {
+    if (from.equals(to)) {
+      return new ArrayList<>(List.of(to));
+    }
+    for (Handler child : children(from)) {
+      List<Handler> rest = descend(child, to);
+      if (!rest.isEmpty()) {
+        rest.add(0, from);
+        return rest;
+      }
+    }
+    return List.of();
+  }
+}
