@@ -37,5 +37,14 @@ public interface ChangeFeed extends AutoCloseable {
      * long as the feed is too far behind, and once more after a gap has ended.
      */
     void lost();
+
+    /**
+     * Returns whether this very list is a write of the server's own, which the server publishes
+     * without the feed. Any other write to the same storage object comes from the host, and must be
+     * reported like another server's. Any thread may call this at any time.
+     */
+    default boolean isOwn(List<Mutation> batch) {
+      return false;
+    }
   }
 }

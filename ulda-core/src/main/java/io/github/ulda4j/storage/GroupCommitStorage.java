@@ -19,6 +19,11 @@ public interface GroupCommitStorage extends StorageAdapter {
    */
   boolean[] applyGroup(List<List<Mutation>> batches) throws Exception;
 
+  /** Returns whether the server should form groups. A decorator may depend on what it wraps. */
+  default boolean commitsGroups() {
+    return true;
+  }
+
   @Override
   default boolean apply(List<Mutation> batch) throws Exception {
     return applyGroup(List.of(batch))[0];

@@ -75,11 +75,13 @@ public interface StorageAdapter extends AutoCloseable {
   /**
    * Starts reporting what other servers commit to this storage. When this returns, every later
    * commit of theirs will reach the listener. The default has no feed, which suits storage that one
-   * server has to itself.
+   * server has to itself. It {@linkplain HiddenFeeds refuses} to hide the feed of storage that this
+   * adapter wraps.
    *
    * @return the feed, which the server closes when it stops
    */
   default Optional<ChangeFeed> openFeed(ChangeFeed.Listener listener) throws Exception {
+    HiddenFeeds.requireNone(this);
     return Optional.empty();
   }
 

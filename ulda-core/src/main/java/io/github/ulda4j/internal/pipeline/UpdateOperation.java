@@ -93,7 +93,7 @@ final class UpdateOperation extends WriteOperation {
   private void apply(List<Mutation> batch) {
     ChangeOrder.Claim claim = claimOrder(ids);
     stages.storage.apply(
-        batch,
+        stages.order.markOwn(batch),
         bytes,
         applied -> resume(applied ? () -> awaitOrder(claim) : this::retry),
         this::writeFailed);

@@ -9,6 +9,7 @@ import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.runtime.Section;
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.ChangeFeed;
+import io.github.ulda4j.storage.Mutation;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
@@ -75,6 +76,16 @@ public final class ChangeOrder implements ChangeFeed.Listener {
       claims.put(id, claim);
     }
     return claim;
+  }
+
+  /** Returns the batch in a form that {@link #isOwn} recognises. */
+  public List<Mutation> markOwn(List<Mutation> batch) {
+    return new OwnBatch(this, batch);
+  }
+
+  @Override
+  public boolean isOwn(List<Mutation> batch) {
+    return batch instanceof OwnBatch own && equals(own.author);
   }
 
   @Override

@@ -19,7 +19,7 @@ abstract class WriteMerger<Q, A> implements Merger<Q, A> {
 
   @Override
   public final boolean merges() {
-    return storage instanceof GroupCommitStorage;
+    return storage instanceof GroupCommitStorage grouping && grouping.commitsGroups();
   }
 
   /** Only with proof that nothing was written, and so never after a timeout. */

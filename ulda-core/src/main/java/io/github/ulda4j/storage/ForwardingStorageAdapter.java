@@ -1,0 +1,88 @@
+package io.github.ulda4j.storage;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The base of a decorator. It passes every call on, so the decorator keeps all that its delegate
+ * can do, such as group commit and the change feed.
+ *
+ * <p>Every update and delete goes through {@link #applyGroup}, so that is the method to override. A
+ * decorator that changes payloads on their way must also change those that {@link #openFeed}
+ * reports.
+ */
+public abstract class ForwardingStorageAdapter implements GroupCommitStorage {
+  private final StorageAdapter delegate;
+
+  /** Wraps an adapter, which {@link #close} closes. */
+  protected ForwardingStorageAdapter(StorageAdapter delegate) {
+    this.delegate = requireNonNull(delegate, "delegate");
+  }
+
+  @Override
+  public ReadResult read(long[] ids, long maxBytes) throws Exception {
+    return delegate.read(ids, maxBytes);
+  }
+
+  @Override
+  public List<@Nullable StoredWitness> readWitnesses(long[] ids) throws Exception {
+    return delegate.readWitnesses(ids);
+  }
+
+  @Override
+  public long[] create(List<NewResource> batch) throws Exception {
+    return delegate.create(batch);
+  }
+
+  /** Calls {@link #applyGroup}. It is final, because a group would bypass an override. */
+  @Override
+  public final boolean apply(List<Mutation> batch) throws Exception {
+    return applyGroup(List.of(batch))[0];
+  }
+
+  /** If the delegate has no group commit, the server passes one batch at a time. */
+  @Override
+  public boolean[] applyGroup(List<List<Mutation>> batches) throws Exception {
+    if (delegate instanceof GroupCommitStorage grouping) {
+      return grouping.applyGroup(batches);
+    }
+    boolean[] applied = new boolean[batches.size()];
+    for (int i = 0; i < applied.length; i++) {
+      applied[i] = delegate.apply(batches.get(i));
+    }
+    return applied;
+  }
+
+  @Override
+  public boolean commitsGroups() {
+    return delegate instanceof GroupCommitStorage grouping && grouping.commitsGroups();
+  }
+
+  @Override
+  public int maxConcurrency() {
+    return delegate.maxConcurrency();
+  }
+
+  @Override
+  public long maxRecordBytes() {
+    return delegate.maxRecordBytes();
+  }
+
+  @Override
+  public void checkReady() throws Exception {
+    delegate.checkReady();
+  }
+
+  @Override
+  public Optional<ChangeFeed> openFeed(ChangeFeed.Listener listener) throws Exception {
+    return delegate.openFeed(listener);
+  }
+
+  @Override
+  public void close() {
+    delegate.close();
+  }
+}
