@@ -18,6 +18,9 @@ final class Contents implements ByteStreamWriter {
   /** PostgreSQL takes no message or value of 1 GiB. */
   private static final long MAX_BYTES = 1_000_000_000;
 
+  /** Leaves room for the witness. */
+  static final long MAX_PAYLOAD_BYTES = MAX_BYTES - 1024;
+
   final int[] starts;
   final int[] witnessSizes;
   final int[] payloadSizes;

@@ -5,16 +5,26 @@ import static java.util.Map.entry;
 import io.github.ulda4j.storage.StorageException;
 import java.net.UnknownHostException;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.sql.Statement;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 import org.postgresql.util.PSQLException;
+import org.postgresql.util.PSQLWarning;
+import org.postgresql.util.ServerErrorMessage;
 
 /** Reads the driver's exceptions. Their text may quote bound values, so none of it is passed on. */
 final class Failures {
   static final String UNIQUE_VIOLATION = "23505";
   static final String READ_ONLY = "25006";
+  static final String INSUFFICIENT_PRIVILEGE = "42501";
+
+  /** Our routines raise this in place of waiting for a replica that is missing. */
+  private static final String REPLICA_MISSING = "UL001";
+
+  private static final String UNREPLICATED = "UL002";
 
   /** By SQLState, or by its class. */
   private static final Map<String, String> DESCRIPTIONS =
@@ -33,18 +43,37 @@ final class Failures {
           entry("3F", "the schema does not exist"),
           entry("40", "the transaction conflicted with another"),
           entry("42", "the tables or routines are not as expected"),
-          entry("42501", "the user lacks a privilege; the first start needs CREATE on the schema"),
+          entry(INSUFFICIENT_PRIVILEGE, "the user lacks a privilege"),
           entry("53", "the server is out of resources"),
           entry("53100", "the disk is full"),
           entry("53300", "the server has too many connections"),
           entry("55P03", "a lock was not granted in time"),
           entry("57", "the server is stopping or starting, or ended the session"),
-          entry("57014", "the statement was cancelled"));
+          entry("57014", "the statement was cancelled"),
+          entry(REPLICA_MISSING, "the synchronous replica does not answer"),
+          entry(UNREPLICATED, "the wait for the synchronous replica was cancelled"));
 
   private Failures() {}
 
   static SQLException noConnection() {
     return new SQLException("no connection", "08001");
+  }
+
+  /**
+   * Throws if a commit stopped waiting for the synchronous replica, which PostgreSQL reports as a
+   * success with a warning. The warning has no SQLState of its own, and its text is translated.
+   */
+  static void requireReplicated(Statement statement) throws SQLException {
+    for (SQLWarning w = statement.getWarnings(); w != null; w = w.getNextWarning()) {
+      ServerErrorMessage sent = w instanceof PSQLWarning p ? p.getServerErrorMessage() : null;
+      if (sent != null && "SyncRepWaitForLSN".equals(sent.getRoutine())) {
+        throw new SQLException("not replicated", UNREPLICATED);
+      }
+    }
+  }
+
+  static boolean isAboutReplica(SQLException e) {
+    return state(e).equals(REPLICA_MISSING) || state(e).equals(UNREPLICATED);
   }
 
   /** Returns a fixed description and the SQLState. */

@@ -3,8 +3,10 @@ package io.github.ulda4j.postgres;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.ulda4j.storage.ChangeFeed;
+import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.StorageException;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Future;
@@ -27,6 +29,7 @@ final class Feed implements ChangeFeed {
 
   private final Database database;
   private final Membership membership;
+  private final Replica replica;
   private final PostgresOptions options;
   private final GuardedListener listener;
   private final BlockingQueue<Boolean> wakeUp = new ArrayBlockingQueue<>(1);
@@ -42,11 +45,13 @@ final class Feed implements ChangeFeed {
   private Feed(
       Database database,
       Membership membership,
+      Replica replica,
       PostgresOptions options,
       Threads threads,
       Listener listener) {
     this.database = database;
     this.membership = membership;
+    this.replica = replica;
     this.options = options;
     this.listener = new GuardedListener(listener);
     poller = threads.newThread(this::pollUntilClosed);
@@ -54,16 +59,26 @@ final class Feed implements ChangeFeed {
   }
 
   static Feed open(
-      Database database, Fence fence, PostgresOptions options, Threads threads, Listener listener) {
+      Database database,
+      Fence fence,
+      Replica replica,
+      PostgresOptions options,
+      Threads threads,
+      Listener listener) {
     Membership membership = new Membership(database, fence, options);
     membership.join();
-    Feed feed = new Feed(database, membership, options, threads, listener);
+    Feed feed = new Feed(database, membership, replica, options, threads, listener);
     feed.poller.start();
     return feed;
   }
 
   boolean isOpen() {
     return !listener.isClosed();
+  }
+
+  /** Returns whether the server publishes all of these batches by itself. */
+  boolean areOwn(List<List<Mutation>> batches) {
+    return batches.stream().allMatch(listener::isOwn);
   }
 
   @Override
@@ -130,12 +145,17 @@ final class Feed implements ChangeFeed {
         call(
             lease -> {
               membership.renewIfDue(lease);
-              return Inbox.deliver(lease, membership, listener);
+              return Inbox.deliver(lease, membership, replica, listener);
             });
     return switch (status) {
       case EXPELLED -> {
-        LOG.warn("This server may have missed commits, so it drops its watchers and joins again");
         expelled = true;
+        listener.lost();
+        LOG.error(
+            "{}, so this server disconnects its watchers and joins again",
+            call(membership::historyChanged)
+                ? "PostgreSQL has failed over or been restored, and may have lost commits"
+                : "This server's lease has ended, or PostgreSQL was restored to before it began");
         yield Duration.ZERO;
       }
       case BEHIND -> {

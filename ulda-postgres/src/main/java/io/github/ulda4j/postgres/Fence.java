@@ -3,9 +3,12 @@ package io.github.ulda4j.postgres;
 import io.github.ulda4j.storage.ResourceIds;
 import io.github.ulda4j.storage.StorageException;
 import java.sql.SQLException;
-import java.util.Set;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -16,11 +19,14 @@ import org.slf4j.LoggerFactory;
  * <p>Each write holds an advisory lock with a key of its own, and carries this server's epoch. To
  * settle an abandoned write, the epoch is raised in the database, and then whichever backend holds
  * that lock is ended. If the statement is still on its way and runs after all, its epoch is out of
- * date, so it is logged for this server like another server's commit. No call starts until every
- * abandoned write is settled.
+ * date, so it is logged for this server like another server's commit. Until a write is settled, no
+ * call may touch its records.
  */
 final class Fence {
   private static final Logger LOG = LoggerFactory.getLogger(Fence.class);
+
+  /** How long settling waits for a backend to end, before it leaves that to a later attempt. */
+  private static final Duration GRACE = Duration.ofSeconds(1);
 
   private static final String RUNNING =
       """
@@ -37,13 +43,18 @@ final class Fence {
   }
 
   private final Database database;
+  private final Replica replica;
   private final long lockSpace;
   private final long server = ResourceIds.random();
   private final AtomicLong epoch = new AtomicLong();
-  private final Set<Long> abandoned = ConcurrentHashMap.newKeySet();
+  private final AtomicBoolean warnedOfPrivilege = new AtomicBoolean();
 
-  Fence(Database database) {
+  /** The sorted IDs of each unsettled write, by its call. */
+  private final Map<Long, long[]> abandoned = new ConcurrentHashMap<>();
+
+  Fence(Database database, Replica replica) {
     this.database = database;
+    this.replica = replica;
     lockSpace = database.dialect().lockSpace();
   }
 
@@ -55,8 +66,9 @@ final class Fence {
     return epoch.get();
   }
 
-  <T> T write(Write<T> write) {
-    settle();
+  /** Runs a write that changes these records. */
+  <T> T write(long[] ids, Write<T> write) {
+    replica.requirePresent();
     long call = lockSpace << 32 | Integer.toUnsignedLong(ThreadLocalRandom.current().nextInt());
     boolean known = false;
     try {
@@ -68,43 +80,96 @@ final class Fence {
       throw e;
     } finally {
       if (!known) {
-        abandon(call);
+        epoch.incrementAndGet();
+        abandoned.put(call, Arrays.stream(ids).sorted().toArray());
+        settle();
       }
     }
   }
 
-  /** Returns once no abandoned write is running, or throws that the storage is unavailable. */
+  /**
+   * Throws if an abandoned write may still change one of these records.
+   *
+   * @param shared whether several commands may share the call, and should then run one by one
+   */
+  void requireSettled(long[] ids, boolean shared) {
+    if (isUnsettled(ids)) {
+      settle();
+    }
+    if (isUnsettled(ids)) {
+      String message = "an earlier write to the same record has not ended yet";
+      throw shared ? StorageException.rolledBack(message) : StorageException.unavailable(message);
+    }
+  }
+
+  /** Ends the abandoned writes, as far as it can. */
   void settle() {
-    if (abandoned.isEmpty()) {
+    long[] calls = abandoned.keySet().stream().mapToLong(Long::longValue).toArray();
+    if (calls.length == 0) {
       return;
     }
-    Set<Long> settling = Set.copyOf(abandoned);
-    long[] calls = settling.stream().mapToLong(Long::longValue).toArray();
     try {
-      database.run(
-          lease -> {
-            lease.execute(RAISE_EPOCH, server, epoch());
-            lease.awaitNoRow("SELECT pg_terminate_backend(pid)" + AMONG, lockSpace, calls);
-          });
+      // Ending a backend that waits for the replica would reveal its commit.
+      replica.probe();
+      long[] running = database.call(lease -> end(lease, calls));
+      Arrays.stream(calls)
+          .filter(call -> Arrays.stream(running).noneMatch(other -> other == call))
+          .forEach(abandoned::remove);
     } catch (StorageException e) {
-      throw StorageException.unavailable("an earlier write is unsettled: " + e.getMessage());
+      LOG.debug("A write stays unsettled: {}", e.getMessage());
     }
-    abandoned.removeAll(settling);
   }
 
   /** Waits, without holding anyone up, for the writes that any server is running right now. */
-  void awaitRunningWrites(Lease lease) throws SQLException {
-    long[] calls = lease.queryRow(ALL_CALLS, row -> SqlArrays.longs(row, 1), lockSpace);
-    lease.awaitNoRow("SELECT pid" + AMONG, lockSpace, calls);
+  void awaitRunningWrites(Lease lease, Duration limit) throws SQLException {
+    if (!lease.awaitNoRow(limit, "SELECT pid" + AMONG, lockSpace, runningCalls(lease))) {
+      throw StorageException.unavailable("PostgreSQL: another server's write does not end");
+    }
   }
 
-  private void abandon(long call) {
-    epoch.incrementAndGet();
-    abandoned.add(call);
-    try {
-      settle();
-    } catch (StorageException e) {
-      LOG.debug("Left for the next call: {}", e.getMessage());
+  private boolean isUnsettled(long[] ids) {
+    for (long[] written : abandoned.values()) {
+      if (Arrays.stream(ids).anyMatch(id -> Arrays.binarySearch(written, id) >= 0)) {
+        return true;
+      }
     }
+    return false;
+  }
+
+  /** Returns the calls that are running afterwards. */
+  private long[] end(Lease lease, long[] calls) throws SQLException {
+    lease.execute(RAISE_EPOCH, server, epoch());
+    if (terminate(lease, calls)) {
+      lease.awaitNoRow(GRACE, "SELECT pid" + AMONG, lockSpace, calls);
+    }
+    return runningCalls(lease);
+  }
+
+  /** Returns false if the user may not end backends, which must then end by themselves. */
+  private boolean terminate(Lease lease, long[] calls) throws SQLException {
+    try {
+      return lease.transaction(
+          "READ COMMITTED",
+          transaction -> {
+            // A backend belongs to the user who logged in, whatever role it has set since.
+            transaction.script("SET LOCAL ROLE NONE");
+            transaction.execute("SELECT pg_terminate_backend(pid)" + AMONG, lockSpace, calls);
+            return true;
+          });
+    } catch (SQLException e) {
+      if (!Failures.state(e).equals(Failures.INSUFFICIENT_PRIVILEGE)) {
+        throw e;
+      }
+      if (!warnedOfPrivilege.getAndSet(true)) {
+        LOG.warn(
+            "The user may not call pg_terminate_backend, so the records of a write that timed out"
+                + " are unavailable until it ends by itself");
+      }
+      return false;
+    }
+  }
+
+  private long[] runningCalls(Lease lease) throws SQLException {
+    return lease.queryRow(ALL_CALLS, row -> SqlArrays.longs(row, 1), lockSpace);
   }
 }

@@ -2,6 +2,7 @@ package io.github.ulda4j.postgres;
 
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.ChangeFeed;
+import io.github.ulda4j.storage.Mutation;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,6 +40,11 @@ final class GuardedListener implements ChangeFeed.Listener {
     } catch (RuntimeException e) {
       LOG.warn("The change feed's listener threw {}", e.getClass().getName());
     }
+  }
+
+  @Override
+  public boolean isOwn(List<Mutation> batch) {
+    return listener.isOwn(batch);
   }
 
   boolean isClosed() {

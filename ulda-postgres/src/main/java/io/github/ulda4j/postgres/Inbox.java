@@ -21,18 +21,19 @@ import java.util.Optional;
  */
 final class Inbox {
   private static final long SLICE_BYTES = 4 << 20;
-  private static final String POLL = "SELECT * FROM @schema@.ulda_poll(?, ?, ?)";
+  private static final String POLL = "SELECT * FROM @schema@.ulda_poll(?, ?, ?, ?, ?, ?)";
   private static final String PIECES = "SELECT * FROM @schema@.ulda_log_pieces(?, ?, ?)";
   private static final String ACKNOWLEDGE = "CALL @schema@.ulda_acknowledge(?, ?)";
   private static final String LAG =
       """
       SELECT (1e6 * extract(epoch FROM greatest(interval '0', clock_timestamp()
-        - (SELECT min(i.logged_at) FROM @schema@.ulda_inbox i WHERE i.member = m.id))))::bigint
+        - (SELECT min(i.logged_at) FROM @schema@.ulda_inbox i WHERE i.member = m.id
+           AND i.seq >= (SELECT log_floor FROM @schema@.ulda_schema)))))::bigint
       FROM @schema@.ulda_members m WHERE m.id = ? AND m.beats >= ?""";
 
   /** Where a member stands after a poll. */
   enum Status {
-    /** Its row is gone or was set back, so it may have missed commits. */
+    /** Its row is gone or history has changed, so it may have missed commits. */
     EXPELLED,
     /** More commits may be waiting. */
     BEHIND,
@@ -56,9 +57,19 @@ final class Inbox {
   private Inbox() {}
 
   /** Reports the next slice to {@code listener}, and removes it from the inbox. */
-  static Status deliver(Lease lease, Membership member, ChangeFeed.Listener listener)
+  static Status deliver(
+      Lease lease, Membership member, Replica replica, ChangeFeed.Listener listener)
       throws SQLException {
-    Slice slice = lease.query(POLL, Inbox::slice, member.id(), member.beats(), SLICE_BYTES);
+    Slice slice =
+        lease.query(
+            POLL,
+            Inbox::slice,
+            member.id(),
+            member.beats(),
+            SLICE_BYTES,
+            member.history(),
+            replica.snapshot(),
+            replica.mayWait());
     List<Commit> commits = slice.commits();
     if (commits.isEmpty()) {
       return slice.status();

@@ -15,7 +15,7 @@ import org.slf4j.LoggerFactory;
  * One call's use of a connection, in auto-commit mode and with a deadline.
  *
  * <p>Past the deadline the connection is aborted. A socket timeout would not end a blocked send,
- * and a query timeout can turn an unreplicated commit into a success.
+ * and a query timeout would reveal a commit that the synchronous replica lacks.
  */
 final class Lease {
   private static final Logger LOG = LoggerFactory.getLogger(Lease.class);
@@ -66,6 +66,7 @@ final class Lease {
     try (PreparedStatement statement = connection.prepareStatement(dialect.qualify(sql))) {
       bind(statement, arguments);
       try (ResultSet rows = statement.executeQuery()) {
+        Failures.requireReplicated(statement);
         return reader.read(rows);
       }
     }
@@ -86,6 +87,7 @@ final class Lease {
     try (PreparedStatement statement = connection.prepareStatement(dialect.qualify(sql))) {
       bind(statement, arguments);
       statement.execute();
+      Failures.requireReplicated(statement);
     }
   }
 
@@ -95,14 +97,20 @@ final class Lease {
       Dialect.keepUnnamed(statement);
       statement.setEscapeProcessing(false);
       statement.execute(dialect.qualify(sql));
+      Failures.requireReplicated(statement);
     }
   }
 
-  /** Repeats a query until it gives no row. The deadline ends the wait. */
-  void awaitNoRow(String sql, Object... arguments) throws SQLException {
+  /** Repeats a query until it gives no row, and returns false if that takes too long. */
+  boolean awaitNoRow(Duration limit, String sql, Object... arguments) throws SQLException {
+    long began = System.nanoTime();
     while (query(sql, ResultSet::next, arguments)) {
+      if (System.nanoTime() - began > limit.toNanos()) {
+        return false;
+      }
       LockSupport.parkNanos(PAUSE.toNanos());
     }
+    return true;
   }
 
   /** Runs a transaction without the driver's commit(), whose named statement fails in PgBouncer. */

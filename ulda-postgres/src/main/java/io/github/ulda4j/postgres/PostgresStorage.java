@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.GroupCommitStorage;
+import io.github.ulda4j.storage.HiddenFeeds;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
 import io.github.ulda4j.storage.ReadResult;
@@ -41,17 +42,21 @@ public final class PostgresStorage implements GroupCommitStorage {
   private final PostgresOptions options;
   private final Threads threads;
   private final Database database;
+  private final Replica replica;
   private final Fence fence;
+  private final Reads reads;
   private final Writes writes;
   private final Future<?> upkeep;
-  private @Nullable Feed feed;
+  private volatile @Nullable Feed feed;
 
   private PostgresStorage(
       PostgresOptions options, Threads threads, Database database, LongSupplier newIds) {
     this.options = options;
     this.threads = threads;
     this.database = database;
-    fence = new Fence(database);
+    replica = new Replica(database, options.waitTimeout());
+    fence = new Fence(database, replica);
+    reads = new Reads(replica);
     writes = new Writes(fence, options, newIds);
     upkeep = threads.every(options.upkeepInterval(), this::keepUp);
   }
@@ -133,14 +138,15 @@ public final class PostgresStorage implements GroupCommitStorage {
 
   @Override
   public ReadResult read(long[] ids, long maxBytes) {
-    fence.settle();
-    return database.call(lease -> Reads.records(lease, ids, maxBytes));
+    fence.requireSettled(ids, ids.length > 1);
+    return database.call(lease -> reads.records(lease, ids, maxBytes));
   }
 
   @Override
   public List<@Nullable StoredWitness> readWitnesses(long[] ids) {
-    fence.settle();
-    return database.call(lease -> Reads.witnesses(lease, ids));
+    HiddenFeeds.reveal(this, ids);
+    fence.requireSettled(ids, ids.length > 1);
+    return database.call(lease -> reads.witnesses(lease, ids));
   }
 
   @Override
@@ -156,7 +162,8 @@ public final class PostgresStorage implements GroupCommitStorage {
 
   @Override
   public boolean[] applyGroup(List<List<Mutation>> batches) {
-    return writes.applyGroup(batches);
+    Feed current = feed;
+    return writes.applyGroup(batches, current != null && current.areOwn(batches));
   }
 
   @Override
@@ -164,18 +171,32 @@ public final class PostgresStorage implements GroupCommitStorage {
     return options.connections();
   }
 
+  @Override
+  public long maxRecordBytes() {
+    return Contents.MAX_PAYLOAD_BYTES;
+  }
+
+  /** Makes an empty commit, which fails on a standby and without the synchronous replica. */
+  @Override
+  public void checkReady() {
+    replica.probe();
+  }
+
   /**
-   * Joins the servers that share this database, and starts reporting what they commit.
+   * Joins the servers that share this database, and starts reporting what they commit, and what the
+   * host itself writes through this object.
    *
    * @throws IllegalStateException if a feed is open already: each server needs its own storage
    */
   @Override
   public synchronized Optional<ChangeFeed> openFeed(ChangeFeed.Listener listener) {
-    if (feed != null && feed.isOpen()) {
+    Feed previous = feed;
+    if (previous != null && previous.isOpen()) {
       throw new IllegalStateException("another server uses this PostgresStorage: open one each");
     }
-    feed = Feed.open(database, fence, options, threads, listener);
-    return Optional.of(feed);
+    Feed opened = Feed.open(database, fence, replica, options, threads, listener);
+    feed = opened;
+    return Optional.of(opened);
   }
 
   /** Closes the feed, ends the calls that are still running, and stops the adapter's threads. */
@@ -192,8 +213,9 @@ public final class PostgresStorage implements GroupCommitStorage {
   /** Runs without a feed too, since such storage also logs for servers that may have died. */
   private void keepUp() {
     try {
-      fence.settle();
       Membership.sweep(database);
+      replica.probe();
+      fence.settle();
     } catch (RuntimeException e) {
       LOG.debug("Upkeep failed, and runs again shortly: {}", Failures.summarize(e));
     }

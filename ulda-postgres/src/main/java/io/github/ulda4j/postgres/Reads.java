@@ -11,45 +11,55 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Reads records, each call from one snapshot. */
+/** Reads records, each call from one snapshot, which the {@link Replica} has too. */
 final class Reads {
   /** Payloads of more than this in all are loaded in {@link Pieces}. */
   private static final long ONE_TRIP_BYTES = 8 << 20;
 
-  private static final String WITNESSES = "SELECT * FROM @schema@.ulda_read_witnesses(?)";
-  private static final String RECORDS = "SELECT * FROM @schema@.ulda_read(?, ?)";
+  private static final String WITNESSES = "SELECT * FROM @schema@.ulda_read_witnesses(?, ?, ?)";
+  private static final String RECORDS = "SELECT * FROM @schema@.ulda_read(?, ?, ?, ?)";
   private static final String PIECES = "SELECT * FROM @schema@.ulda_payload_pieces(?, ?, ?)";
 
   private record Row(long version, byte[] witness, int size, byte @Nullable [] payload) {}
 
-  private Reads() {}
+  private final Replica replica;
 
-  static List<@Nullable StoredWitness> witnesses(Lease lease, long[] ids) throws SQLException {
+  Reads(Replica replica) {
+    this.replica = replica;
+  }
+
+  List<@Nullable StoredWitness> witnesses(Lease lease, long[] ids) throws SQLException {
     lease.allow(ids.length, 0);
     return lease.query(
         WITNESSES,
         rows -> align(ids, rows, row -> new StoredWitness(row.getBytes(3), row.getLong(2))),
-        ids);
+        ids,
+        replica.snapshot(),
+        replica.mayWait());
   }
 
-  static ReadResult records(Lease lease, long[] ids, long maxBytes) throws SQLException {
+  ReadResult records(Lease lease, long[] ids, long maxBytes) throws SQLException {
     List<@Nullable Row> rows = rows(lease, ids, Math.min(maxBytes, ONE_TRIP_BYTES));
     long bytes = bytes(rows);
     if (bytes <= ONE_TRIP_BYTES || bytes > maxBytes) {
       return result(lease, ids, rows, maxBytes);
     }
     return lease.transaction(
-        "REPEATABLE READ READ ONLY",
-        snapshot -> result(snapshot, ids, rows(snapshot, ids, 0), maxBytes));
+        "REPEATABLE READ", snapshot -> result(snapshot, ids, rows(snapshot, ids, 0), maxBytes));
   }
 
-  private static List<@Nullable Row> rows(Lease lease, long[] ids, long maxBytes)
-      throws SQLException {
+  private List<@Nullable Row> rows(Lease lease, long[] ids, long maxBytes) throws SQLException {
     // The sizes arrive with the payloads, so this allows for the most that may come.
     lease.allow(ids.length, maxBytes);
     Lease.Reader<Row> reader =
         row -> new Row(row.getLong(2), row.getBytes(3), row.getInt(4), row.getBytes(5));
-    return lease.query(RECORDS, rows -> align(ids, rows, reader), ids, maxBytes);
+    return lease.query(
+        RECORDS,
+        rows -> align(ids, rows, reader),
+        ids,
+        maxBytes,
+        replica.snapshot(),
+        replica.mayWait());
   }
 
   private static ReadResult result(Lease lease, long[] ids, List<@Nullable Row> rows, long maxBytes)

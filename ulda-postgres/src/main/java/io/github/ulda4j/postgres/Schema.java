@@ -12,27 +12,46 @@ import java.sql.SQLException;
 
 /** Brings the tables and routines up to date. Step n is the resource {@code schema-n.sql}. */
 final class Schema {
-  static final int VERSION = 1;
+  static final int VERSION = 2;
 
   /** Asks the catalog itself: a cached lookup could miss what the lock's last holder created. */
   private static final String EXISTS =
       "SELECT FROM pg_tables WHERE quote_ident(schemaname) = ? AND tablename = 'ulda_schema'";
 
+  private static final String REVOKE_DEFAULT_GRANTS = "CALL @schema@.ulda_revoke_default_grants()";
+
   private Schema() {}
 
-  /** Writes nothing, and so needs no right to, when the schema is current. */
+  /** Needs no right beyond using the tables, when the schema is current. */
   static void migrate(Lease lease, Dialect dialect) throws SQLException {
-    if (storedVersion(lease, dialect) == VERSION) {
-      return;
+    try {
+      if (storedVersion(lease, dialect) < VERSION) {
+        runSteps(lease, dialect);
+      }
+    } catch (SQLException e) {
+      if (Failures.state(e).equals(Failures.INSUFFICIENT_PRIVILEGE)) {
+        throw StorageException.unavailable(
+            "PostgreSQL: "
+                + Failures.describe(e)
+                + "; it needs a GRANT on the ulda_* tables, and the start that creates or migrates"
+                + " them needs their owner, with CREATE on the schema");
+      }
+      throw e;
     }
+    lease.execute(REVOKE_DEFAULT_GRANTS);
+  }
+
+  private static void runSteps(Lease lease, Dialect dialect) throws SQLException {
     lease.transaction(
         "READ COMMITTED",
         transaction -> {
           transaction.execute("SELECT pg_advisory_xact_lock(?, 0)", dialect.lockSpace());
           for (int step = storedVersion(transaction, dialect) + 1; step <= VERSION; step++) {
             transaction.script(script(step));
-            transaction.execute("UPDATE @schema@.ulda_schema SET version = ?", step);
           }
+          transaction.execute("UPDATE @schema@.ulda_schema SET version = ?", VERSION);
+          // Before the commit, so that new tables are never open to the wrong roles.
+          transaction.execute(REVOKE_DEFAULT_GRANTS);
           return VERSION;
         });
   }

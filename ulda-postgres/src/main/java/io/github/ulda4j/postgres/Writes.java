@@ -20,6 +20,10 @@ import java.util.function.LongSupplier;
  */
 final class Writes {
   private static final int CREATE_ATTEMPTS = 4;
+
+  /** A write is logged for every member but its own server. */
+  private static final long NO_SERVER = 0;
+
   private static final String CREATE = "CALL @schema@.ulda_create(?, ?, ?, ?, ?, ?, ?)";
   private static final String APPLY =
       "CALL @schema@.ulda_apply(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)";
@@ -37,15 +41,16 @@ final class Writes {
   long[] create(List<NewResource> batch) {
     Contents contents = new Contents(batch.size());
     batch.forEach(resource -> contents.add(resource.witness(), resource.payload()));
-    return fence.write((lease, call) -> insert(lease, call, contents));
+    return fence.write(new long[0], (lease, call) -> insert(lease, call, contents));
   }
 
-  boolean[] applyGroup(List<List<Mutation>> batches) {
+  /** {@code own} says that this server publishes the batches without its feed. */
+  boolean[] applyGroup(List<List<Mutation>> batches, boolean own) {
     boolean[] current = new boolean[batches.size()];
     Arrays.fill(current, true);
     List<List<Mutation>> remaining = batches;
     while (!remaining.isEmpty()) {
-      Set<Long> stale = applyAll(remaining);
+      Set<Long> stale = applyAll(remaining, own);
       if (stale.isEmpty()) {
         break;
       }
@@ -85,7 +90,7 @@ final class Writes {
   }
 
   /** Returns the stale IDs. If there is any, no batch was applied. */
-  private Set<Long> applyAll(List<List<Mutation>> batches) {
+  private Set<Long> applyAll(List<List<Mutation>> batches, boolean own) {
     int[] batchSizes = new int[batches.size()];
     int count = 0;
     for (int i = 0; i < batchSizes.length; i++) {
@@ -109,7 +114,9 @@ final class Writes {
         }
       }
     }
+    fence.requireSettled(ids, batches.size() > 1);
     return fence.write(
+        ids,
         (lease, call) -> {
           lease.allow(ids.length, contents.getLength());
           return lease.queryRow(
@@ -117,7 +124,7 @@ final class Writes {
               Writes::staleIds,
               call,
               lockTimeout,
-              fence.server(),
+              own ? fence.server() : NO_SERVER,
               fence.epoch(),
               batchSizes,
               ids,

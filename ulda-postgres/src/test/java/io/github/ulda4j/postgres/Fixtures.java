@@ -4,13 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import io.github.ulda4j.jetty.UldaServer;
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.Resource;
+import io.github.ulda4j.storage.StorageAdapter;
 import io.github.ulda4j.storage.StorageException;
+import io.github.ulda4j.testkit.UldaClient;
+import java.net.URI;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -73,6 +77,19 @@ abstract class Fixtures {
             .pollInSameThread()
             .ignoreException(StorageException.class)
             .until(opening, Objects::nonNull));
+  }
+
+  UldaServer serve(String url, PostgresOptions options) {
+    return serve(open(url, options));
+  }
+
+  UldaServer serve(StorageAdapter storage) {
+    return closeLater(UldaServer.builder().storage(storage).build()).listen("127.0.0.1", 0);
+  }
+
+  UldaClient connect(UldaServer server) {
+    URI uri = URI.create("http://127.0.0.1:" + server.port());
+    return closeLater(UldaClient.builder(uri).timeout(Duration.ofSeconds(60)).connect());
   }
 
   TcpProxy proxy() {
@@ -146,6 +163,12 @@ abstract class Fixtures {
     return new String(read(storage, id).payload(), UTF_8);
   }
 
+  static void awaitPayload(PostgresStorage storage, long id, String expected) {
+    await()
+        .ignoreException(StorageException.class)
+        .untilAsserted(() -> assertThat(payload(storage, id)).isEqualTo(expected));
+  }
+
   static StorageException failure(ThrowingCallable call) {
     StorageException failure = catchThrowableOfType(StorageException.class, call);
     assertThat(failure).isNotNull().hasNoCause().hasNoSuppressedExceptions();
@@ -159,7 +182,7 @@ abstract class Fixtures {
     return watcher;
   }
 
-  /** Watches every record. */
+  /** Watches every record, and takes every write to its storage for its own. */
   static class Watcher implements ChangeFeed.Listener {
     final Queue<Change> changes = new ConcurrentLinkedQueue<>();
     final AtomicInteger losses = new AtomicInteger();
@@ -178,6 +201,11 @@ abstract class Fixtures {
     @Override
     public void lost() {
       losses.incrementAndGet();
+    }
+
+    @Override
+    public boolean isOwn(List<Mutation> batch) {
+      return true;
     }
 
     /** A feed may repeat itself. */

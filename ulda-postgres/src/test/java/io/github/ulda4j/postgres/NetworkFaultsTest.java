@@ -139,10 +139,4 @@ class NetworkFaultsTest extends Fixtures {
     assertThat(failure(() -> storage.apply(List.of(update)))).hasMessageContaining("in time");
     assertThat(payload(storage, id)).isEqualTo("old");
   }
-
-  private static void awaitPayload(PostgresStorage storage, long id, String expected) {
-    await()
-        .ignoreException(StorageException.class)
-        .untilAsserted(() -> assertThat(payload(storage, id)).isEqualTo(expected));
-  }
 }

@@ -15,11 +15,6 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.Future;
-import java.util.logging.Handler;
-import java.util.logging.Level;
-import java.util.logging.LogRecord;
-import java.util.logging.Logger;
-import java.util.logging.SimpleFormatter;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -93,7 +88,7 @@ class OwnClusterTest extends Fixtures {
 
   @Test
   void noExceptionOrLogLineHoldsAPasswordAnIdOrAStoredValue() {
-    StringBuffer text = captureLogs();
+    StringBuffer text = closeLater(new LogCapture()).text;
     own.execute("CREATE USER marked SUPERUSER PASSWORD 'hush-right'");
     TcpProxy proxy = closeLater(new TcpProxy(own.address()));
     String url =
@@ -142,30 +137,5 @@ class OwnClusterTest extends Fixtures {
   private String urlFor(String login, int port) {
     return "postgres://%s@127.0.0.1:%d/postgres?currentSchema=%s"
         .formatted(login, port, own.schema());
-  }
-
-  /** Below this level the driver traces the protocol, with every value that is sent. */
-  private StringBuffer captureLogs() {
-    StringBuffer text = new StringBuffer();
-    Handler handler =
-        new Handler() {
-          @Override
-          public void publish(LogRecord record) {
-            text.append(record.getLoggerName()).append(new SimpleFormatter().format(record));
-          }
-
-          @Override
-          public void flush() {}
-
-          @Override
-          public void close() {}
-        };
-    Logger root = Logger.getLogger("");
-    Level before = root.getLevel();
-    root.setLevel(Level.FINE);
-    root.addHandler(handler);
-    closeLater(() -> root.setLevel(before));
-    closeLater(() -> root.removeHandler(handler));
-    return text;
   }
 }

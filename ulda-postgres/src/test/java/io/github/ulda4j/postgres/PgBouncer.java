@@ -7,6 +7,7 @@ import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
@@ -36,7 +37,8 @@ public final class PgBouncer implements AutoCloseable {
   private final Process process;
   private final Reaper reaper;
 
-  private PgBouncer(Path program, TestDatabase database) throws IOException {
+  private PgBouncer(Path program, TestDatabase database, InetSocketAddress host)
+      throws IOException {
     try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"))) {
       port = probe.getLocalPort();
     }
@@ -45,8 +47,8 @@ public final class PgBouncer implements AutoCloseable {
     Files.writeString(
         config,
         CONFIG.formatted(
-            database.address().getHostString(),
-            database.address().getPort(),
+            host.getHostString(),
+            host.getPort(),
             database.query("SELECT session_user"),
             password == null ? "" : "password='" + password.replace("'", "''") + "'",
             database.schema(),
@@ -67,6 +69,11 @@ public final class PgBouncer implements AutoCloseable {
 
   /** Starts it in front of {@code database}'s server, or skips the test if it is not installed. */
   public static PgBouncer start(TestDatabase database) {
+    return start(database, database.address());
+  }
+
+  /** Does the same for one of the database's hosts. */
+  public static PgBouncer start(TestDatabase database, InetSocketAddress host) {
     String path = System.getenv("PATH") + File.pathSeparator + "/usr/sbin";
     Optional<Path> program =
         Stream.of(path.split(File.pathSeparator))
@@ -75,7 +82,7 @@ public final class PgBouncer implements AutoCloseable {
             .findFirst();
     assumeTrue(program.isPresent(), "pgbouncer is not installed");
     try {
-      return new PgBouncer(program.get(), database);
+      return new PgBouncer(program.get(), database, host);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

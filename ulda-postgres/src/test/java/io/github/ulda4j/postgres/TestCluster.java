@@ -6,6 +6,7 @@ import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
 import io.zonky.test.db.postgres.util.LinuxUtils;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -71,17 +72,27 @@ public final class TestCluster implements AutoCloseable {
 
   /** Ends every process at once, with no checkpoint, so that the next start has to recover. */
   public void crash() {
-    pgCtl("stop", "immediate");
+    pgCtl("stop", "-m", "immediate");
   }
 
   /** Shuts the server down in good order. */
   public void stop() {
-    pgCtl("stop", "fast");
+    pgCtl("stop", "-m", "fast");
   }
 
   /** Starts the server on the same port, stopping it first if it runs, and waits until it is up. */
   public void restart() {
-    pgCtl("restart", "fast");
+    pgCtl("restart", "-m", "fast");
+  }
+
+  /** Turns a replica into a primary, and waits until it takes writes. */
+  void promote() {
+    pgCtl("promote");
+  }
+
+  /** Returns where it listens. */
+  public InetSocketAddress address() {
+    return new InetSocketAddress("127.0.0.1", port);
   }
 
   Path dataDirectory() {
@@ -94,9 +105,10 @@ public final class TestCluster implements AutoCloseable {
     reaper.close();
   }
 
-  private void pgCtl(String action, String mode) {
+  private void pgCtl(String action, String... options) {
     List<String> command = new ArrayList<>(unprivileged());
-    command.addAll(List.of(pgCtl.toString(), action, "-w", "-m", mode, "-D", data.toString()));
+    command.addAll(List.of(pgCtl.toString(), action, "-w", "-D", data.toString()));
+    command.addAll(List.of(options));
     command.addAll(List.of("-l", directory.resolve("log").toString()));
     try {
       Process process = new ProcessBuilder(command).redirectErrorStream(true).start();

@@ -1,6 +1,7 @@
 package io.github.ulda4j.postgres;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import java.net.InetSocketAddress;
 import java.net.URI;
@@ -10,6 +11,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.UUID;
+import java.util.stream.IntStream;
 import org.postgresql.ds.PGSimpleDataSource;
 
 /**
@@ -20,11 +22,16 @@ public final class TestDatabase implements AutoCloseable {
   private static String sharedUrl = System.getenv("ULDA_TEST_DATABASE");
 
   private final DatabaseUrl server;
-  private final String schema = "test_" + UUID.randomUUID().toString().replace("-", "");
+  private final String schema;
 
   private TestDatabase(String url) {
-    server = DatabaseUrl.parse(url);
-    execute("CREATE SCHEMA " + schema);
+    this(url, "test_" + UUID.randomUUID().toString().replace("-", ""));
+  }
+
+  private TestDatabase(String url, String schema) {
+    this.server = DatabaseUrl.parse(url);
+    this.schema = schema;
+    execute("CREATE SCHEMA IF NOT EXISTS " + schema);
   }
 
   /** Creates a schema on the shared server. */
@@ -35,6 +42,19 @@ public final class TestDatabase implements AutoCloseable {
   /** Creates a schema on a test's own server. Closing that server is enough to be rid of it. */
   public static TestDatabase on(TestCluster cluster) {
     return new TestDatabase(cluster.url());
+  }
+
+  /** Creates a schema on a primary and its replica. It follows a failover. */
+  public static TestDatabase on(TestClusterPair pair) {
+    return new TestDatabase(pair.url());
+  }
+
+  /** Creates a whole database, for a test that changes what all its schemas share. */
+  static TestDatabase inPublicOfNewDatabase(TestCluster cluster) {
+    TestDatabase maker = on(cluster);
+    maker.execute("CREATE DATABASE " + maker.schema);
+    return new TestDatabase(
+        cluster.url().replace("/postgres?", "/" + maker.schema + "?"), "public");
   }
 
   private static synchronized String sharedUrl() {
@@ -49,9 +69,9 @@ public final class TestDatabase implements AutoCloseable {
     return url(server.hosts());
   }
 
-  /** Returns the same URL for a proxy or a pooler on a loopback port. */
-  public String urlVia(int port) {
-    return url("127.0.0.1:" + port);
+  /** Returns the same URL for proxies or poolers on loopback ports. */
+  public String urlVia(int... ports) {
+    return url(IntStream.of(ports).mapToObj(port -> "127.0.0.1:" + port).collect(joining(",")));
   }
 
   /** Returns where the server listens. */

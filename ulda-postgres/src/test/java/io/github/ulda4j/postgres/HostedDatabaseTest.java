@@ -1,0 +1,239 @@
+package io.github.ulda4j.postgres;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.ulda4j.storage.Mutation;
+import io.github.ulda4j.storage.StorageException;
+import io.github.ulda4j.storage.StorageException.Kind;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Databases as hosting providers and administrators set them up. Each test has one to itself. */
+class HostedDatabaseTest extends Fixtures {
+  private static final String DEFAULT_GRANTS =
+      """
+      ALTER DEFAULT PRIVILEGES %1$s GRANT ALL ON TABLES TO anon, reporting, PUBLIC;
+      ALTER DEFAULT PRIVILEGES %1$s GRANT ALL ON SEQUENCES TO anon""";
+
+  @AutoClose private static final TestCluster CLUSTER = TestCluster.start("off");
+
+  private final TestDatabase hosted = TestDatabase.inPublicOfNewDatabase(CLUSTER);
+
+  @BeforeAll
+  static void createRoles() {
+    TestDatabase.on(CLUSTER)
+        .execute(
+            """
+            CREATE ROLE anon; CREATE ROLE app_group; CREATE USER reporting;
+            CREATE USER ulda_owner; CREATE USER ulda_server; CREATE USER app IN ROLE app_group""");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"IN SCHEMA public", ""})
+  void defaultGrantsDoNotReachOurTables(String scope) {
+    hosted.execute(DEFAULT_GRANTS.formatted(scope) + "; CREATE TABLE ulda_of_the_host ()");
+
+    open(hosted.url(), DEFAULTS);
+
+    assertThat(tablesOpenTo("anon")).isEqualTo("ulda_of_the_host");
+    assertThat(tablesOpenTo("reporting")).isEqualTo("ulda_of_the_host");
+  }
+
+  @Test
+  void tablesOfTheFirstFormatLoseTheirDefaultGrantsAndKeepThoseMadeByHand() throws IOException {
+    hosted.execute(DEFAULT_GRANTS.formatted("IN SCHEMA public"));
+    try (InputStream dump = getClass().getResourceAsStream("format-1.sql")) {
+      String sql = new String(dump.readAllBytes(), StandardCharsets.UTF_8);
+      hosted.execute(sql.replace("stored_format", "public"));
+    }
+    hosted.execute("GRANT SELECT ON ulda_log TO app");
+
+    open(hosted.url(), DEFAULTS).close();
+    hosted.execute("GRANT SELECT ON ulda_inbox TO reporting");
+    open(hosted.url(), DEFAULTS);
+
+    assertThat(tablesOpenTo("anon")).isNull();
+    assertThat(tablesOpenTo("app")).isEqualTo("ulda_log");
+    assertThat(tablesOpenTo("reporting")).isEqualTo("ulda_inbox");
+  }
+
+  @Test
+  void aRestoredTableLosesItsDefaultGrantsAgainAndRunningServersNotice() {
+    hosted.execute(DEFAULT_GRANTS.formatted("IN SCHEMA public"));
+    Watcher watcher = watch(open(hosted.url(), DEFAULTS));
+
+    hosted.execute(
+        "DROP TABLE ulda_resources; CREATE TABLE ulda_resources"
+            + " (id bigint PRIMARY KEY, version bigint, witness bytea, payload bytea)");
+    await().until(() -> watcher.losses.get() > 0);
+    open(hosted.url(), DEFAULTS);
+
+    assertThat(tablesOpenTo("anon")).isNull();
+  }
+
+  @Test
+  void aSchemaThatTheHostExposesToARoleWithoutLoginIsNoDifferent() {
+    hosted.execute(
+        "CREATE SCHEMA api; ALTER DEFAULT PRIVILEGES IN SCHEMA api GRANT ALL ON TABLES TO anon;"
+            + " CREATE TABLE api.ulda_of_the_host (); CREATE TABLE api.posts ()");
+
+    open(hosted.url() + "&currentSchema=api", DEFAULTS);
+
+    assertThat(tablesOpenTo("anon")).isEqualTo("ulda_of_the_host");
+  }
+
+  @Test
+  void theTwoRolesOfTheManualWork() {
+    hosted.execute(
+        """
+        CREATE SCHEMA ulda AUTHORIZATION ulda_owner;
+        GRANT USAGE ON SCHEMA ulda TO ulda_server;
+        ALTER DEFAULT PRIVILEGES FOR ROLE ulda_owner IN SCHEMA ulda
+          GRANT SELECT, INSERT, UPDATE, DELETE ON TABLES TO ulda_server""");
+    String url = hosted.url() + "&currentSchema=ulda&user=";
+    open(url + "ulda_owner", DEFAULTS).close();
+    Watcher watcher = watch(open(url + "ulda_server", SHORT_FEED));
+    PostgresStorage storage = open(url + "ulda_server", DEFAULTS);
+
+    write(storage, create(storage, "old"), "new");
+
+    watcher.awaitVersions(1L);
+    storage.checkReady();
+    await().until(() -> hosted.count("ulda.ulda_schema WHERE log_floor > 1") == 1);
+    watch(storage);
+  }
+
+  @Test
+  void theFirstStartWorksUnderAPublicationOfAllTables() {
+    hosted.execute("CREATE PUBLICATION everything FOR ALL TABLES");
+    Watcher watcher = watch(open(hosted.url(), SHORT_FEED));
+    PostgresStorage storage = open(hosted.url(), DEFAULTS);
+
+    write(storage, create(storage, "old"), "new");
+
+    watcher.awaitVersions(1L);
+    await().until(() -> hosted.count("ulda_log") == 0);
+  }
+
+  @Test
+  void aUserUnderSetRoleEndsItsSlowWrite() throws SQLException {
+    PostgresStorage storage = openWithShortCalls(urlOfApp() + "&options=-c%20role=app_group");
+    long id = create(storage, "old");
+
+    timeOutAWriteTo(storage, id);
+
+    awaitPayload(storage, id, "old");
+  }
+
+  @Test
+  void aUserWhoMayNotEndBackendsLosesOnlyTheRecordsOfASlowWriteUntilItEnds() throws SQLException {
+    hosted.execute("REVOKE EXECUTE ON FUNCTION pg_terminate_backend FROM PUBLIC");
+    LogCapture log = closeLater(new LogCapture());
+    PostgresStorage storage = openWithShortCalls(urlOfApp());
+    long id = create(storage, "old");
+    long other = create(storage, "other");
+
+    Connection gate = timeOutAWriteTo(storage, id);
+
+    assertThat(payload(storage, other)).isEqualTo("other");
+    write(storage, other, "new");
+    assertThat(failure(() -> read(storage, id)).kind()).isEqualTo(Kind.UNAVAILABLE);
+    assertThat(log.text.toString()).contains("may not call pg_terminate_backend");
+    gate.close();
+    await().ignoreException(StorageException.class).until(() -> read(storage, id) != null);
+  }
+
+  @Test
+  void anOldSnapshotDoesNotMakePollsAndSweepsVisitDeadRows() throws SQLException {
+    int commits = 20_000;
+    Watcher watcher = watch(open(hosted.url(), DEFAULTS.withFeedTimeout(Duration.ofSeconds(5))));
+    PostgresStorage writer = open(hosted.url(), DEFAULTS);
+    long id = create(writer, "old");
+    Connection dump = closeLater(hosted.dataSource().getConnection());
+    dump.setAutoCommit(false);
+    dump.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+    dump.createStatement().execute("SELECT count(*) FROM ulda_inbox");
+    hosted.execute(
+        """
+        WITH logged AS (
+          INSERT INTO ulda_log (batch_sizes, ids, versions, witness_sizes, payload_sizes, data)
+          SELECT '{}', '{}', '{}', '{}', '{}', '' FROM generate_series(1, %d) RETURNING seq)
+        INSERT INTO ulda_inbox SELECT m.id, seq, 4096, now() FROM logged, ulda_members m"""
+            .formatted(commits));
+    await().until(() -> hosted.count("ulda_log") == 0);
+
+    // Each measurement spans several polls and two sweeps.
+    await()
+        .untilAsserted(
+            () -> {
+              long before = rowsVisited();
+              long beats = hosted.count("ulda_members, generate_series(1, beats)");
+              await().until(() -> hosted.count("ulda_members WHERE beats > " + (beats + 3)) == 1);
+              assertThat(rowsVisited() - before).isLessThan(commits);
+            });
+    write(writer, id, "new");
+    watcher.awaitVersions(1L);
+  }
+
+  @Test
+  void aCopyWhoseSequenceStartsAgainStillDelivers() {
+    PostgresStorage writer = open(hosted.url(), DEFAULTS);
+    long id = create(writer, "old");
+    hosted.execute("UPDATE ulda_schema SET log_floor = 1001, log_mark = 1000");
+    Watcher watcher = watch(open(hosted.url(), DEFAULTS));
+
+    write(writer, id, "new");
+
+    watcher.awaitVersions(1L);
+  }
+
+  private long rowsVisited() {
+    return Long.parseLong(
+        hosted.query(
+            "SELECT sum(idx_tup_read) FROM pg_stat_user_indexes"
+                + " WHERE relname IN ('ulda_inbox', 'ulda_log')"));
+  }
+
+  /** Returns the connection that holds the write up. */
+  private Connection timeOutAWriteTo(PostgresStorage storage, long id) throws SQLException {
+    hosted.execute(
+        """
+        CREATE TABLE gate (); GRANT ALL ON gate TO PUBLIC;
+        CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0
+          AS $$ BEGIN LOCK public.gate; RETURN NULL; END $$;
+        CREATE TRIGGER pause AFTER UPDATE ON ulda_resources
+          FOR EACH ROW WHEN (new.payload = 'slow') EXECUTE FUNCTION pause()""");
+    Connection gate = closeLater(hosted.dataSource().getConnection());
+    gate.setAutoCommit(false);
+    gate.createStatement().execute("LOCK gate");
+    List<Mutation> slow = List.of(update(storage, id, "slow"));
+    assertThat(failure(() -> storage.apply(slow)).kind()).isEqualTo(Kind.UNKNOWN);
+    return gate;
+  }
+
+  private String urlOfApp() {
+    open(hosted.url(), DEFAULTS).close();
+    hosted.execute(
+        "GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO app_group");
+    return hosted.url() + "&user=app";
+  }
+
+  private String tablesOpenTo(String role) {
+    return hosted.query(
+        """
+        SELECT string_agg(relname, ' ') FROM pg_class
+        WHERE relname LIKE 'ulda%%' AND relkind IN ('r', 'S')
+          AND has_table_privilege('%s', oid, 'SELECT, INSERT, UPDATE, DELETE, TRUNCATE')"""
+            .formatted(role));
+  }
+}
