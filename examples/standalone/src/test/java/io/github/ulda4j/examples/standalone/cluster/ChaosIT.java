@@ -2,7 +2,7 @@ package io.github.ulda4j.examples.standalone.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.ulda4j.postgres.TestCluster;
+import io.github.ulda4j.postgres.TestClusterPair;
 import io.github.ulda4j.testkit.Transport;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +22,7 @@ class ChaosIT {
   private static final List<Transport> TRANSPORTS =
       List.of(Transport.WEBSOCKET, Transport.WEBSOCKET, Transport.UPGRADE, Transport.POLLING);
 
-  @AutoClose private final TestCluster postgres = TestCluster.start();
+  @AutoClose private final TestClusterPair postgres = new TestClusterPair();
 
   @Test
   void nothingIsLostUnderRandomFaults() {
@@ -41,7 +41,7 @@ class ChaosIT {
       cluster.servers.forEach(load::awaitProgress);
 
       cluster.server(1).kill();
-      cluster.server(2).link.refuse();
+      cluster.server(2).link().refuse();
       cluster.awaitThat("the log grows", () -> cluster.database.count("ulda_log") > 200);
 
       cluster.awaitThat("both leases end", () -> cluster.database.count("ulda_members") == 1);

@@ -4,6 +4,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.github.ulda4j.postgres.PgBouncer;
 import io.github.ulda4j.postgres.TestCluster;
+import io.github.ulda4j.postgres.TestClusterPair;
 import io.github.ulda4j.postgres.TestDatabase;
 import io.github.ulda4j.testkit.Entry;
 import java.net.InetSocketAddress;
@@ -17,38 +18,41 @@ import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
-/** Three server processes on one schema of a PostgreSQL that runs with fsync on. */
+/**
+ * Three server processes on one schema of a PostgreSQL and its replica, which run with fsync on.
+ */
 final class Cluster implements AutoCloseable {
   static final Duration PATIENCE = Duration.ofSeconds(90);
 
-  final TestCluster postgres;
+  final TestClusterPair postgres;
   final TestDatabase database;
   final List<Server> servers;
-  private final Runnable closePooler;
+  private final List<PgBouncer> poolers;
 
-  private Cluster(
-      TestCluster postgres,
-      TestDatabase database,
-      InetSocketAddress address,
-      Runnable closePooler) {
+  private Cluster(TestClusterPair postgres, boolean pooled) {
     this.postgres = postgres;
-    this.database = database;
-    this.closePooler = closePooler;
-    servers = Stream.generate(() -> new Server(address, database::urlVia)).limit(3).toList();
+    database = TestDatabase.on(postgres);
+    List<InetSocketAddress> hosts = postgres.hosts().stream().map(TestCluster::address).toList();
+    poolers =
+        hosts.stream().filter(host -> pooled).map(host -> PgBouncer.start(database, host)).toList();
+    List<InetSocketAddress> targets =
+        pooled
+            ? poolers.stream()
+                .map(pooler -> new InetSocketAddress("127.0.0.1", pooler.port()))
+                .toList()
+            : hosts;
+    servers =
+        Stream.generate(() -> new Server(postgres, targets, database::urlVia)).limit(3).toList();
   }
 
   /** Starts the servers all at once, on an empty schema. */
-  static Cluster direct(TestCluster postgres) {
-    TestDatabase database = TestDatabase.on(postgres);
-    return new Cluster(postgres, database, database.address(), () -> {});
+  static Cluster direct(TestClusterPair postgres) {
+    return new Cluster(postgres, false);
   }
 
-  /** The same behind PgBouncer in transaction mode. Skips the test if that is not installed. */
-  static Cluster pooled(TestCluster postgres) {
-    TestDatabase database = TestDatabase.on(postgres);
-    PgBouncer pooler = PgBouncer.start(database);
-    return new Cluster(
-        postgres, database, new InetSocketAddress("127.0.0.1", pooler.port()), pooler::close);
+  /** The same behind a PgBouncer on each host. Skips the test if that is not installed. */
+  static Cluster pooled(TestClusterPair postgres) {
+    return new Cluster(postgres, true);
   }
 
   Server server(int index) {
@@ -72,7 +76,7 @@ final class Cluster implements AutoCloseable {
   /** Mends every link, starts what was stopped, and waits until all are ready. */
   void heal() {
     for (Server server : servers) {
-      server.link.heal();
+      server.link().heal();
       if (!server.isWanted()) {
         server.start();
       }
@@ -114,6 +118,6 @@ final class Cluster implements AutoCloseable {
   @Override
   public void close() {
     servers.forEach(Server::close);
-    closePooler.run();
+    poolers.forEach(PgBouncer::close);
   }
 }

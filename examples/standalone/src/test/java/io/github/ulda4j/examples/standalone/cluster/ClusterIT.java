@@ -8,7 +8,7 @@ import static io.github.ulda4j.examples.standalone.cluster.Version.SMALL;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ulda4j.examples.standalone.cluster.Event.Outcome;
-import io.github.ulda4j.postgres.TestCluster;
+import io.github.ulda4j.postgres.TestClusterPair;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -24,13 +24,13 @@ import org.junit.jupiter.api.Test;
 class ClusterIT {
   private static final long SEED = 1;
 
-  private static TestCluster postgres;
+  private static TestClusterPair postgres;
   private static Cluster cluster;
   private Run run;
 
   @BeforeAll
   static void start() {
-    postgres = TestCluster.start();
+    postgres = new TestClusterPair();
     cluster = Cluster.direct(postgres);
   }
 
@@ -121,13 +121,13 @@ class ClusterIT {
     watcher.read(ids);
     cluster.expireDeadMembers();
 
-    watcher.server.link.refuse();
+    watcher.server.link().refuse();
     writer.update(ids);
     writer.update(ids);
     writer.write(run.history.delete(ids), false);
     assertThat(cluster.database.count("ulda_log WHERE position('payload:' in data) > 0"))
         .isGreaterThanOrEqualTo(2);
-    watcher.server.link.heal();
+    watcher.server.link().heal();
     watcher.catchUp();
 
     assertThat(watcher.notifications()).hasSize(3);
@@ -144,15 +144,15 @@ class ClusterIT {
     cutOff.read(ids);
     elsewhere.read(ids);
 
-    cutOff.server.link.blackHole();
+    cutOff.server.link().blackHole();
     writer.update(ids);
     cutOff.catchUp();
     elsewhere.catchUp();
 
     assertThat(cutOff.isConnected()).isFalse();
     assertThat(elsewhere.notifications()).hasSize(1);
-    cutOff.server.link.heal();
-    cutOff.server.link.cut();
+    cutOff.server.link().heal();
+    cutOff.server.link().cut();
     run.verify();
     // An empty log shows that it has caught up again.
     cluster.expireDeadMembers();
@@ -163,7 +163,7 @@ class ClusterIT {
   void aWriteThatCommitsAfterItsServerGaveUpStillReachesThatServersWatchers() {
     Client writer = run.connect(0);
     List<Long> ids = writer.create(1, SMALL);
-    Runnable release = writer.server.link.delayRequestWith(Version.MARKER);
+    Runnable release = writer.server.link().delayRequestWith(Version.MARKER);
     Event.Write late = writer.write(run.history.update(ids, SMALL), false);
     assertThat(late.outcome()).isEqualTo(UNANSWERED);
     Client watcher = run.connect(0);
@@ -221,8 +221,10 @@ class ClusterIT {
 
   @Test
   void nothingIsLostWhenFaultsStrikeUnderLoad() {
-    // These two are slow, and have tests of their own.
-    EnumSet<Fault> faults = EnumSet.complementOf(EnumSet.of(Fault.TERMINATE, Fault.SILENT_LINK));
+    // These are slow, and have tests of their own.
+    EnumSet<Fault> faults =
+        EnumSet.complementOf(
+            EnumSet.of(Fault.TERMINATE, Fault.SILENT_LINK, Fault.FAILOVER_AFTER_CANCEL));
     try (Workload load = new Workload(run, SEED)) {
       Fault.inflict(List.copyOf(faults), load, SEED);
 

@@ -21,6 +21,12 @@ enum Fault {
   DATABASE_CRASH(3),
   /** PostgreSQL stops in good order and starts again. */
   DATABASE_RESTART(1),
+  /** The primary dies, and its synchronous replica takes over. */
+  FAILOVER(2),
+  /** The same, after the replica was away and the commits that waited for it were revealed. */
+  FAILOVER_AFTER_CANCEL(1),
+  /** An asynchronous replica takes over, and lacks a commit that a watcher has seen. */
+  LOSSY_FAILOVER(2),
   /** The server's connections to the database are closed. */
   DATABASE_CUT(3),
   /** The server cannot reach the database while the others go on writing. */
@@ -83,27 +89,30 @@ enum Fault {
         server.start();
       }
       case DATABASE_CRASH -> {
-        cluster.postgres.crash();
-        cluster.postgres.restart();
+        cluster.postgres.primary().crash();
+        cluster.postgres.primary().restart();
       }
-      case DATABASE_RESTART -> cluster.postgres.restart();
-      case DATABASE_CUT -> server.link.cut();
+      case DATABASE_RESTART -> cluster.postgres.primary().restart();
+      case FAILOVER -> Failovers.synchronous(load, server);
+      case FAILOVER_AFTER_CANCEL -> Failovers.afterCancel(load, server);
+      case LOSSY_FAILOVER -> Failovers.lossy(load, server, cluster.server(victim + 1));
+      case DATABASE_CUT -> server.link().cut();
       case PARTITION -> {
-        server.link.refuse();
+        server.link().refuse();
         load.awaitProgress(cluster.server(victim + 1));
-        server.link.heal();
+        server.link().heal();
       }
-      case SILENT_LINK -> server.link.freeze();
+      case SILENT_LINK -> server.link().freeze();
       case SWALLOWED_COMMIT ->
           load.awaitWrites(
-              server, Outcome.UNANSWERED, 1, () -> server.link.swallowReplyTo(Version.MARKER));
+              server, Outcome.UNANSWERED, 1, () -> server.link().swallowReplyTo(Version.MARKER));
       case LATE_COMMIT -> {
         List<Runnable> held = new ArrayList<>();
         load.awaitWrites(
             server,
             Outcome.UNANSWERED,
             1,
-            () -> held.add(server.link.delayRequestWith(Version.MARKER)));
+            () -> held.add(server.link().delayRequestWith(Version.MARKER)));
         held.forEach(Runnable::run);
       }
       case EXPULSION ->

@@ -5,30 +5,38 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.ulda4j.examples.standalone.ServerProcess;
 import io.github.ulda4j.examples.standalone.cluster.Event.Outcome;
 import io.github.ulda4j.postgres.TcpProxy;
+import io.github.ulda4j.postgres.TestClusterPair;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLongArray;
-import java.util.function.IntFunction;
+import java.util.function.Function;
 
 /** A place in the cluster, which one process after another fills. */
 final class Server implements AutoCloseable {
   private static final String LISTENING = "is listening on";
   private static final int CANNOT_START = 1;
 
-  /** Carries everything between this server and the database. */
-  final TcpProxy link;
-
+  private final TestClusterPair postgres;
+  private final List<TcpProxy> links;
   private final ServerProcess.Launcher launcher;
   private final AtomicLongArray writes = new AtomicLongArray(Outcome.values().length);
   private volatile ServerProcess process;
   private boolean wanted;
 
-  Server(InetSocketAddress database, IntFunction<String> urlVia) {
-    link = new TcpProxy(database);
-    launcher = ServerProcess.with("--database", urlVia.apply(link.port()));
+  Server(TestClusterPair postgres, List<InetSocketAddress> hosts, Function<int[], String> urlVia) {
+    this.postgres = postgres;
+    links = hosts.stream().map(TcpProxy::new).toList();
+    launcher =
+        ServerProcess.with(
+            "--database", urlVia.apply(links.stream().mapToInt(TcpProxy::port).toArray()));
     start();
+  }
+
+  /** Returns what carries everything between this server and the current primary. */
+  TcpProxy link() {
+    return links.get(postgres.hosts().indexOf(postgres.primary()));
   }
 
   /** Starts a process, and does not wait for it. */
@@ -105,6 +113,6 @@ final class Server implements AutoCloseable {
   @Override
   public void close() {
     process.close();
-    link.close();
+    links.forEach(TcpProxy::close);
   }
 }

@@ -14,6 +14,8 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.BiConsumer;
 
 /**
@@ -39,6 +41,7 @@ final class Workload implements AutoCloseable {
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final List<CompletableFuture<Void>> actors = new ArrayList<>();
   private final List<AtomicLong> drops = new ArrayList<>();
+  private final ReadWriteLock pause = new ReentrantReadWriteLock(true);
   private volatile boolean stopped;
 
   Workload(Run run, long seed) {
@@ -86,6 +89,16 @@ final class Workload implements AutoCloseable {
         });
   }
 
+  /** Does something while no client has a command under way. */
+  void whilePaused(Runnable action) {
+    pause.writeLock().lock();
+    try {
+      action.run();
+    } finally {
+      pause.writeLock().unlock();
+    }
+  }
+
   /** Returns how many connections to a server have ended against their client's will. */
   long drops(Server server) {
     return drops.get(run.cluster.servers.indexOf(server)).get();
@@ -121,7 +134,12 @@ final class Workload implements AutoCloseable {
         client = run.tryConnect(server, transport).orElse(null);
         continue;
       }
-      role.accept(client, random);
+      pause.readLock().lock();
+      try {
+        role.accept(client, random);
+      } finally {
+        pause.readLock().unlock();
+      }
       boolean connected = client.isConnected();
       dropped.addAndGet(connected ? 0 : 1);
       if (!connected || random.nextInt(300) == 0) {
