@@ -80,9 +80,7 @@ final class Fence {
       throw e;
     } finally {
       if (!known) {
-        epoch.incrementAndGet();
-        abandoned.put(call, Arrays.stream(ids).sorted().toArray());
-        settle();
+        abandon(call, ids);
       }
     }
   }
@@ -124,6 +122,17 @@ final class Fence {
   void awaitRunningWrites(Lease lease, Duration limit) throws SQLException {
     if (!lease.awaitNoRow(limit, "SELECT pid" + AMONG, lockSpace, runningCalls(lease))) {
       throw StorageException.unavailable("PostgreSQL: another server's write does not end");
+    }
+  }
+
+  private void abandon(long call, long[] ids) {
+    epoch.incrementAndGet();
+    abandoned.put(call, Arrays.stream(ids).sorted().toArray());
+    // A forced stop interrupts the call, and relies on the write having ended when it returns.
+    boolean interrupted = Thread.interrupted();
+    settle();
+    if (interrupted) {
+      Thread.currentThread().interrupt();
     }
   }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StorageException.Kind;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
@@ -56,6 +57,24 @@ class NetworkFaultsTest extends Fixtures {
     assertThat(failure.kind()).isEqualTo(Kind.UNKNOWN);
     assertThat(failure).hasMessageContaining("in time");
     assertThat(payload(storage, id)).isEqualTo("old");
+  }
+
+  @Test
+  void aStatementHasEndedWhenItsInterruptedCallThrows() throws Exception {
+    // No upkeep comes to the call's aid.
+    PostgresOptions options = SHORT_CALLS.withFeedTimeout(Duration.ofDays(1));
+    PostgresStorage storage =
+        openWithShortCalls(database.url(), () -> PostgresStorage.open(database.url(), options));
+    List<Mutation> update = List.of(update(storage, create(storage, "old"), "slow"));
+    trigger("UPDATE", "PERFORM pg_sleep(100)");
+    Thread writer = new Thread(() -> failure(() -> storage.apply(update)));
+    writer.start();
+    await().until(() -> runningWrites() == 1);
+
+    writer.interrupt();
+    writer.join();
+
+    assertThat(runningWrites()).isZero();
   }
 
   @Test
