@@ -181,10 +181,11 @@ public abstract class ChangeFeedContract {
     Server writer = join();
     Server other = join();
     List<Resource> rows = insert(writer.storage, 1);
+    int large = (int) Math.min(LARGE, writer.storage.maxRecordBytes());
 
     assertHears(
         other,
-        List.of(update(writer, rows, LARGE), update(writer, rows, LARGE), update(writer, rows, 1)));
+        List.of(update(writer, rows, large), update(writer, rows, large), update(writer, rows, 1)));
   }
 
   @Test

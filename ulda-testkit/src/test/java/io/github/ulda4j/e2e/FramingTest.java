@@ -232,6 +232,21 @@ class FramingTest {
   }
 
   @OnBothTransports
+  void aStepWithARepeatedKeyEndsItsUpload(Transport transport) throws Exception {
+    RawClient client = rig.raw(transport);
+    String begun = client.call("transfer", Map.of("kind", "begin", "action", "create", "count", 1));
+    String token = new JSONObject(begun).getString("token");
+
+    client.send(
+        "421[\"ulda:transfer\",{\"kind\":\"append\",\"token\":\"%s\",\"items\":[],\"items\":[]}]"
+            .formatted(token));
+
+    assertThat(client.ack(1)).contains("invalid_request");
+    assertThat(client.call("transfer", Map.of("kind", "cancel", "token", token)))
+        .contains("invalid_request");
+  }
+
+  @OnBothTransports
   void anEventNamedDisconnectIsOnlyAnUnknownCommand(Transport transport) throws Exception {
     OwnedRecord record = rig.stored();
     RawClient client = rig.raw(transport);

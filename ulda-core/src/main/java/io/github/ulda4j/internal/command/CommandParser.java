@@ -17,8 +17,7 @@ import org.jspecify.annotations.Nullable;
  * Turns one event into a {@link Command}. The whole shape is checked before any size.
  *
  * <p>The event is a tree of {@link List}, {@link Map}, {@link String}, {@link Number} and {@link
- * Attachment}. Any other value fits nowhere, which is how a decoder marks an object with a repeated
- * key.
+ * Attachment}. A decoder marks an object with a repeated key by adding a field to it.
  */
 public final class CommandParser {
   private static final int MAX_ID_DIGITS = 19;

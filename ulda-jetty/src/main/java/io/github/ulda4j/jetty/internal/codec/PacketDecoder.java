@@ -32,8 +32,8 @@ public final class PacketDecoder {
   private static final int VALUE_BYTES = 64;
   private static final String ROOT = "/";
 
-  /** Takes the place of an object with a repeated key, and so fails every command's validation. */
-  private static final Object REPEATED_KEY = new Object();
+  /** An object with a repeated key gains this field, and so fails every command's validation. */
+  private static final String REPEATED_KEY = "(repeated key)";
 
   /** Names are not shared between packets, so that no client can fill or poison a common table. */
   private static final JsonFactory JSON =
@@ -187,7 +187,10 @@ public final class PacketDecoder {
     values += count;
     if (fields.size() < count) {
       repeatedKey = true;
-      return REPEATED_KEY;
+      // The other fields stay, so that a step with this fault still names the upload that it
+      // spoils.
+      fields.put(REPEATED_KEY, null);
+      return fields;
     }
     if (attachments > 0 && count == 2 && Objects.equals(fields.get("_placeholder"), true)) {
       if (fields.get("num") instanceof Integer index && index >= 0 && index < attachments) {
