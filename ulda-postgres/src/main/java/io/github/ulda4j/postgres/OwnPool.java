@@ -43,6 +43,9 @@ final class OwnPool implements Connections {
     properties.setProperty("prepareThreshold", "1");
     properties.setProperty("maxSendBufferSize", "131072");
     properties.putAll(url.properties());
+    if (url.addresses().socketDirectory() != null) {
+      properties.setProperty(AbortableSockets.DIRECTORY, url.addresses().socketDirectory());
+    }
     properties.setProperty("logServerErrorDetail", "false");
     try {
       connect().close();

@@ -6,11 +6,12 @@ public final class DatabaseUrls {
 
   /** Returns the part of a URL that messages and the driver's log may show. */
   public static String shown(String url) {
-    return DatabaseUrl.parse(url).jdbc();
+    DatabaseUrl parsed = DatabaseUrl.parse(url, LibpqDefaults.NONE);
+    return parsed.hosts() + " " + parsed.jdbc();
   }
 
-  /** Returns the password of a URL, or null. */
+  /** Returns the password of a URL, or an empty text. */
   public static String password(String url) {
-    return DatabaseUrl.parse(url).properties().get("password");
+    return DatabaseUrl.parse(url, LibpqDefaults.NONE).properties().getOrDefault("password", "");
   }
 }
