@@ -1,13 +1,11 @@
 package io.github.ulda4j.examples.sqlite;
 
 import io.github.ulda4j.storage.StorageException;
-import java.io.File;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.BlockingDeque;
@@ -23,13 +21,17 @@ import org.sqlite.SQLiteErrorCode;
  */
 final class Database implements AutoCloseable {
   private static final int READERS = 10;
-  private static final long MAX_LOG_BYTES = 64 << 20;
+
+  /** Enough room to open the database and to delete a few records. */
+  private static final long SMALL_WRITE_BYTES = 64 << 10;
 
   private final Session lock;
   private final Session writer;
   private final List<Session> readers;
   private final BlockingDeque<Session> idleReaders;
-  private final File log;
+  private final Disk disk;
+  private final WriteAheadLog log;
+  private boolean lastWriteFailed;
 
   private Database(Path directory) {
     SQLiteConfig locking = new SQLiteConfig();
@@ -41,7 +43,8 @@ final class Database implements AutoCloseable {
     writer = new Session(file, durable());
     readers = Stream.generate(() -> new Session(file, durable())).limit(READERS).toList();
     idleReaders = new LinkedBlockingDeque<>(readers);
-    log = directory.resolve("ulda.db-wal").toFile();
+    disk = new Disk(directory);
+    log = new WriteAheadLog(file, disk);
   }
 
   private static SQLiteConfig durable() {
@@ -49,24 +52,34 @@ final class Database implements AutoCloseable {
     config.setJournalMode(SQLiteConfig.JournalMode.WAL);
     config.setSynchronous(SQLiteConfig.SynchronousMode.FULL);
     config.enableFullSync(true); // On macOS, a plain fsync stops at the drive's cache.
-    config.setBusyTimeout(10_000);
+    config.setBusyTimeout(WriteAheadLog.BUSY_MILLIS);
     config.setGetGeneratedKeys(false); // It costs a query for each insert.
     return config;
   }
 
   /** Takes the directory, and runs those of the migrations that its database has not had. */
   static Database open(Path directory, List<String> migrations) {
-    Database database = new Database(directory);
     try {
       Files.createDirectories(directory);
-      database.lock();
-      database.write(session -> migrate(session, migrations));
-      return database;
-    } catch (IOException | SQLException | StorageException e) {
-      database.close();
-      throw StorageException.unavailable(
-          "cannot use the data directory " + directory.toAbsolutePath() + ": " + reason(e));
+      NativeLibrary.load(directory);
+    } catch (IOException e) {
+      throw unusable(directory, e);
     }
+    Database database = new Database(directory);
+    try {
+      database.lock();
+      database.writeEvenIfFull(session -> migrate(session, migrations));
+      database.log.makeRoomFor(0);
+      return database;
+    } catch (SQLException | StorageException e) {
+      database.close();
+      throw unusable(directory, e);
+    }
+  }
+
+  private static StorageException unusable(Path directory, Exception failure) {
+    return StorageException.unavailable(
+        "cannot use the data directory " + directory.toAbsolutePath() + ": " + reason(failure));
   }
 
   /** The JDK gives these two failures no words, only a path. */
@@ -95,10 +108,7 @@ final class Database implements AutoCloseable {
   }
 
   private static int migrate(Session session, List<String> migrations) throws SQLException {
-    int version;
-    try (ResultSet row = session.query("PRAGMA user_version")) {
-      version = row.getInt(1);
-    }
+    int version = (int) session.number("PRAGMA user_version");
     if (version > migrations.size()) {
       throw StorageException.unavailable(
           "a newer release wrote it (schema version "
@@ -126,17 +136,63 @@ final class Database implements AutoCloseable {
     }
   }
 
-  /** Runs one transaction. If it fails, the exception says what became of it. */
-  synchronized <T> T write(Session.Work<T> work) {
+  /**
+   * Runs one transaction that stores about this many bytes. If it fails, the exception says what
+   * became of it.
+   */
+  synchronized <T> T write(long bytes, Session.Work<T> work) {
+    return transact(
+        bytes,
+        session -> {
+          if (!log.makeRoomFor(bytes)) {
+            throw WriteAheadLog.diskFull();
+          }
+          T result = work.run(session);
+          log.checkGrowth(session);
+          return result;
+        });
+  }
+
+  /** Runs one transaction that stores nothing new, and spends the disk's reserve if it must. */
+  synchronized <T> T writeEvenIfFull(Session.Work<T> work) {
+    disk.provide(SMALL_WRITE_BYTES);
+    for (long bytes = SMALL_WRITE_BYTES; ; bytes *= 2) {
+      try {
+        return transact(0, work);
+      } catch (StorageException e) {
+        if (e.kind() != StorageException.Kind.FULL || !disk.release(bytes)) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  /** Throws unless a transaction can commit. It syncs the disk only after a write has failed. */
+  synchronized void checkWritable() {
+    boolean suspect = lastWriteFailed;
+    writeEvenIfFull(
+        session ->
+            suspect
+                ? session.update("PRAGMA user_version = " + session.number("PRAGMA user_version"))
+                : 0);
+  }
+
+  private <T> T transact(long bytes, Session.Work<T> work) {
     Function<String, StorageException> failure = StorageException::unavailable;
     try {
-      writer.run(this::begin);
+      writer.run(
+          session -> {
+            log.trim(session, bytes);
+            return session.update("BEGIN IMMEDIATE");
+          });
       failure = StorageException::rolledBack;
       T result = writer.run(work);
       failure = StorageException::unknown;
       writer.run(session -> session.update("COMMIT"));
+      lastWriteFailed = false;
       return result;
     } catch (SQLException e) {
+      lastWriteFailed = true;
       String message = "SQLite could not write: " + e.getMessage();
       if (e.getErrorCode() == SQLiteErrorCode.SQLITE_FULL.code
           || e.getErrorCode() == SQLiteErrorCode.SQLITE_TOOBIG.code) {
@@ -144,14 +200,6 @@ final class Database implements AutoCloseable {
       }
       throw failure.apply(message);
     }
-  }
-
-  private int begin(Session session) throws SQLException {
-    // SQLite never shrinks its log, and cannot even reuse it for as long as reads overlap.
-    if (log.length() > MAX_LOG_BYTES) {
-      session.query("PRAGMA wal_checkpoint(TRUNCATE)").close();
-    }
-    return session.update("BEGIN IMMEDIATE");
   }
 
   @Override

@@ -49,6 +49,13 @@ final class Session implements AutoCloseable {
     return bind(sql, parameters).executeQuery();
   }
 
+  /** Returns the first value of the first row. */
+  long number(String sql) throws SQLException {
+    try (ResultSet row = query(sql)) {
+      return row.getLong(1);
+    }
+  }
+
   /** Returns the number of rows changed. */
   int update(String sql, Object... parameters) throws SQLException {
     PreparedStatement statement = bind(sql, parameters);

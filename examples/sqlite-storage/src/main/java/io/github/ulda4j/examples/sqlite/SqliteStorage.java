@@ -14,6 +14,7 @@ import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,6 +52,9 @@ public final class SqliteStorage implements GroupCommitStorage {
       "INSERT INTO resource VALUES (?, ?, ?) ON CONFLICT (id) DO NOTHING";
   private static final String UPDATE = "UPDATE resource SET witness = ?, payload = ? WHERE id = ?";
   private static final String DELETE = "DELETE FROM resource WHERE id = ?";
+
+  /** The driver lets a row have a billion bytes, and its witness and header need a few of them. */
+  private static final long MAX_RECORD_BYTES = 1_000_000_000 - 1024;
 
   private final Database database;
 
@@ -112,6 +116,7 @@ public final class SqliteStorage implements GroupCommitStorage {
   @Override
   public long[] create(List<NewResource> batch) {
     return database.write(
+        batch.stream().mapToLong(resource -> resource.payload().length).sum(),
         session -> {
           long[] ids = new long[batch.size()];
           for (int i = 0; i < ids.length; i++) {
@@ -126,23 +131,34 @@ public final class SqliteStorage implements GroupCommitStorage {
 
   @Override
   public boolean[] applyGroup(List<List<Mutation>> batches) {
+    LongSummaryStatistics updates =
+        batches.stream()
+            .flatMap(List::stream)
+            .filter(Mutation.Update.class::isInstance)
+            .mapToLong(update -> ((Mutation.Update) update).payload().length)
+            .summaryStatistics();
+    Session.Work<boolean[]> work = session -> compareAndSet(session, batches);
+    return updates.getCount() == 0
+        ? database.writeEvenIfFull(work)
+        : database.write(updates.getSum(), work);
+  }
+
+  /** There is one writer at a time, so nothing changes between comparing and setting. */
+  private static boolean[] compareAndSet(Session session, List<List<Mutation>> batches)
+      throws SQLException {
     long[] ids = batches.stream().flatMap(List::stream).mapToLong(Mutation::id).toArray();
-    return database.write(
-        session -> {
-          // There is one writer at a time, so nothing changes between comparing and setting.
-          Iterator<@Nullable StoredWitness> stored = witnesses(session, ids).iterator();
-          boolean[] applied = new boolean[batches.size()];
-          for (int i = 0; i < applied.length; i++) {
-            applied[i] = true;
-            for (Mutation mutation : batches.get(i)) {
-              applied[i] &= isExpected(mutation, stored.next());
-            }
-            if (applied[i]) {
-              set(session, batches.get(i));
-            }
-          }
-          return applied;
-        });
+    Iterator<@Nullable StoredWitness> stored = witnesses(session, ids).iterator();
+    boolean[] applied = new boolean[batches.size()];
+    for (int i = 0; i < applied.length; i++) {
+      applied[i] = true;
+      for (Mutation mutation : batches.get(i)) {
+        applied[i] &= isExpected(mutation, stored.next());
+      }
+      if (applied[i]) {
+        set(session, batches.get(i));
+      }
+    }
+    return applied;
   }
 
   private static boolean isExpected(Mutation mutation, @Nullable StoredWitness stored) {
@@ -157,6 +173,18 @@ public final class SqliteStorage implements GroupCommitStorage {
         session.update(DELETE, mutation.id());
       }
     }
+  }
+
+  @Override
+  public long maxRecordBytes() {
+    return MAX_RECORD_BYTES;
+  }
+
+  /** A full disk counts as ready while deletes commit, since clients must reach it to make room. */
+  @Override
+  public void checkReady() throws InterruptedException {
+    database.checkWritable();
+    readWitnesses(new long[] {1});
   }
 
   /** Waits for the calls that are running, and gives up the directory. */

@@ -38,13 +38,13 @@ class DatabaseTest {
 
   @Test
   void everyCommitIsSyncedToAWriteAheadLog() {
-    assertThat(database.write(value("PRAGMA journal_mode"))).isEqualTo("wal");
-    assertThat(database.write(value("PRAGMA synchronous"))).as("FULL").isEqualTo("2");
+    assertThat(database.write(0, value("PRAGMA journal_mode"))).isEqualTo("wal");
+    assertThat(database.write(0, value("PRAGMA synchronous"))).as("FULL").isEqualTo("2");
   }
 
   @Test
   void onlyTheMissingMigrationsRun() throws Exception {
-    database.write(session -> session.update(INSERT, 1));
+    database.write(0, session -> session.update(INSERT, 1));
     database.close();
 
     database = Database.open(directory, List.of(CREATE, "ALTER TABLE item ADD size DEFAULT 7"));
@@ -60,7 +60,7 @@ class DatabaseTest {
     FutureTask<Integer> write =
         new FutureTask<>(
             () ->
-                database.write(
+                database.write(0, 
                     session -> {
                       session.update(INSERT, 8 << 20);
                       written.complete(null);
@@ -82,7 +82,7 @@ class DatabaseTest {
     assertThatExceptionOfType(StorageException.class)
         .isThrownBy(
             () ->
-                database.write(
+                database.write(0, 
                     session -> {
                       session.query("PRAGMA max_page_count = 10").close();
                       session.update(INSERT, 1);
@@ -90,45 +90,78 @@ class DatabaseTest {
                     }))
         .returns(StorageException.Kind.FULL, StorageException::kind);
 
-    database.write(session -> session.update(INSERT, 1));
+    database.write(0, session -> session.update(INSERT, 1));
     assertThat(database.read(value(COUNT))).isEqualTo("1");
   }
 
   @Test
   void aWriteThatCannotBeginIsUnavailableAndTheNextOneWorks() throws Exception {
-    database.write(value("PRAGMA busy_timeout = 0"));
+    database.write(0, value("PRAGMA busy_timeout = 0"));
     try (Session other = new Session(directory.resolve("ulda.db"), new SQLiteConfig())) {
       other.update("BEGIN IMMEDIATE");
 
       assertThatExceptionOfType(StorageException.class)
-          .isThrownBy(() -> database.write(session -> session.update(INSERT, 1)))
+          .isThrownBy(() -> database.write(0, session -> session.update(INSERT, 1)))
           .returns(StorageException.Kind.UNAVAILABLE, StorageException::kind);
     }
 
-    database.write(session -> session.update(INSERT, 1));
+    database.write(0, session -> session.update(INSERT, 1));
     assertThat(database.read(value(COUNT))).isEqualTo("1");
   }
 
   @Test
   void aStatementThatFailsIsRolledBack() {
     assertThatExceptionOfType(StorageException.class)
-        .isThrownBy(() -> database.write(session -> session.update(CREATE)))
+        .isThrownBy(() -> database.write(0, session -> session.update(CREATE)))
         .returns(StorageException.Kind.ROLLED_BACK, StorageException::kind);
   }
 
   @Test
   void aFailedCommitHasAnUnknownOutcome() {
     assertThatExceptionOfType(StorageException.class)
-        .isThrownBy(() -> database.write(session -> session.update("ROLLBACK")))
+        .isThrownBy(() -> database.write(0, session -> session.update("ROLLBACK")))
         .returns(StorageException.Kind.UNKNOWN, StorageException::kind);
   }
 
   @Test
   void theLogShrinksAfterALargeWrite() throws Exception {
-    database.write(session -> session.update(INSERT, 65 << 20));
-    database.write(session -> session.update(INSERT, 1));
+    database.write(0, session -> session.update(INSERT, 65 << 20));
+    database.write(0, session -> session.update(INSERT, 1));
 
     assertThat(Files.size(directory.resolve("ulda.db-wal"))).isLessThan(1 << 20);
+  }
+
+  /** Were each write to wait for the reader, these would outlast the test's time limit. */
+  @Test
+  void anOutsideReaderDoesNotHoldWritesUpAndTheLogShrinksAfterIt() throws Exception {
+    Path log = directory.resolve("ulda.db-wal");
+    try (Session other = new Session(directory.resolve("ulda.db"), new SQLiteConfig())) {
+      other.update("BEGIN");
+      other.number(COUNT);
+      database.write(0, session -> session.update(INSERT, 65 << 20));
+      for (int i = 0; i < 300; i++) {
+        database.write(0, session -> session.update(INSERT, 1));
+      }
+      assertThat(Files.size(log)).isGreaterThan(65 << 20);
+      assertThat(database.write(0, value("PRAGMA busy_timeout"))).isEqualTo("10000");
+    }
+
+    database.write(0, session -> session.update(INSERT, 1));
+
+    assertThat(Files.size(log)).isLessThan(1 << 20);
+  }
+
+  @Test
+  void itIsNotWritableWhileAnotherProgramHoldsTheLock() throws Exception {
+    database.write(0, value("PRAGMA busy_timeout = 0"));
+    try (Session other = new Session(directory.resolve("ulda.db"), new SQLiteConfig())) {
+      other.update("BEGIN IMMEDIATE");
+
+      assertThatExceptionOfType(StorageException.class).isThrownBy(database::checkWritable);
+    }
+
+    database.checkWritable();
+    assertThat(database.read(value("PRAGMA user_version"))).isEqualTo("1");
   }
 
   private static Session.Work<String> value(String sql) {

@@ -1,0 +1,81 @@
+package io.github.ulda4j.examples.sqlite;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Path;
+import java.util.concurrent.ThreadLocalRandom;
+
+/**
+ * The room on the data directory's disk, and a file that holds some of it in reserve. Even a delete
+ * must write to the log, so without a reserve nobody could make room on a full disk.
+ */
+final class Disk {
+  private static final long MAX_RESERVE_BYTES = 8 << 20;
+  private static final int CHUNK_BYTES = 64 << 10;
+
+  private final File directory;
+  private final File reserve;
+  private final long reserveBytes;
+  private final boolean measurable;
+
+  Disk(Path directory) {
+    this.directory = directory.toFile();
+    reserve = directory.resolve("ulda.reserve").toFile();
+    long total = this.directory.getTotalSpace();
+    reserveBytes = Math.min(MAX_RESERVE_BYTES, total / 16);
+    measurable = total > 0; // Some network file systems report no sizes.
+  }
+
+  /** Returns the size of a whole reserve. */
+  long reserveBytes() {
+    return reserveBytes;
+  }
+
+  long free() {
+    return measurable ? directory.getUsableSpace() : Long.MAX_VALUE;
+  }
+
+  /** Returns the room that is free beyond what a whole reserve needs, which may be negative. */
+  long spare() {
+    return free() - Math.max(0, reserveBytes - reserve.length());
+  }
+
+  /** Frees up to this much of the reserve, and returns false if it had nothing to give. */
+  boolean release(long bytes) {
+    long held = reserve.length();
+    if (held == 0) {
+      return false;
+    }
+    try (RandomAccessFile file = new RandomAccessFile(reserve, "rw")) {
+      file.setLength(Math.max(0, held - bytes));
+      return true;
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  /** Returns whether this much is free, after releasing what was missing if the reserve had it. */
+  boolean provide(long bytes) {
+    long missing = bytes - free();
+    return missing <= 0 || (missing <= reserve.length() && release(missing));
+  }
+
+  /** Makes the reserve whole, and returns whether it is. */
+  boolean refill() {
+    if (reserve.length() >= reserveBytes) {
+      return true;
+    }
+    byte[] chunk = new byte[CHUNK_BYTES];
+    try (RandomAccessFile file = new RandomAccessFile(reserve, "rw")) {
+      file.seek(file.length());
+      while (file.length() < reserveBytes) {
+        ThreadLocalRandom.current().nextBytes(chunk); // Zeros take no room where files compress.
+        file.write(chunk, 0, (int) Math.min(CHUNK_BYTES, reserveBytes - file.length()));
+      }
+      return true;
+    } catch (IOException e) {
+      return false;
+    }
+  }
+}
