@@ -9,8 +9,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a URL's servers listen. As in libpq, hosts and ports are two lists, which the {@code host}
- * and {@code port} parameters replace separately, and a single port applies to every host.
+ * Where a URL's servers listen. As in libpq, hosts and ports are two lists, which the parameters
+ * host and port replace separately, and a single port applies to every host.
  *
  * @param hosts the addresses as the driver wants them in its URL
  * @param socketDirectory the directory of the Unix sockets that stand in for those addresses

@@ -28,7 +28,12 @@ final class UrlParameters {
           "sslpasswordcallback");
 
   private static final List<String> COUNTS =
-      List.of("connectTimeout", "keepalives", "keepalives_count", "keepalives_idle", "keepalives_interval");
+      List.of(
+          "connectTimeout",
+          "keepalives",
+          "keepalives_count",
+          "keepalives_idle",
+          "keepalives_interval");
 
   private final Map<String, String> values = new HashMap<>();
 
@@ -38,7 +43,9 @@ final class UrlParameters {
   /** The environment variables behind the parameters that the URL did not set. */
   private final Map<String, String> variables = new HashMap<>();
 
-  /** Sets a parameter that the user typed. {@code safeLabel} stands for its name if it is unknown. */
+  /**
+   * Sets a parameter that the user typed. {@code safeLabel} stands for its name if it is unknown.
+   */
   void putTyped(String typed, String value, String safeLabel) {
     String known = ParameterNames.canonical(typed);
     String name = known == null ? typed : known;
@@ -167,7 +174,9 @@ final class UrlParameters {
       throw DatabaseUrl.invalid(
           "the parameter " + name + " is unknown; did you mean " + meant.get() + "?");
     }
-    if (PLUGINS.stream().map(this::get).allMatch(c -> c == null || c.startsWith("org.postgresql."))) {
+    if (PLUGINS.stream()
+        .map(this::get)
+        .allMatch(c -> c == null || c.startsWith("org.postgresql."))) {
       throw DatabaseUrl.malformed("the parameter " + label + " is unknown");
     }
   }

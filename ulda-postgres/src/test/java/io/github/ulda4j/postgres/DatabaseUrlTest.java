@@ -54,8 +54,7 @@ class DatabaseUrlTest {
 
   @Test
   void parametersReachTheDriverUnderTheNamesItKnows() {
-    DatabaseUrl url =
-        parse("postgres://db/x?SSLMode=require&connect_timeout=3&currentschema=a");
+    DatabaseUrl url = parse("postgres://db/x?SSLMode=require&connect_timeout=3&currentschema=a");
 
     assertThat(url.properties()).isEqualTo(Map.of("sslmode", "require", "connectTimeout", "3"));
     assertThat(url.searchPath()).isEqualTo("a");

@@ -194,7 +194,8 @@ class UrlsOnARealServerTest extends Fixtures {
     Files.copy(files.resolve("holder.key"), own.resolve("postgresql.key"));
 
     DatabaseUrl url =
-        DatabaseUrl.parse("postgres://db/ulda?sslmode=require", new LibpqDefaults(Map.of(), own, null));
+        DatabaseUrl.parse(
+            "postgres://db/ulda?sslmode=require", new LibpqDefaults(Map.of(), own, null));
 
     assertThat(url.properties())
         .containsEntry("sslmode", "verify-ca")
@@ -293,7 +294,8 @@ class UrlsOnARealServerTest extends Fixtures {
             .replace("DEAF", Integer.toString(deaf.getLocalPort()))
             .replace("MYSELF", System.getProperty("user.name"))
             .replace("FILES", files.toString())
-            .replace("SOCKETS", URLEncoder.encode(admin.query("SHOW unix_socket_directories"), UTF_8));
+            .replace(
+                "SOCKETS", URLEncoder.encode(admin.query("SHOW unix_socket_directories"), UTF_8));
   }
 
   /** Returns a program's output and exit status, and skips the test if it is not installed. */

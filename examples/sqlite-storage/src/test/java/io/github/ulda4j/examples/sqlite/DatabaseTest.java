@@ -60,7 +60,8 @@ class DatabaseTest {
     FutureTask<Integer> write =
         new FutureTask<>(
             () ->
-                database.write(0, 
+                database.write(
+                    0,
                     session -> {
                       session.update(INSERT, 8 << 20);
                       written.complete(null);
@@ -82,7 +83,8 @@ class DatabaseTest {
     assertThatExceptionOfType(StorageException.class)
         .isThrownBy(
             () ->
-                database.write(0, 
+                database.write(
+                    0,
                     session -> {
                       session.query("PRAGMA max_page_count = 10").close();
                       session.update(INSERT, 1);

@@ -171,7 +171,11 @@ class SqliteStorageTest {
 
   @Test
   void theManualsBackupEndsUnderSteadyWritesAndRestores() throws Exception {
-    assumeTrue(new ProcessBuilder("sh", "-c", "sqlite3 :memory: 'CREATE TABLE t (a ANY) STRICT'").start().waitFor() == 0);
+    assumeTrue(
+        new ProcessBuilder("sh", "-c", "sqlite3 :memory: 'CREATE TABLE t (a ANY) STRICT'")
+                .start()
+                .waitFor()
+            == 0);
     Matcher recipe =
         Pattern.compile("`(sqlite3 [^`]+)`")
             .matcher(Files.readString(Path.of("../../docs/operations.md")));
