@@ -38,7 +38,7 @@ final class OptionTable {
         .footer(
             "",
             "Each option can also come from the environment: --max-connections is ULDA_MAX_CONNECTIONS.",
-            "A SIZE is like 4096, 64KiB or 1G; a TIME is like 500ms, 20s or 5m. Most defaults follow the",
+            "A SIZE is like 4096, 64Ki or 1.5G; a TIME is like 500ms or 1m30s. Most defaults follow the",
             "heap (java -Xmx...). docs/limits.md explains each limit and timeout.");
     spec.addOption(
         OptionSpec.builder("--help", "-h").usageHelp(true).description("Show this help.").build());

@@ -19,6 +19,7 @@ import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.jetty.UldaServerBuilder;
 import io.github.ulda4j.postgres.PostgresOptions;
+import java.io.File;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -37,16 +38,19 @@ import picocli.CommandLine.UnmatchedArgumentException;
 final class Options {
   private static final List<String> STORAGES = List.of(DATA, MEMORY, DATABASE);
   private static final Pattern DATABASE_VARIABLE =
-      Pattern.compile("(?i)ULDA_(DATABASE|DB|POSTGRES|PG|JDBC).*");
+      Pattern.compile(
+          "(?i)ULDA_(DATABASE|DB|POSTGRES|PG|JDBC).*|((JDBC_)?DATABASE|POSTGRES(QL)?)_UR[LI]");
+  private static final Pattern DIRECTORY_VARIABLE =
+      Pattern.compile("(?i)(export\\s+)?ULDA[_.-](DATA|DIR|SQLITE|STORAGE).*");
   private static final Pattern DATABASE_URL = Pattern.compile("(?i)jdbc:|postgres(ql)?://");
 
   private final CommandLine commandLine = OptionTable.commandLine();
   private final ParseResult arguments;
-  private final Map<String, String> environment;
+  private final Environment environment;
 
   /** Throws {@link IllegalArgumentException}, here and in each method, with a line for the user. */
   Options(String[] args, Map<String, String> environment) {
-    this.environment = environment;
+    this.environment = new Environment(environment);
     try {
       arguments = commandLine.parseArgs(args);
     } catch (UnmatchedArgumentException unmatched) {
@@ -77,25 +81,33 @@ final class Options {
   /** Converts the value of an option. An error names the option or variable that it came from. */
   <T> Optional<T> get(String option, Function<String, T> convert) {
     boolean given = arguments.hasMatchedOption(option);
-    String text =
-        (given
-                ? String.valueOf(arguments.matchedOption(option).<Object>getValue())
-                : environment.getOrDefault(variable(option), ""))
-            .strip();
-    if (text.isEmpty() && given) {
+    try {
+      String text = Values.unquote(given ? raw(option) : Values.withoutComment(raw(option)));
+      // Any other option would print its password, and --data would name a directory after it.
+      if (!option.equals(DATABASE) && DATABASE_URL.matcher(text).find()) {
+        throw new IllegalArgumentException(
+            "a database URL belongs in " + (given ? DATABASE : variable(DATABASE)));
+      }
+      if (Values.hasPlaceholder(text) && !DATABASE_URL.matcher(text).lookingAt()) {
+        throw new IllegalArgumentException("it holds a variable or template that nothing expanded");
+      }
+      if (!text.isEmpty()) {
+        return Optional.of(convert.apply(text));
+      }
+    } catch (IllegalArgumentException wrong) {
+      throw new IllegalArgumentException(
+          (given ? option : variable(option)) + ": " + wrong.getMessage());
+    }
+    if (given) {
       throw new IllegalArgumentException(option + " needs a value");
     }
-    String source = given ? option : variable(option);
-    // Any other option would print its password, and --data would name a directory after it.
-    if (!option.equals(DATABASE) && DATABASE_URL.matcher(text).find()) {
-      throw new IllegalArgumentException(
-          source + ": a database URL belongs in " + (given ? DATABASE : variable(DATABASE)));
-    }
-    try {
-      return text.isEmpty() ? Optional.empty() : Optional.of(convert.apply(text));
-    } catch (IllegalArgumentException wrong) {
-      throw new IllegalArgumentException(source + ": " + wrong.getMessage());
-    }
+    return Optional.empty();
+  }
+
+  private String raw(String option) {
+    return arguments.hasMatchedOption(option)
+        ? String.valueOf(arguments.matchedOption(option).<Object>getValue())
+        : environment.get(variable(option));
   }
 
   /** Returns the {@code ULDA_*} variables that stand for no option, and so may be mistyped. */
@@ -104,9 +116,8 @@ final class Options {
         commandLine.getCommandSpec().options().stream()
             .map(option -> variable(option.longestName()))
             .toList();
-    return environment.keySet().stream()
+    return environment.names().stream()
         .filter(name -> name.toUpperCase(Locale.ROOT).startsWith("ULDA_") && !known.contains(name))
-        .sorted()
         .toList();
   }
 
@@ -121,11 +132,26 @@ final class Options {
     return host;
   }
 
-  /** A shell leaves the tilde alone in {@code --data=~/ulda}, and so does a file of variables. */
   Path dataDirectory() {
+    return get(DATA, this::directory).orElse(Path.of(DEFAULT_DATA));
+  }
+
+  private Path directory(String text) {
+    if (!arguments.hasMatchedOption(DATA) && Values.hasComment(raw(DATA))) {
+      throw new IllegalArgumentException(
+          "the # may begin a comment or belong to the name; put the directory in quotes");
+    }
+    String literal = raw(DATA).strip();
+    if (!literal.equals(text) && new File(literal, "ulda.db").exists()) {
+      throw new IllegalArgumentException(
+          "there are records in "
+              + new File(literal).getAbsolutePath()
+              + ", whose name includes the quotes; move that directory to "
+              + text);
+    }
+    // A shell leaves the tilde alone in --data=~/ulda, and so does a file of variables.
     String home = Matcher.quoteReplacement(System.getProperty("user.home"));
-    return get(DATA, text -> Path.of(text.replaceFirst("^~(?=/|$)", home)))
-        .orElse(Path.of(DEFAULT_DATA));
+    return Path.of(text.replaceFirst("^~(?=/|$)", home));
   }
 
   PostgresOptions postgres() {
@@ -156,30 +182,39 @@ final class Options {
       throw new IllegalArgumentException("choose one storage, not " + String.join(" and ", names));
     }
     if (chosen.isEmpty()) {
-      requireNoDatabaseSetting();
+      requireNoSignOfOtherStorage();
     }
     return chosen.isEmpty() ? DATA : chosen.get(0);
   }
 
-  /** Whoever meant PostgreSQL must not get the default directory, perhaps on a disposable disk. */
-  private void requireNoDatabaseSetting() {
+  /**
+   * Whoever meant another place must not get the default directory, perhaps on a disposable disk.
+   * DATABASE_URL is only a sign, since it may be another program's.
+   */
+  private void requireNoSignOfOtherStorage() {
     Optional<String> sign =
         Stream.concat(
                 Stream.of(DATABASE_CONNECTIONS, DATABASE_TIMEOUT)
                     .filter(arguments::hasMatchedOption),
-                environment.keySet().stream().filter(DATABASE_VARIABLE.asMatchPredicate()).sorted())
+                environment.names().stream().filter(DATABASE_VARIABLE.asMatchPredicate()))
             .findFirst();
     if (sign.isPresent()) {
       throw new IllegalArgumentException(
           sign.get()
               + " is set, but there is no URL in ULDA_DATABASE or --database; for SQLite, give --data");
     }
+    for (String name : environment.names()) {
+      if (DIRECTORY_VARIABLE.matcher(name).matches()) {
+        throw new IllegalArgumentException(
+            name + " is set, but there is no directory in ULDA_DATA or --data");
+      }
+    }
   }
 
   /** Applies every option but the address and the storage. */
   void configure(UldaServerBuilder builder) {
     set(PATH, builder::path);
-    set(ORIGINS, list -> builder.allowedOrigins(list.replace(',', ' ').strip().split("\\s+")));
+    set(ORIGINS, list -> builder.allowedOrigins(items(list)));
     for (Limit limit : Limit.values()) {
       set(
           option(limit),
@@ -188,6 +223,14 @@ final class Options {
     for (Timeout timeout : Timeout.values()) {
       set(option(timeout), text -> builder.timeout(timeout, Amounts.duration(text)));
     }
+  }
+
+  /** A template may give a list in brackets, as JSON or as Go prints it. */
+  private static String[] items(String list) {
+    return list.replaceFirst("(?s)^\\[(.*)]$", "$1")
+        .replaceAll("[,\"']", " ")
+        .strip()
+        .split("\\s+");
   }
 
   private void set(String option, Function<String, UldaServerBuilder> setter) {

@@ -22,6 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.FieldSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A line is typed as in a shell, with variables first. A {@code +} stands for a quoted space. */
 class OptionsTest {
@@ -32,6 +33,9 @@ class OptionsTest {
     "--port +80+, 80",
     "ULDA_PORT=+80, 80",
     "ULDA_PORT=junk --port 80, 80",
+    "ULDA_PORT=\"80\", 80",
+    "ULDA_PORT=80+#+plain+HTTP, 80",
+    "ULDA_PORT=tcp://10.0.0.1:80,",
     "ULDA_PORT=+,"
   })
   void anOptionComesFromTheCommandLineOrElseFromTheEnvironment(String line, Integer port) {
@@ -44,6 +48,8 @@ class OptionsTest {
     "--memory, --memory",
     "ULDA_MEMORY=Yes, --memory",
     "ULDA_MEMORY=0, --data",
+    "ULDA_MEMORY=\"true\", --memory",
+    "DATABASE_URL=postgres://h/d ULDA_DATA=d, --data",
     "ULDA_MEMORY=false ULDA_DATABASE=postgres://h/d, --database",
     "ULDA_DATA= ULDA_DATABASE=postgres://h/d, --database",
     "ULDA_DATABASE=postgres://h/d --data d, --data",
@@ -54,13 +60,39 @@ class OptionsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"4096, 4096", "64KiB, 65536", "64 kb, 65536", "1_024M, 1073741824", "3G, 3221225472"})
+  @CsvSource({
+    "4096, 4096",
+    "64KiB, 65536",
+    "64 kb, 65536",
+    "1_024M, 1073741824",
+    "3G, 3221225472",
+    "512Mi, 536870912",
+    "1.5Gi, 1610612736",
+    "0.1Ki, 103",
+    "1e+06, 1000000",
+    "1.048576e+06, 1048576",
+    "'1,000,000', 1000000"
+  })
   void sizesArePowersOfTwo(String text, long bytes) {
     assertThat(Amounts.size(text)).isEqualTo(bytes);
   }
 
   @ParameterizedTest
-  @CsvSource({"500ms, PT0.5S", "20S, PT20S", "5 min, PT5M", "2h, PT2H"})
+  @CsvSource({
+    "500ms, PT0.5S",
+    "20S, PT20S",
+    "5 min, PT5M",
+    "2h, PT2H",
+    "1m30s, PT90S",
+    "1h0m0s, PT1H",
+    "1min 30s, PT90S",
+    "1.5s, PT1.5S",
+    "20 seconds, PT20S",
+    "PT20S, PT20S",
+    "PT1M0.5S, PT60.5S",
+    "P1D, PT24H",
+    "P1DT1H, PT25H"
+  })
   void timesHaveUnits(String text, Duration time) {
     assertThat(Amounts.duration(text)).isEqualTo(time);
   }
@@ -88,7 +120,20 @@ class OptionsTest {
           --max-connections 0            | --max-connections: Limit.CONNECTIONS must be from 1
           --max-connections 10k          | expected a whole number
           --max-witness-bytes 168        | from 1 to 167
-          --max-read-bytes 1.5G          | a size such as
+          --max-read-bytes 1.5           | a size such as
+          --max-read-bytes 1,5G          | a size such as
+          --max-connections 10.000       | may be thousands or a fraction
+          --ping-interval P1M            | a time with its unit
+          --ping-interval 1m30           | a time with its unit
+          ULDA_DATA=                     | ULDA_DATA is set, but there is no directory
+          ULDA_DATA=''                   | ULDA_DATA is set, but there is no directory
+          ULDA_DATA_DIR=/x               | ULDA_DATA_DIR is set, but there is no directory
+          DATABASE_URL=postgres://h      | DATABASE_URL is set, but there is no URL
+          ULDA_DB_PORT=5432              | ULDA_DB_PORT is set, but there is no URL
+          ULDA_DATA='/x                  | ULDA_DATA: its quotes do not enclose
+          ULDA_DATA=/x+#+records         | ULDA_DATA: the # may begin a comment
+          ULDA_DATA=$HOME/x              | nothing expanded
+          ULDA_DATABASE=$(DATABASE_URL)  | nothing expanded
           --max-read-bytes 99999999999G  | too large
           --ping-interval 25000          | a time with its unit
           --allowed-origins example.com  | must look like https://app.example.com
@@ -135,6 +180,43 @@ class OptionsTest {
     assertThat(typed("--data=~ulda").dataDirectory()).isEqualTo(Path.of("~ulda"));
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"\"/x y\"", "'/x y'", "/x y\r", " \"/x y\"\r", "'/x y' # records"})
+  void aValueIsReadAsAShellWouldReadIt(String value) {
+    assertThat(new Options(new String[0], Map.of("\uFEFFULDA_DATA", value)).dataDirectory())
+        .isEqualTo(Path.of("/x y"));
+  }
+
+  @Test
+  void aPasswordKeepsItsOddCharacters() {
+    assertThat(
+            typed("ULDA_DATABASE=\"postgres://u:a#${b'@h/d\"")
+                .get(OptionTable.DATABASE, url -> url))
+        .contains("postgres://u:a#${b'@h/d");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"ULDA", "ULDA_DB", "ULDA_DATABASE", "ULDA_DATA"})
+  void whatKubernetesAndDockerInjectForAServiceChangesNothing(String service) {
+    Options options =
+        typed(
+            ("@_SERVICE_HOST=10.0.0.1 @_SERVICE_PORT=80 @_SERVICE_PORT_HTTP=80"
+                    + " @_PORT=tcp://10.0.0.1:80 @_PORT_80_TCP=tcp://10.0.0.1:80"
+                    + " @_PORT_80_TCP_PROTO=tcp @_PORT_80_TCP_PORT=80 @_PORT_80_TCP_ADDR=10.0.0.1"
+                    + " @_NAME=/web/ulda @_ENV_PGDATA=/data")
+                .replace("@", service));
+
+    assertThat(options.get(OptionTable.PORT, Amounts::port)).isEmpty();
+    assertThat(options.storageChoice()).isEqualTo(OptionTable.DATA);
+    assertThat(options.unknownVariables()).isEmpty();
+  }
+
+  @Test
+  void originsMayBeATemplatesList() {
+    assertThatNoException()
+        .isThrownBy(() -> apply("ULDA_ALLOWED_ORIGINS=[\"https://a.example\",\"http://[::1]\"]"));
+  }
+
   @Test
   void mistypedVariablesAreFound() {
     assertThat(typed("ULDA_DATABASE_URL=x ULDA_port=1 ULDA_PORT=1 HOME=/").unknownVariables())
@@ -177,6 +259,7 @@ class OptionsTest {
     options.host();
     options.postgres();
     options.storageChoice();
+    options.dataDirectory();
     UldaServerBuilder builder = UldaServer.builder();
     options.configure(builder);
     return builder;

@@ -23,6 +23,8 @@ public final class SettingsFuzzer {
           "1_000 KiB",
           "9223372036854775807g",
           "500ms",
+          "PT1M0.5S",
+          "1.5e+06Ki",
           "TRUE",
           "/api/socket.io/",
           "https://App.example.com:443/",

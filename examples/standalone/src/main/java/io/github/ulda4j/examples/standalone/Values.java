@@ -1,0 +1,46 @@
+package io.github.ulda4j.examples.standalone;
+
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Does to a value what a shell would have done. Docker's env files and the manifests of Compose and
+ * Kubernetes hand over quotes, comments and line ends as they stand.
+ */
+final class Values {
+  private static final Pattern QUOTED =
+      Pattern.compile("(?s)(\"[^\"]*\"|'[^']*'|“[^”]*”|‘[^’]*’)(\\s+#.*)?");
+  private static final Pattern STRAY_QUOTE = Pattern.compile("(?s)\\\\?[\"'“‘].*|[^\"]*\"");
+  private static final Pattern COMMENT = Pattern.compile("(?s)\\s+#.*");
+  private static final Pattern PLACEHOLDER =
+      Pattern.compile("^\\$\\w|\\$[{(]|\\{\\{|^%\\w+%|^<(no value|nil)>$");
+
+  private Values() {}
+
+  /** Removes the space and the quotes around a value, and a comment after its closing quote. */
+  static String unquote(String given) {
+    String text = given.replaceAll("^[\\h\\v]+|[\\h\\v]+$", "");
+    Matcher quoted = QUOTED.matcher(text);
+    if (quoted.matches()) {
+      return text.substring(1, quoted.end(1) - 1).strip();
+    }
+    if (STRAY_QUOTE.matcher(text).matches()) {
+      throw new IllegalArgumentException("its quotes do not enclose the whole value");
+    }
+    return text;
+  }
+
+  /** Returns whether a value without quotes goes on with what may be a comment. */
+  static boolean hasComment(String given) {
+    return !QUOTED.matcher(given.strip()).matches() && COMMENT.matcher(given).find();
+  }
+
+  static String withoutComment(String given) {
+    return hasComment(given) ? COMMENT.matcher(given).replaceFirst("") : given;
+  }
+
+  /** Returns whether a shell or a template should have replaced part of the text. */
+  static boolean hasPlaceholder(String text) {
+    return PLACEHOLDER.matcher(text).find();
+  }
+}
