@@ -11,6 +11,7 @@ final class Values {
   private static final Pattern QUOTED =
       Pattern.compile("(?s)(\"[^\"]*\"|'[^']*'|“[^”]*”|‘[^’]*’)(\\s+#.*)?");
   private static final Pattern STRAY_QUOTE = Pattern.compile("(?s)\\\\?[\"'“‘].*|[^\"]*\"");
+  private static final Pattern NEXT_VARIABLE = Pattern.compile("\\v\\h*\\w+=");
   private static final Pattern COMMENT = Pattern.compile("(?s)\\s+#.*");
   private static final Pattern PLACEHOLDER =
       Pattern.compile("^\\$\\w|\\$[{(]|\\{\\{|^%\\w+%|^<(no value|nil)>$");
@@ -20,6 +21,10 @@ final class Values {
   /** Removes the space and the quotes around a value, and a comment after its closing quote. */
   static String unquote(String given) {
     String text = given.replaceAll("^[\\h\\v]+|[\\h\\v]+$", "");
+    if (NEXT_VARIABLE.matcher(text).find()) {
+      throw new IllegalArgumentException(
+          "it runs on into the next variable; end the file's lines with LF or CRLF");
+    }
     Matcher quoted = QUOTED.matcher(text);
     if (quoted.matches()) {
       return text.substring(1, quoted.end(1) - 1).strip();

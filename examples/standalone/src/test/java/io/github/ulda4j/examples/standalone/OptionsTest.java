@@ -188,6 +188,15 @@ class OptionsTest {
   }
 
   @Test
+  void linesThatRanTogetherAreRefused() {
+    assertThatIllegalArgumentException()
+        .isThrownBy(
+            () ->
+                new Options(new String[0], Map.of("ULDA_DATA", "/x\rULDA_PORT=80")).dataDirectory())
+        .withMessageContaining("ULDA_DATA: it runs on into the next variable");
+  }
+
+  @Test
   void aPasswordKeepsItsOddCharacters() {
     assertThat(
             typed("ULDA_DATABASE=\"postgres://u:a#${b'@h/d\"")
