@@ -1,7 +1,5 @@
 package io.github.ulda4j;
 
-import io.github.ulda4j.internal.command.Wire;
-
 /**
  * Every size and count that a server bounds. Most defaults are shares of the maximum heap, chosen
  * to fit together in a heap of 256 MiB or more.
@@ -61,9 +59,9 @@ public enum Limit {
   /** Records in one upload. Default: one per 8 KiB of heap. */
   UPLOAD_ENTRIES(onePer(8192), Integer.MAX_VALUE),
   /** Bytes of one witness. Default and maximum: 167. */
-  WITNESS_BYTES(Wire.MAX_WITNESS, Wire.MAX_WITNESS),
+  WITNESS_BYTES(167, 167),
   /** Decoded bytes of one incoming Engine.IO frame. Default and maximum: 1,100,000. */
-  FRAME_BYTES(Wire.MAX_ATTACHMENT, Wire.MAX_ATTACHMENT),
+  FRAME_BYTES(1_100_000, 1_100_000),
   /** Bytes of one polling request, which the handshake states as maxPayload. Default: 64 MiB. */
   POLLING_BODY_BYTES(64 << 20, Integer.MAX_VALUE),
   /**

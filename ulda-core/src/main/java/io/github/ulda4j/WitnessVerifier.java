@@ -2,8 +2,6 @@ package io.github.ulda4j;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.ulda4j.internal.witness.CompactV1;
-
 /**
  * Decides whether a candidate witness continues a stored one. Implement it to use a scheme other
  * than {@link #compactV1()}.

@@ -3,7 +3,7 @@ package io.github.ulda4j.checks;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ulda4j.AccessPolicy;
-import io.github.ulda4j.internal.Settings;
+import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.UldaServer;
 import io.github.ulda4j.postgres.PostgresStorage;
 import io.github.ulda4j.testkit.UldaClient;

@@ -2,7 +2,7 @@ package io.github.ulda4j.storage;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.ulda4j.internal.budget.Heap;
+import io.github.ulda4j.internal.heap.HeapCost;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -127,6 +127,6 @@ public final class InMemoryStorage implements GroupCommitStorage {
   }
 
   private static long size(byte[] witness, byte[] payload) {
-    return RECORD_OVERHEAD + witness.length + Heap.footprint(payload.length);
+    return RECORD_OVERHEAD + witness.length + HeapCost.footprint(payload.length);
   }
 }

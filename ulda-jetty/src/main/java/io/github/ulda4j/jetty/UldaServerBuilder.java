@@ -9,7 +9,7 @@ import io.github.ulda4j.ProofVerifier;
 import io.github.ulda4j.ServerObserver;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.WitnessVerifier;
-import io.github.ulda4j.internal.Settings;
+import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.Configuration;
 import io.github.ulda4j.jetty.internal.transport.Origins;
 import io.github.ulda4j.storage.StorageAdapter;

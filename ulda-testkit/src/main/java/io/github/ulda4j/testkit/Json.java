@@ -2,7 +2,7 @@ package io.github.ulda4j.testkit;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.ulda4j.internal.command.Wire;
+import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -68,7 +68,9 @@ final class Json {
 
   static List<Object> batch(@Nullable Object value) {
     JSONArray array = as(JSONArray.class, value);
-    require(array.length() <= Wire.MAX_ENTRIES, "at most " + Wire.MAX_ENTRIES + " entries");
+    require(
+        array.length() <= ProtocolLimits.MAX_ENTRIES,
+        "at most " + ProtocolLimits.MAX_ENTRIES + " entries");
     return IntStream.range(0, array.length()).mapToObj(array::get).toList();
   }
 
@@ -79,12 +81,12 @@ final class Json {
   }
 
   static Entry entry(Object value) {
-    return entry(object(value, "id", "witness", "payload"), "id", Wire.MAX_ATTACHMENT);
+    return entry(object(value, "id", "witness", "payload"), "id", ProtocolLimits.MAX_ATTACHMENT);
   }
 
   static Fragment fragment(JSONObject object, String idKey) {
     return new Fragment(
-        entry(object, idKey, Wire.MAX_FRAGMENT),
+        entry(object, idKey, ProtocolLimits.MAX_FRAGMENT),
         as(Integer.class, object.get("total")),
         as(Integer.class, object.get("offset")));
   }

@@ -1,7 +1,7 @@
 package io.github.ulda4j.testkit;
 
 import io.github.ulda4j.Action;
-import io.github.ulda4j.internal.command.Wire;
+import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Arrays;
@@ -35,7 +35,8 @@ import java.util.stream.Stream;
  */
 public final class UldaClient implements AutoCloseable {
   /** The payload size up to which any 64 entries fit one packet. */
-  private static final int APPENDABLE = Wire.MAX_BINARY / Wire.MAX_ENTRIES - Wire.MAX_WITNESS;
+  private static final int APPENDABLE =
+      ProtocolLimits.MAX_BINARY / ProtocolLimits.MAX_ENTRIES - ProtocolLimits.MAX_WITNESS;
 
   private final Connection connection;
   private final Duration timeout;
@@ -120,9 +121,9 @@ public final class UldaClient implements AutoCloseable {
    * @return the same records, which now have their IDs
    */
   public List<OwnedRecord> create(List<OwnedRecord> records) {
-    for (int at = 0; at < records.size(); at += Wire.MAX_ENTRIES) {
+    for (int at = 0; at < records.size(); at += ProtocolLimits.MAX_ENTRIES) {
       List<OwnedRecord> group =
-          records.subList(at, Math.min(at + Wire.MAX_ENTRIES, records.size()));
+          records.subList(at, Math.min(at + ProtocolLimits.MAX_ENTRIES, records.size()));
       List<Entry> entries = group.stream().map(OwnedRecord::current).toList();
       Command command =
           fitsOnePacket(entries)
@@ -195,7 +196,7 @@ public final class UldaClient implements AutoCloseable {
     for (int from = 0; from < entries.size(); ) {
       List<Entry> small =
           entries.subList(from, entries.size()).stream()
-              .limit(Wire.MAX_ENTRIES)
+              .limit(ProtocolLimits.MAX_ENTRIES)
               .takeWhile(entry -> length(entry) <= APPENDABLE)
               .toList();
       if (small.isEmpty()) {
@@ -210,9 +211,10 @@ public final class UldaClient implements AutoCloseable {
 
   private void sendParts(String token, Entry entry) {
     byte[] payload = Objects.requireNonNull(entry.payload());
-    for (int offset = 0; offset < payload.length; offset += Wire.MAX_FRAGMENT) {
+    for (int offset = 0; offset < payload.length; offset += ProtocolLimits.MAX_FRAGMENT) {
       byte[] piece =
-          Arrays.copyOfRange(payload, offset, Math.min(offset + Wire.MAX_FRAGMENT, payload.length));
+          Arrays.copyOfRange(
+              payload, offset, Math.min(offset + ProtocolLimits.MAX_FRAGMENT, payload.length));
       Entry part = new Entry(entry.id(), entry.witness(), piece);
       call(Command.part(token, new Fragment(part, payload.length, offset))).requireOk();
     }
@@ -302,10 +304,10 @@ public final class UldaClient implements AutoCloseable {
   }
 
   private static boolean fitsOnePacket(List<Entry> entries) {
-    return entries.size() <= Wire.MAX_ENTRIES
-        && entries.stream().allMatch(entry -> length(entry) <= Wire.MAX_ATTACHMENT)
+    return entries.size() <= ProtocolLimits.MAX_ENTRIES
+        && entries.stream().allMatch(entry -> length(entry) <= ProtocolLimits.MAX_ATTACHMENT)
         && entries.stream().mapToLong(entry -> entry.witness().length + length(entry)).sum()
-            <= Wire.MAX_BINARY;
+            <= ProtocolLimits.MAX_BINARY;
   }
 
   private static long length(Entry entry) {

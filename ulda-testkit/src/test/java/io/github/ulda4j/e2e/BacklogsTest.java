@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.Limit;
-import io.github.ulda4j.internal.budget.Heap;
+import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.testkit.OwnedRecord;
 import io.github.ulda4j.testkit.Transport;
 import io.github.ulda4j.testkit.UldaClient;
@@ -23,9 +23,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** The limits on half-received packets and on unsent output, which close connections. */
 class BacklogsTest {
   /** A waiting reply also costs the shared budget its place in the queue. */
-  private static final int QUEUED_REPLY = Heap.MESSAGE + Heap.QUEUE_PLACE;
+  private static final int QUEUED_REPLY = HeapCost.MESSAGE + HeapCost.QUEUE_PLACE;
 
-  private static final int NOTIFICATION = Heap.MESSAGE + Heap.ROW + 100;
+  private static final int NOTIFICATION = HeapCost.MESSAGE + HeapCost.ROW + 100;
 
   @RegisterExtension final Rig rig = new Rig();
 

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
-import io.github.ulda4j.internal.budget.Heap;
+import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.ReadResult;
@@ -43,7 +43,7 @@ class FeedLimitsTest {
   @ValueSource(ints = {5000, 5001})
   void commitsThatWaitForTheirTurnMayFillTheirBudget(int size) {
     OwnedRecord record = rig.stored();
-    UldaClient watcher = rig.with(Limit.FEED_BYTES, Heap.ROW + 5000).watcher(record);
+    UldaClient watcher = rig.with(Limit.FEED_BYTES, HeapCost.ROW + 5000).watcher(record);
     Entry remote = record.advance(new byte[size]);
     try (Fault held = rig.storage.after(Call.READ).hold()) {
       rig.client().send(Command.read(record.id()));

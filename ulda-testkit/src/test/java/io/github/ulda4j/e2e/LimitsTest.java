@@ -12,7 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ulda4j.Action;
 import io.github.ulda4j.Limit;
-import io.github.ulda4j.internal.budget.Heap;
+import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.storage.InMemoryStorage;
 import io.github.ulda4j.testkit.Command;
 import io.github.ulda4j.testkit.Entry;
@@ -40,7 +40,7 @@ class LimitsTest {
   private static final byte[] WITNESS = {1};
 
   /** What an entry costs beside its payload. */
-  private static final int ENTRY = Heap.ROW + WITNESS.length;
+  private static final int ENTRY = HeapCost.ROW + WITNESS.length;
 
   @RegisterExtension final Rig rig = new Rig();
   private UldaClient client;
@@ -79,7 +79,7 @@ class LimitsTest {
 
   @Test
   void ingressBytesBoundACommand() {
-    admitsExactly(Limit.INGRESS_BYTES, Heap.MESSAGE + ENTRY + 5000, 5000, this::create);
+    admitsExactly(Limit.INGRESS_BYTES, HeapCost.MESSAGE + ENTRY + 5000, 5000, this::create);
   }
 
   @ParameterizedTest
@@ -98,7 +98,7 @@ class LimitsTest {
   void readBytesBoundARead() {
     admitsExactly(
         Limit.READ_BYTES,
-        Heap.ROW + 5000,
+        HeapCost.ROW + 5000,
         5000,
         size -> client.call(Command.read(rig.stored(size).id())));
   }
@@ -108,7 +108,7 @@ class LimitsTest {
     int withoutArrayHeader = 16 * Rig.MIB - 16;
     admitsExactly(
         Limit.PINNED_BYTES,
-        Heap.row(withoutArrayHeader),
+        HeapCost.row(withoutArrayHeader),
         withoutArrayHeader,
         size -> client.call(Command.readFragment(rig.stored(size).id(), 0)));
   }
@@ -116,7 +116,7 @@ class LimitsTest {
   @Test
   void stagingBytesAreReservedForAWholeRecordAtItsFirstPart() {
     admitsExactly(
-        Limit.STAGING_BYTES, Heap.MESSAGE + ENTRY + 5000, 5000, total -> firstPart(total, 1));
+        Limit.STAGING_BYTES, HeapCost.MESSAGE + ENTRY + 5000, 5000, total -> firstPart(total, 1));
   }
 
   @Test

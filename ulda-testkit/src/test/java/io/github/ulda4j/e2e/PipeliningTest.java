@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
-import io.github.ulda4j.internal.budget.Heap;
+import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.testkit.Command;
 import io.github.ulda4j.testkit.FaultyStorage.Call;
 import io.github.ulda4j.testkit.FaultyStorage.Fault;
@@ -31,7 +31,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class PipeliningTest {
   private static final int COMMANDS = 40;
   private static final int PAYLOAD = 100;
-  private static final int COMMAND_BYTES = Heap.MESSAGE + Heap.ROW + 167 + PAYLOAD;
+  private static final int COMMAND_BYTES = HeapCost.MESSAGE + HeapCost.ROW + 167 + PAYLOAD;
 
   @RegisterExtension final Rig rig = new Rig();
 

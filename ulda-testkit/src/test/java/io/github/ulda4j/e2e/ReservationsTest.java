@@ -11,7 +11,7 @@ import io.github.ulda4j.Action;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
-import io.github.ulda4j.internal.budget.Heap;
+import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.testkit.Command;
 import io.github.ulda4j.testkit.Entry;
 import io.github.ulda4j.testkit.FaultyStorage.Call;
@@ -189,7 +189,7 @@ class ReservationsTest {
   void idlePinsAndUploadsThatFillTheirBudgetsStarveNoOrdinaryCommand() {
     rig.with(Timeout.READ_WAIT, 50);
     Stream.of(Limit.PINNED_BYTES, Limit.STAGING_BYTES, Limit.READ_BYTES, Limit.INGRESS_BYTES)
-        .forEach(limit -> rig.with(limit, Heap.row(1_500_000) * 3 / 2));
+        .forEach(limit -> rig.with(limit, HeapCost.row(1_500_000) * 3 / 2));
     OwnedRecord pinned = rig.stored(1_500_000);
     UldaClient idle = rig.client();
     idle.call(Command.readFragment(pinned.id(), 0)).fragment();

@@ -1,7 +1,7 @@
 package io.github.ulda4j.properties;
 
-import io.github.ulda4j.internal.command.Command;
-import io.github.ulda4j.internal.command.Entry;
+import io.github.ulda4j.internal.protocol.Command;
+import io.github.ulda4j.internal.protocol.Entry;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.HashMap;

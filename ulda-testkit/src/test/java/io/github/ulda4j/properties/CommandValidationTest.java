@@ -9,8 +9,8 @@ import static net.jqwik.api.Arbitraries.oneOf;
 import static net.jqwik.api.Combinators.combine;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.ulda4j.internal.command.Attachment;
-import io.github.ulda4j.internal.command.CommandParser;
+import io.github.ulda4j.internal.protocol.Attachment;
+import io.github.ulda4j.internal.protocol.CommandParser;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;

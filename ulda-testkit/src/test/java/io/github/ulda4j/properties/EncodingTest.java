@@ -12,7 +12,7 @@ import static net.jqwik.api.Combinators.combine;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ulda4j.ErrorCode;
-import io.github.ulda4j.internal.command.Reply;
+import io.github.ulda4j.internal.protocol.Reply;
 import io.github.ulda4j.internal.session.Message;
 import io.github.ulda4j.jetty.internal.codec.EngineFrame;
 import io.github.ulda4j.jetty.internal.codec.PacketEncoder;

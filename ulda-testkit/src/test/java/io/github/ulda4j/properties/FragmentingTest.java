@@ -6,8 +6,8 @@ import static net.jqwik.api.Arbitraries.of;
 import static net.jqwik.api.Arbitraries.oneOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.ulda4j.internal.publish.Fragments;
 import io.github.ulda4j.internal.session.Message;
+import io.github.ulda4j.internal.stages.publish.Fragments;
 import io.github.ulda4j.jetty.internal.codec.EngineFrame;
 import io.github.ulda4j.jetty.internal.codec.PacketEncoder;
 import io.github.ulda4j.storage.Change;

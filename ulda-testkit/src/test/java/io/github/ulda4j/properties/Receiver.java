@@ -2,11 +2,11 @@ package io.github.ulda4j.properties;
 
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.budget.Budget;
-import io.github.ulda4j.internal.command.Attachment;
-import io.github.ulda4j.internal.command.Wire;
+import io.github.ulda4j.internal.protocol.Attachment;
+import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.internal.session.Assemblies;
-import io.github.ulda4j.jetty.internal.codec.Gate;
 import io.github.ulda4j.jetty.internal.codec.Packet;
+import io.github.ulda4j.jetty.internal.codec.PacketAssembler;
 import io.github.ulda4j.jetty.internal.codec.PollingDecoder;
 import io.github.ulda4j.jetty.internal.codec.Violation;
 import java.nio.ByteBuffer;
@@ -18,7 +18,7 @@ import java.util.Map;
 import java.util.function.IntSupplier;
 
 /** A real gate, fed as either transport feeds it, with a record of what passed. */
-final class Receiver implements Gate.Listener {
+final class Receiver implements PacketAssembler.Listener {
   /** An event, with the bytes of each attachment in place of its placeholder. */
   record Event(long ackId, Object data) {}
 
@@ -29,7 +29,8 @@ final class Receiver implements Gate.Listener {
   final List<Delivery> deliveries = new ArrayList<>();
 
   private final Budget budget = new Budget(Limit.ASSEMBLY_BYTES, Long.MAX_VALUE);
-  private final Gate gate = new Gate(this, Assemblies.chargedTo(budget), Wire.MAX_ATTACHMENT);
+  private final PacketAssembler gate =
+      new PacketAssembler(this, Assemblies.chargedTo(budget), ProtocolLimits.MAX_ATTACHMENT);
   private final IntSupplier pieceLengths;
 
   /** Input is cut into pieces of these lengths. */

@@ -3,8 +3,8 @@ package io.github.ulda4j.properties;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.sun.management.ThreadMXBean;
-import io.github.ulda4j.internal.command.CommandParser;
-import io.github.ulda4j.internal.command.Wire;
+import io.github.ulda4j.internal.protocol.CommandParser;
+import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.jetty.internal.codec.Violation;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -77,7 +77,7 @@ public final class WireFuzzer {
           CommandModel.expect((List<?>) Receiver.resolve(event, delivery.attachments()));
       Object parsed =
           CommandModel.describe(
-              CommandParser.parse(event, delivery.attachments(), Wire.MAX_WITNESS));
+              CommandParser.parse(event, delivery.attachments(), ProtocolLimits.MAX_WITNESS));
       check(parsed.equals(expected), "the parser and the model differ");
     }
   }

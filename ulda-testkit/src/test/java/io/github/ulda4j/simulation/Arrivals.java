@@ -1,7 +1,7 @@
 package io.github.ulda4j.simulation;
 
 import io.github.ulda4j.ErrorCode;
-import io.github.ulda4j.internal.command.Entry;
+import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package io.github.ulda4j.simulation;
 
-import io.github.ulda4j.internal.command.Wire;
+import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -12,7 +12,11 @@ final class Catalog {
 
   /** Payloads that travel alone, that need fragments to be read, and that fit no packet. */
   private static final List<byte[]> LARGE =
-      Stream.of(300_000, Wire.MAX_FRAGMENT + 1, Wire.MAX_ATTACHMENT + 1, 2 * Wire.MAX_FRAGMENT + 1)
+      Stream.of(
+              300_000,
+              ProtocolLimits.MAX_FRAGMENT + 1,
+              ProtocolLimits.MAX_ATTACHMENT + 1,
+              2 * ProtocolLimits.MAX_FRAGMENT + 1)
           .map(size -> randomBytes(new Dice(size), size))
           .toList();
 

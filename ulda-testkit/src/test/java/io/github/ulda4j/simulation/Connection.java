@@ -3,7 +3,7 @@ package io.github.ulda4j.simulation;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
-import io.github.ulda4j.internal.command.Command;
+import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.session.Message;
 import io.github.ulda4j.internal.session.Outbox;
 import io.github.ulda4j.internal.session.Peer;

@@ -3,7 +3,7 @@ package io.github.ulda4j.simulation;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
-import io.github.ulda4j.internal.command.Command;
+import io.github.ulda4j.internal.protocol.Command;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.BiPredicate;

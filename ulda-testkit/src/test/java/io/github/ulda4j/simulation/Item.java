@@ -1,6 +1,6 @@
 package io.github.ulda4j.simulation;
 
-import io.github.ulda4j.internal.command.Entry;
+import io.github.ulda4j.internal.protocol.Entry;
 
 /**
  * One entry of a write. Its witness is an array of its own, by which storage can tell whose it is.

@@ -2,7 +2,7 @@ package io.github.ulda4j.simulation;
 
 import io.github.ulda4j.Access;
 import io.github.ulda4j.Action;
-import io.github.ulda4j.internal.command.Entry;
+import io.github.ulda4j.internal.protocol.Entry;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

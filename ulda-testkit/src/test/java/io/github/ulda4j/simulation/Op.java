@@ -1,9 +1,9 @@
 package io.github.ulda4j.simulation;
 
 import io.github.ulda4j.ErrorCode;
-import io.github.ulda4j.internal.command.Command;
-import io.github.ulda4j.internal.command.Entry;
-import io.github.ulda4j.internal.command.Reply;
+import io.github.ulda4j.internal.protocol.Command;
+import io.github.ulda4j.internal.protocol.Entry;
+import io.github.ulda4j.internal.protocol.Reply;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;

@@ -8,7 +8,7 @@ import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.ProofVerifier;
 import io.github.ulda4j.ServerObserver;
 import io.github.ulda4j.WitnessVerifier;
-import io.github.ulda4j.internal.Settings;
+import io.github.ulda4j.internal.settings.Settings;
 
 /** A host whose policy, verifiers and observer refuse and throw at random. */
 final class Plugins implements AccessPolicy, ProofVerifier, WitnessVerifier, ServerObserver {

@@ -1,9 +1,9 @@
 package io.github.ulda4j.simulation;
 
 import io.github.ulda4j.ErrorCode;
-import io.github.ulda4j.internal.command.Command;
-import io.github.ulda4j.internal.command.Reply;
-import io.github.ulda4j.internal.command.Wire;
+import io.github.ulda4j.internal.protocol.Command;
+import io.github.ulda4j.internal.protocol.ProtocolLimits;
+import io.github.ulda4j.internal.protocol.Reply;
 import io.github.ulda4j.storage.Resource;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -27,13 +27,13 @@ final class Replies {
     long bytes = 0;
     for (Version version : versions) {
       if (!version.isDeletion()) {
-        if (version.payload().length > Wire.MAX_ATTACHMENT) {
+        if (version.payload().length > ProtocolLimits.MAX_ATTACHMENT) {
           return false;
         }
         bytes += version.witness().bytes().length + version.payload().length;
       }
     }
-    return versions.size() <= Wire.MAX_ENTRIES && bytes <= Wire.MAX_BINARY;
+    return versions.size() <= ProtocolLimits.MAX_ENTRIES && bytes <= ProtocolLimits.MAX_BINARY;
   }
 
   void check(Op op) {
@@ -76,7 +76,7 @@ final class Replies {
       world.note(deletes ? Milestone.DELETE_ACKNOWLEDGED : Milestone.UPDATE_ACKNOWLEDGED);
     }
     if (op.command instanceof Command.Commit) {
-      boolean wide = op.items.size() > Wire.MAX_ENTRIES;
+      boolean wide = op.items.size() > ProtocolLimits.MAX_ENTRIES;
       world.note(wide ? Milestone.WIDE_WRITE_ACKNOWLEDGED : Milestone.STAGED_WRITE_ACKNOWLEDGED);
     }
   }

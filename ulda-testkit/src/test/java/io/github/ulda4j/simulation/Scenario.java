@@ -4,8 +4,8 @@ import static java.util.Map.entry;
 
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
-import io.github.ulda4j.internal.budget.Dependency;
-import io.github.ulda4j.internal.command.Wire;
+import io.github.ulda4j.internal.protocol.ProtocolLimits;
+import io.github.ulda4j.internal.settings.LimitDependency;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.EnumMap;
@@ -72,7 +72,7 @@ final class Scenario {
     largePayloads = dice.oneIn(15);
     // A run with both takes hundreds of megabytes, so it stays rare.
     wideWrites = dice.oneIn(largePayloads ? 150 : 15);
-    records = wideWrites ? Wire.MAX_ENTRIES + 16 : dice.between(1, 6);
+    records = wideWrites ? ProtocolLimits.MAX_ENTRIES + 16 : dice.between(1, 6);
 
     int faultOdds = dice.between(2, 8);
     for (Fault fault : Fault.values()) {
@@ -88,7 +88,7 @@ final class Scenario {
             tightLimits.put(limit, scale * dice.between(1 + highest / 8, highest));
           }
         });
-    for (Dependency pair : Dependency.ALL) {
+    for (LimitDependency pair : LimitDependency.ALL) {
       lowerToFit(pair);
     }
     for (Timeout timeout :
@@ -100,7 +100,7 @@ final class Scenario {
   }
 
   /** A server refuses limits that contradict each other. */
-  private void lowerToFit(Dependency pair) {
+  private void lowerToFit(LimitDependency pair) {
     long highest = pair.highestWithin(limit(pair.outer()));
     if (highest < limit(pair.inner())) {
       (highest < ROOMY / 2 ? tightLimits : roomyLimits).put(pair.inner(), Math.max(1, highest));

@@ -3,8 +3,8 @@ package io.github.ulda4j.simulation;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.github.ulda4j.internal.concurrency.Environment;
 import io.github.ulda4j.internal.pipeline.Router;
-import io.github.ulda4j.internal.runtime.Environment;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,9 +2,9 @@ package io.github.ulda4j.simulation;
 
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Timeout;
-import io.github.ulda4j.internal.command.Command;
-import io.github.ulda4j.internal.command.Reply;
-import io.github.ulda4j.internal.command.Wire;
+import io.github.ulda4j.internal.protocol.Command;
+import io.github.ulda4j.internal.protocol.ProtocolLimits;
+import io.github.ulda4j.internal.protocol.Reply;
 import java.util.Arrays;
 
 /** The model of one connection's upload and pinned snapshot. */
@@ -86,7 +86,7 @@ final class Transfers {
     byte[] whole = pin.payload();
     byte[] piece = fragment.piece().payload();
     int from = (int) pinOffset;
-    int to = Math.min(whole.length, from + Wire.MAX_FRAGMENT);
+    int to = Math.min(whole.length, from + ProtocolLimits.MAX_FRAGMENT);
     world.check(
         pin.hasWitness(fragment.piece().witness())
             && fragment.total() == whole.length

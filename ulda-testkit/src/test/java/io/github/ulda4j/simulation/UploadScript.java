@@ -1,8 +1,8 @@
 package io.github.ulda4j.simulation;
 
-import io.github.ulda4j.internal.command.Command;
-import io.github.ulda4j.internal.command.Entry;
-import io.github.ulda4j.internal.command.Wire;
+import io.github.ulda4j.internal.protocol.Command;
+import io.github.ulda4j.internal.protocol.Entry;
+import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -27,14 +27,15 @@ final class UploadScript {
       Entry entry = item.entry();
       boolean inParts =
           !item.deletes()
-              && (entry.size() > Wire.MAX_ATTACHMENT || world.dice.oneIn(items.size() + 1));
+              && (entry.size() > ProtocolLimits.MAX_ATTACHMENT
+                  || world.dice.oneIn(items.size() + 1));
       if (inParts) {
         append(whole);
         sendInParts(entry);
       } else {
         whole.add(entry);
       }
-      if (whole.size() == Wire.MAX_ENTRIES) {
+      if (whole.size() == ProtocolLimits.MAX_ENTRIES) {
         append(whole);
       }
     }
@@ -56,7 +57,7 @@ final class UploadScript {
 
   private void sendInParts(Entry entry) {
     int total = entry.size();
-    int length = Math.min(Wire.MAX_FRAGMENT, 1 + total / world.dice.between(1, 2));
+    int length = Math.min(ProtocolLimits.MAX_FRAGMENT, 1 + total / world.dice.between(1, 2));
     int offset = 0;
     do {
       byte[] bytes = Arrays.copyOfRange(entry.payload(), offset, Math.min(total, offset + length));

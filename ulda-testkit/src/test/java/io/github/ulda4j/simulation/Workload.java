@@ -1,11 +1,11 @@
 package io.github.ulda4j.simulation;
 
 import io.github.ulda4j.Action;
-import io.github.ulda4j.internal.command.Command;
-import io.github.ulda4j.internal.command.CommandParser;
-import io.github.ulda4j.internal.command.Entry;
-import io.github.ulda4j.internal.command.Reply;
-import io.github.ulda4j.internal.command.Wire;
+import io.github.ulda4j.internal.protocol.Command;
+import io.github.ulda4j.internal.protocol.CommandParser;
+import io.github.ulda4j.internal.protocol.Entry;
+import io.github.ulda4j.internal.protocol.ProtocolLimits;
+import io.github.ulda4j.internal.protocol.Reply;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -79,7 +79,7 @@ final class Workload {
   }
 
   static Op malformed(List<?> event) {
-    return new Op(CommandParser.parse(event, List.of(), Wire.MAX_WITNESS)).invalid();
+    return new Op(CommandParser.parse(event, List.of(), ProtocolLimits.MAX_WITNESS)).invalid();
   }
 
   private Op write(Action action) {
@@ -104,7 +104,7 @@ final class Workload {
   private Op upload() {
     Action wanted = dice.pick(List.of(Action.CREATE, Action.UPDATE, Action.UPDATE, Action.DELETE));
     boolean wide = world.scenario.wideWrites && wanted != Action.CREATE;
-    List<Item> items = items(wanted, wide ? Wire.MAX_ENTRIES + 6 : batchSize(), true);
+    List<Item> items = items(wanted, wide ? ProtocolLimits.MAX_ENTRIES + 6 : batchSize(), true);
     boolean deletes = items.stream().anyMatch(Item::deletes);
     Action action = wanted == Action.DELETE && !deletes ? Action.UPDATE : wanted;
     return new Op(new Command.Begin(action, items.size()))

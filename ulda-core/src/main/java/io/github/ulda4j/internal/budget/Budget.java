@@ -2,7 +2,7 @@ package io.github.ulda4j.internal.budget;
 
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Usage;
-import io.github.ulda4j.internal.command.Refusal;
+import io.github.ulda4j.internal.protocol.Refusal;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Usage;
-import io.github.ulda4j.internal.Settings;
+import io.github.ulda4j.internal.settings.Settings;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.List;

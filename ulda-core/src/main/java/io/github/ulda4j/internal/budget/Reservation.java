@@ -1,6 +1,6 @@
 package io.github.ulda4j.internal.budget;
 
-import io.github.ulda4j.internal.command.Refusal;
+import io.github.ulda4j.internal.protocol.Refusal;
 
 /** A part of a {@link Budget}. It has one owner at a time, and releasing it again does nothing. */
 public final class Reservation {

@@ -1,7 +1,7 @@
 package io.github.ulda4j.internal.budget;
 
-import io.github.ulda4j.internal.command.Refusal;
-import io.github.ulda4j.internal.runtime.Section;
+import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.internal.protocol.Refusal;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -14,19 +14,19 @@ import java.util.function.Consumer;
 public final class Waitlist {
   private static final int SMALL = 128 * 1024;
 
-  private final Section section;
+  private final PipelineLock lock;
   private final Budget budget;
   private final Set<Waiter> small = new LinkedHashSet<>();
   private final Set<Waiter> large = new LinkedHashSet<>();
   private volatile boolean contended;
 
-  public Waitlist(Section section, Budget budget) {
-    this.section = section;
+  public Waitlist(PipelineLock lock, Budget budget) {
+    this.lock = lock;
     this.budget = budget;
     budget.onRelease(
         () -> {
           if (contended) {
-            section.run(this::serve);
+            lock.run(this::serve);
           }
         });
   }
@@ -46,7 +46,7 @@ public final class Waitlist {
     }
     line.add(new Waiter(line, bytes, waitNanos, onGranted, onRefused));
     contended = true;
-    section.run(this::serve);
+    lock.run(this::serve);
   }
 
   /** Reserves room that nobody is waiting for, or else none. Any thread may call it. */
@@ -73,14 +73,14 @@ public final class Waitlist {
       }
       waiters.remove();
       waiter.deadline.cancel();
-      section.run(() -> waiter.onGranted.accept(reservation));
+      lock.run(() -> waiter.onGranted.accept(reservation));
     }
   }
 
   private final class Waiter {
     final long bytes;
     final Consumer<Reservation> onGranted;
-    final Section.Alarm deadline;
+    final PipelineLock.Alarm deadline;
 
     Waiter(
         Set<Waiter> line,
@@ -91,7 +91,7 @@ public final class Waitlist {
       this.bytes = bytes;
       this.onGranted = onGranted;
       this.deadline =
-          section.after(
+          lock.after(
               waitNanos,
               () -> {
                 line.remove(this);

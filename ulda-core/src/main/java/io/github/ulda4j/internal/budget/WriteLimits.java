@@ -2,10 +2,12 @@ package io.github.ulda4j.internal.budget;
 
 import io.github.ulda4j.Action;
 import io.github.ulda4j.Limit;
-import io.github.ulda4j.internal.Settings;
-import io.github.ulda4j.internal.command.Command;
-import io.github.ulda4j.internal.command.Entry;
-import io.github.ulda4j.internal.command.Refusal;
+import io.github.ulda4j.internal.heap.HeapCost;
+import io.github.ulda4j.internal.protocol.Command;
+import io.github.ulda4j.internal.protocol.Entry;
+import io.github.ulda4j.internal.protocol.Refusal;
+import io.github.ulda4j.internal.settings.LimitDependency;
+import io.github.ulda4j.internal.settings.Settings;
 
 /**
  * Refuses a write, ordinary or staged, that storage cannot hold, or that could never be read or
@@ -13,12 +15,12 @@ import io.github.ulda4j.internal.command.Refusal;
  */
 public final class WriteLimits {
   private final Settings settings;
-  private final long largestStoredRecord;
+  private final long largestStoredPayload;
   private boolean hasFeed;
 
-  public WriteLimits(Settings settings, long largestStoredRecord) {
+  public WriteLimits(Settings settings, long largestStoredPayload) {
     this.settings = settings;
-    this.largestStoredRecord = largestStoredRecord;
+    this.largestStoredPayload = largestStoredPayload;
   }
 
   /** From now on, a commit must also fit the budget in which other servers will hold it. */
@@ -33,12 +35,12 @@ public final class WriteLimits {
     }
   }
 
-  /** Begins to check a write whose records arrive one by one. */
+  /** Begins to check a write whose resources arrive one by one. */
   public Tally tally(Action action) {
     return new Tally(action);
   }
 
-  /** The records of one write so far. */
+  /** The resources of one write so far. */
   public final class Tally {
     private final Action action;
     private long notifiedRows;
@@ -47,17 +49,17 @@ public final class WriteLimits {
       this.action = action;
     }
 
-    /** Counts a record with a payload of this size. */
+    /** Counts a resource with a payload of this size. */
     public void add(long size) throws Refusal {
-      if (size > largestStoredRecord) {
+      if (size > largestStoredPayload) {
         throw Refusal.overStorageLimit();
       }
-      require(Limit.READ_BYTES, Dependency.toRead(size));
-      require(Limit.PINNED_BYTES, Dependency.toPin(size));
-      // Nobody is notified of a create, so its records need only be sent one at a time.
-      notifiedRows = Heap.row(size) + (action == Action.CREATE ? 0 : notifiedRows);
-      require(Limit.OUTBOUND_BYTES, Dependency.toSend(notifiedRows));
-      require(Limit.CONNECTION_OUTBOUND_BYTES, Dependency.toQueue(notifiedRows));
+      require(Limit.READ_BYTES, LimitDependency.toRead(size));
+      require(Limit.PINNED_BYTES, LimitDependency.toPin(size));
+      // Nobody is notified of a create, so its resources need only be sent one at a time.
+      notifiedRows = HeapCost.row(size) + (action == Action.CREATE ? 0 : notifiedRows);
+      require(Limit.OUTBOUND_BYTES, LimitDependency.toSend(notifiedRows));
+      require(Limit.CONNECTION_OUTBOUND_BYTES, LimitDependency.toQueue(notifiedRows));
       if (hasFeed) {
         require(Limit.FEED_BYTES, notifiedRows);
       }

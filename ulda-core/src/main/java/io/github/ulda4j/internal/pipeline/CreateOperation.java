@@ -2,16 +2,16 @@ package io.github.ulda4j.internal.pipeline;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.ulda4j.internal.command.Entry;
-import io.github.ulda4j.internal.command.Refusal;
-import io.github.ulda4j.internal.command.Reply;
-import io.github.ulda4j.internal.queue.SessionQueue;
+import io.github.ulda4j.internal.protocol.Entry;
+import io.github.ulda4j.internal.protocol.Refusal;
+import io.github.ulda4j.internal.protocol.Reply;
+import io.github.ulda4j.internal.stages.queue.SessionQueue;
 import io.github.ulda4j.storage.NewResource;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Stores new records. Their first witnesses are taken on trust, and nobody can be watching yet.
+ * Stores new resources. Their first witnesses are taken on trust, and nobody can be watching yet.
  *
  * <p>The creates of one connection go to storage side by side, so that they can share a commit, and
  * are answered in arrival order. No create reveals its IDs while an earlier one is still in
@@ -23,11 +23,11 @@ final class CreateOperation extends WriteOperation {
 
   CreateOperation(Request request, List<Entry> entries) {
     super(request, entries);
-    toReveal = stages.createsToReveal.place(session);
-    toAnswer = stages.createsToAnswer.place(session);
+    toReveal = context.createsToReveal.place(session);
+    toAnswer = context.createsToAnswer.place(session);
   }
 
-  /** A create waits for no record, so its turn comes in the order of arrival. */
+  /** A create waits for no resource, so its turn comes in the order of arrival. */
   @Override
   void takeTurn() throws Refusal {
     toReveal.join();
@@ -50,12 +50,12 @@ final class CreateOperation extends WriteOperation {
     List<NewResource> batch = new ArrayList<>(entries.size());
     entries.forEach(
         entry -> batch.add(new NewResource(entry.witness(), requireNonNull(entry.payload()))));
-    stages.storage.create(
+    context.storage.create(
         batch, bytes, created -> resume(() -> stored(created)), this::writeFailed);
   }
 
   private void stored(long[] created) {
-    if (stages.settings.accessPolicy() == null) {
+    if (context.settings.accessPolicy() == null) {
       conclude(() -> announce(created));
     } else {
       toReveal.whenFirst(() -> resume(() -> reveal(created)));

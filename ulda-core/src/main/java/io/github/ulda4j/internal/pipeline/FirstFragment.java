@@ -1,15 +1,15 @@
 package io.github.ulda4j.internal.pipeline;
 
 import io.github.ulda4j.Timeout;
-import io.github.ulda4j.internal.command.Refusal;
-import io.github.ulda4j.internal.command.Reply;
-import io.github.ulda4j.internal.command.Wire;
-import io.github.ulda4j.internal.transfer.Pins;
+import io.github.ulda4j.internal.protocol.ProtocolLimits;
+import io.github.ulda4j.internal.protocol.Refusal;
+import io.github.ulda4j.internal.protocol.Reply;
+import io.github.ulda4j.internal.stages.transfer.Pins;
 import io.github.ulda4j.storage.Resource;
 import java.util.List;
 
 /**
- * A large read at offset 0. A record of more than one fragment is read into the budget for pins,
+ * A large read at offset 0. A resource of more than one fragment is read into the budget for pins,
  * and stays there.
  */
 final class FirstFragment extends ReadOperation {
@@ -26,7 +26,7 @@ final class FirstFragment extends ReadOperation {
 
   @Override
   void takeTurn() throws Refusal {
-    stages.pins.release(session);
+    context.pins.release(session);
     super.takeTurn();
   }
 
@@ -37,11 +37,11 @@ final class FirstFragment extends ReadOperation {
 
   @Override
   void refetch(long[] sizes, long bytes) {
-    inPinMemory = sizes[0] > Wire.MAX_FRAGMENT;
+    inPinMemory = sizes[0] > ProtocolLimits.MAX_FRAGMENT;
     if (inPinMemory) {
-      // Counted from arrival, so that a line of these cannot hold the record's turn for long.
-      long waited = stages.section.now() - request.arrivedAt;
-      fetch(stages.pinMemory, bytes, stages.settings.nanos(Timeout.READ_WAIT) - waited);
+      // Counted from arrival, so that a line of these cannot hold the resource's turn for long.
+      long waited = context.lock.now() - request.arrivedAt;
+      fetch(context.pinMemory, bytes, context.settings.nanos(Timeout.READ_WAIT) - waited);
     } else {
       fetch(bytes);
     }
@@ -49,11 +49,11 @@ final class FirstFragment extends ReadOperation {
 
   @Override
   boolean keeps(long[] sizes) {
-    return inPinMemory || sizes[0] <= Wire.MAX_FRAGMENT;
+    return inPinMemory || sizes[0] <= ProtocolLimits.MAX_FRAGMENT;
   }
 
   @Override
   Reply reply(List<Resource> resources) {
-    return stages.pins.pin(session, resources.get(0), takeReadRoom());
+    return context.pins.pin(session, resources.get(0), takeReadRoom());
   }
 }

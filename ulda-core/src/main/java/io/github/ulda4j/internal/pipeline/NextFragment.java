@@ -1,10 +1,10 @@
 package io.github.ulda4j.internal.pipeline;
 
-import io.github.ulda4j.internal.budget.Heap;
-import io.github.ulda4j.internal.command.Command;
-import io.github.ulda4j.internal.command.Refusal;
-import io.github.ulda4j.internal.command.Wire;
-import io.github.ulda4j.internal.transfer.Pins;
+import io.github.ulda4j.internal.heap.HeapCost;
+import io.github.ulda4j.internal.protocol.Command;
+import io.github.ulda4j.internal.protocol.ProtocolLimits;
+import io.github.ulda4j.internal.protocol.Refusal;
+import io.github.ulda4j.internal.stages.transfer.Pins;
 
 /** A large read past offset 0. It queues only to stay behind the fragments before it. */
 final class NextFragment extends Operation {
@@ -22,7 +22,7 @@ final class NextFragment extends Operation {
 
   @Override
   long replyBytes() {
-    return Heap.footprint(Wire.MAX_FRAGMENT);
+    return HeapCost.footprint(ProtocolLimits.MAX_FRAGMENT);
   }
 
   @Override
@@ -32,6 +32,6 @@ final class NextFragment extends Operation {
 
   @Override
   void takeTurn() throws Refusal {
-    succeed(stages.pins.next(session, read));
+    succeed(context.pins.next(session, read));
   }
 }

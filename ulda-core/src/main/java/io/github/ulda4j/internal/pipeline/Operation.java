@@ -7,14 +7,14 @@ import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
-import io.github.ulda4j.internal.budget.Heap;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.budget.Waitlist;
-import io.github.ulda4j.internal.command.Refusal;
-import io.github.ulda4j.internal.command.Reply;
-import io.github.ulda4j.internal.publish.ChangeOrder;
-import io.github.ulda4j.internal.queue.ResourceQueue;
+import io.github.ulda4j.internal.heap.HeapCost;
+import io.github.ulda4j.internal.protocol.Refusal;
+import io.github.ulda4j.internal.protocol.Reply;
 import io.github.ulda4j.internal.session.Session;
+import io.github.ulda4j.internal.stages.publish.ChangeOrder;
+import io.github.ulda4j.internal.stages.queue.ResourceQueue;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -23,10 +23,10 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A command that needs its records' turn, from admission to release.
+ * A command that needs its resources' turn, from admission to release.
  *
  * <p>It holds no thread. Each stage ends by asking for something, and names the step that {@link
- * #resume} runs, in the section, when that arrives. However it ends, it ends in {@link #release}.
+ * #resume} runs, under the lock, when that arrives. However it ends, it ends in {@link #release}.
  */
 abstract class Operation {
   /** A stage, which may end the command by refusing it. */
@@ -34,11 +34,11 @@ abstract class Operation {
     void run() throws Refusal;
   }
 
-  final Stages stages;
+  final PipelineContext context;
   final Request request;
   final Session session;
 
-  /** The records, in the client's order. */
+  /** The resources, in the client's order. */
   final long[] ids;
 
   private final List<Reservation> lease = new ArrayList<>(3);
@@ -51,14 +51,15 @@ abstract class Operation {
   private boolean released;
 
   Operation(Request request, long[] ids) {
-    this.stages = request.stages;
+    this.context = request.context;
     this.request = request;
     this.session = request.session;
     this.ids = ids;
   }
 
   /**
-   * The heap that the command holds beyond {@link Heap#MESSAGE}, unless staging has paid for it.
+   * The heap that the command holds beyond {@link HeapCost#MESSAGE}, unless staging has paid for
+   * it.
    */
   abstract long inputBytes();
 
@@ -72,16 +73,16 @@ abstract class Operation {
     return ids;
   }
 
-  /** Runs when the command heads the queue of each of its records. */
+  /** Runs when the command heads the queue of each of its resources. */
   abstract void takeTurn() throws Refusal;
 
   /** Reserves the command's share of the input budgets, and queues it. */
   final void admit(Runnable onFinished) throws Refusal {
-    ingressBytes = Heap.MESSAGE + inputBytes();
+    ingressBytes = HeapCost.MESSAGE + inputBytes();
     try {
-      hold(stages.budgets.get(Limit.PENDING_COMMANDS).reserve(1));
-      hold(stages.budgets.get(Limit.INGRESS_BYTES).reserve(ingressBytes));
-      ticket = stages.queue.join(queueKeys(), () -> resume(this::takeTurn));
+      hold(context.budgets.get(Limit.PENDING_COMMANDS).reserve(1));
+      hold(context.budgets.get(Limit.INGRESS_BYTES).reserve(ingressBytes));
+      ticket = context.queue.join(queueKeys(), () -> resume(this::takeTurn));
     } catch (Refusal refusal) {
       lease.forEach(Reservation::release);
       throw refusal;
@@ -101,31 +102,31 @@ abstract class Operation {
     } catch (Refusal refusal) {
       resume(() -> refuse(refusal));
     } catch (Throwable bug) {
-      stages.diagnostics.failed("The server", bug);
+      context.diagnostics.failed("The server", bug);
       if (!released) {
         abandon(CloseReason.INTERNAL_ERROR);
       }
     }
   }
 
-  /** Sets aside a subscription for each chosen record that the session does not watch yet. */
+  /** Sets aside a subscription for each chosen resource that the session does not watch yet. */
   final void reserveSubscriptions(IntPredicate chosen) throws Refusal {
     int count = 0;
     for (int i = 0; i < ids.length; i++) {
-      count += chosen.test(i) && !stages.subscriptions.watches(session, ids[i]) ? 1 : 0;
+      count += chosen.test(i) && !context.subscriptions.watches(session, ids[i]) ? 1 : 0;
     }
-    releaseSubscriptionRoom = stages.subscriptions.reserve(session, count);
+    releaseSubscriptionRoom = context.subscriptions.reserve(session, count);
   }
 
   /** Asks the host's policy, if there is one, and goes on if it agrees. */
   final void authorize(Supplier<Access> request, Step next) throws Refusal {
-    AccessPolicy policy = stages.settings.accessPolicy();
+    AccessPolicy policy = context.settings.accessPolicy();
     if (policy == null) {
       next.run();
       return;
     }
-    stages.section.offload(
-        stages.plugins,
+    context.lock.offload(
+        context.plugins,
         () -> policy.permits(request.get()),
         permitted -> resume(permitted ? next : () -> refuse(Refusal.of(ErrorCode.INVALID_PROOF))),
         failure -> pluginFailed("The AccessPolicy", failure));
@@ -158,17 +159,17 @@ abstract class Operation {
     }
   }
 
-  /** Takes the turn of records that have just been given their IDs. */
+  /** Takes the turn of resources that have just been given their IDs. */
   final void takeTurnOn(long[] created, Step next) {
     requireNonNull(ticket).extend(created, () -> resume(next));
   }
 
   /**
-   * Holds other servers' commits to these records back, from a storage call until its outcome is
+   * Holds other servers' commits to these resources back, from a storage call until its outcome is
    * out.
    */
-  final ChangeOrder.Claim claimOrder(long[] records) {
-    claim = stages.order.claim(records);
+  final ChangeOrder.Claim claimOrder(long[] resources) {
+    claim = context.order.claim(resources);
     return claim;
   }
 
@@ -182,11 +183,11 @@ abstract class Operation {
   /** Subscribes the session, in place of the room that was set aside. */
   final void subscribe(long id, long version) {
     releaseSubscriptionRoom.run();
-    stages.subscriptions.add(session, id, version);
+    context.subscriptions.add(session, id, version);
   }
 
   final void pluginFailed(String who, Throwable failure) {
-    stages.diagnostics.failed(who, failure);
+    context.diagnostics.failed(who, failure);
     failBeforeWrite();
   }
 

@@ -4,12 +4,12 @@ import io.github.ulda4j.Access;
 import io.github.ulda4j.Action;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Timeout;
-import io.github.ulda4j.internal.budget.Heap;
 import io.github.ulda4j.internal.budget.Waitlist;
-import io.github.ulda4j.internal.command.Refusal;
-import io.github.ulda4j.internal.command.Reply;
-import io.github.ulda4j.internal.command.Wire;
-import io.github.ulda4j.internal.publish.ChangeOrder;
+import io.github.ulda4j.internal.heap.HeapCost;
+import io.github.ulda4j.internal.protocol.ProtocolLimits;
+import io.github.ulda4j.internal.protocol.Refusal;
+import io.github.ulda4j.internal.protocol.Reply;
+import io.github.ulda4j.internal.stages.publish.ChangeOrder;
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.Resource;
 import java.util.ArrayList;
@@ -17,9 +17,9 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Reads records and subscribes to them. The first attempt reserves little, so that small reads run
- * side by side. If the records do not fit, storage returns their sizes, and the second attempt
- * reserves exactly those.
+ * Reads resources and subscribes to them. The first attempt reserves little, so that small reads
+ * run side by side. If the resources do not fit, storage returns their sizes, and the second
+ * attempt reserves exactly those.
  */
 abstract class ReadOperation extends Operation {
   private static final int GUESSED_PAYLOAD = 1024;
@@ -31,7 +31,8 @@ abstract class ReadOperation extends Operation {
   }
 
   /**
-   * Refuses records that cannot be returned, given their payload sizes and their witnesses' total.
+   * Refuses resources that cannot be returned, given their payload sizes and their witnesses'
+   * total.
    */
   abstract void checkSizes(long[] sizes, long witnessBytes) throws Refusal;
 
@@ -52,20 +53,20 @@ abstract class ReadOperation extends Operation {
 
   @Override
   final long replyBytes() {
-    return Math.min(ids.length, Wire.MAX_BINARY / Wire.MAX_FRAGMENT)
-        * Heap.footprint(Wire.MAX_ATTACHMENT);
+    return Math.min(ids.length, ProtocolLimits.MAX_BINARY / ProtocolLimits.MAX_FRAGMENT)
+        * HeapCost.footprint(ProtocolLimits.MAX_ATTACHMENT);
   }
 
   @Override
   void takeTurn() throws Refusal {
     reserveSubscriptions(index -> true);
-    long rows = (long) Heap.ROW * ids.length;
-    long guess = Math.min(rows + (long) GUESSED_PAYLOAD * ids.length, stages.readMemory.limit());
+    long rows = (long) HeapCost.ROW * ids.length;
+    long guess = Math.min(rows + (long) GUESSED_PAYLOAD * ids.length, context.readMemory.limit());
     authorize(this::access, () -> fetch(Math.max(rows, guess)));
   }
 
   final void fetch(long bytes) {
-    fetch(stages.readMemory, bytes, stages.settings.nanos(Timeout.READ_WAIT));
+    fetch(context.readMemory, bytes, context.settings.nanos(Timeout.READ_WAIT));
   }
 
   final void fetch(Waitlist memory, long bytes, long waitNanos) {
@@ -76,7 +77,7 @@ abstract class ReadOperation extends Operation {
         waitNanos,
         room -> {
           ChangeOrder.Claim claim = claimOrder(ids);
-          stages.storage.read(
+          context.storage.read(
               ids,
               room,
               sized,
@@ -113,7 +114,7 @@ abstract class ReadOperation extends Operation {
     }
   }
 
-  /** Returns the heap that records of these sizes need, if the read can succeed. */
+  /** Returns the heap that resources of these sizes need, if the read can succeed. */
   private long measure(long[] sizes, long witnessBytes) throws Refusal {
     checkSizes(sizes, witnessBytes);
     long bytes = 0;
@@ -121,7 +122,7 @@ abstract class ReadOperation extends Operation {
       if (size == ReadResult.Sizes.ABSENT) {
         throw Refusal.of(ErrorCode.NOT_FOUND);
       }
-      bytes += Heap.row(size);
+      bytes += HeapCost.row(size);
     }
     return bytes;
   }
@@ -137,7 +138,7 @@ abstract class ReadOperation extends Operation {
         Arrays.stream(ids).mapToObj(id -> new Access.Entry(Action.READ, id, 0)).toList());
   }
 
-  /** {@code ulda:read}: up to 64 records in one reply. */
+  /** {@code ulda:read}: up to 64 resources in one reply. */
   static final class Whole extends ReadOperation {
     Whole(Request request, long[] ids) {
       super(request, ids);
@@ -148,7 +149,7 @@ abstract class ReadOperation extends Operation {
       long total = witnessBytes;
       for (long size : sizes) {
         total += Math.max(0, size);
-        if (size > Wire.MAX_ATTACHMENT || total > Wire.MAX_BINARY) {
+        if (size > ProtocolLimits.MAX_ATTACHMENT || total > ProtocolLimits.MAX_BINARY) {
           throw Refusal.of(ErrorCode.TOO_LARGE);
         }
       }

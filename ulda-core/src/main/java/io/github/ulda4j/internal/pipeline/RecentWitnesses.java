@@ -3,9 +3,9 @@ package io.github.ulda4j.internal.pipeline;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.github.ulda4j.internal.command.Wire;
-import io.github.ulda4j.internal.runtime.Section;
-import io.github.ulda4j.internal.storage.StorageCalls;
+import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.internal.protocol.ProtocolLimits;
+import io.github.ulda4j.internal.stages.storage.StorageCalls;
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.StoredWitness;
 import java.util.ArrayList;
@@ -35,21 +35,21 @@ final class RecentWitnesses {
     }
   }
 
-  private final Section section;
+  private final PipelineLock lock;
   private final StorageCalls storage;
   private final Map<Long, Written> oldestFirst = new LinkedHashMap<>();
 
-  RecentWitnesses(Section section, StorageCalls storage) {
-    this.section = section;
+  RecentWitnesses(PipelineLock lock, StorageCalls storage) {
+    this.lock = lock;
     this.storage = storage;
   }
 
   /** Keeps the witnesses of a commit, unless there are enough to crowd out everyone else's. */
   void remember(List<Change> commit) {
-    if (commit.size() > Wire.MAX_ENTRIES) {
+    if (commit.size() > ProtocolLimits.MAX_ENTRIES) {
       return;
     }
-    long now = section.now();
+    long now = lock.now();
     for (Change change : commit) {
       if (change instanceof Change.Updated updated) {
         StoredWitness witness = new StoredWitness(updated.resource().witness(), change.version());
@@ -62,9 +62,9 @@ final class RecentWitnesses {
     }
   }
 
-  /** Forgets these records, and returns a guess for each of them or for none. */
+  /** Forgets these resources, and returns a guess for each of them or for none. */
   List<StoredWitness> take(long[] ids) {
-    long now = section.now();
+    long now = lock.now();
     List<StoredWitness> guesses = new ArrayList<>();
     for (long id : ids) {
       Written written = oldestFirst.remove(id);

@@ -3,39 +3,39 @@ package io.github.ulda4j.internal.pipeline;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.budget.SharedCharge;
-import io.github.ulda4j.internal.command.Refusal;
-import io.github.ulda4j.internal.command.Reply;
+import io.github.ulda4j.internal.protocol.Refusal;
+import io.github.ulda4j.internal.protocol.Reply;
 import io.github.ulda4j.internal.session.Message;
 import io.github.ulda4j.internal.session.Session;
 
 /** Where a command came from, and the one answer that it gets. */
 final class Request {
-  final Stages stages;
+  final PipelineContext context;
   final Session session;
   final long arrivedAt;
   private final long ackId;
   private final String name;
 
-  Request(Stages stages, Session session, long ackId, String name) {
-    this.stages = stages;
+  Request(PipelineContext context, Session session, long ackId, String name) {
+    this.context = context;
     this.session = session;
-    this.arrivedAt = stages.section.now();
+    this.arrivedAt = context.lock.now();
     this.ackId = ackId;
     this.name = name;
   }
 
   void answer(Reply reply) {
     long footprint = reply.footprint();
-    SharedCharge charge = new SharedCharge(stages.budgets.get(Limit.OUTBOUND_BYTES), footprint);
+    SharedCharge charge = new SharedCharge(context.budgets.get(Limit.OUTBOUND_BYTES), footprint);
     session.send(new Message(new Message.Ack(ackId, reply), footprint, charge));
     String outcome = reply instanceof Reply.Refused refused ? refused.code().wireName() : "ok";
-    stages.diagnostics.commandFinished(name, outcome, arrivedAt);
+    context.diagnostics.commandFinished(name, outcome, arrivedAt);
   }
 
   void refuse(Refusal refusal) {
     String setting = refusal.setting();
     if (setting != null) {
-      stages.diagnostics.refused("command", setting);
+      context.diagnostics.refused("command", setting);
     }
     answer(new Reply.Refused(refusal.code()));
   }
@@ -43,6 +43,6 @@ final class Request {
   /** Gives no answer. The closed connection tells the client that the outcome is unknown. */
   void abandon(CloseReason reason) {
     session.closeAfterOutput(reason);
-    stages.diagnostics.commandFinished(name, "unknown", arrivedAt);
+    context.diagnostics.commandFinished(name, "unknown", arrivedAt);
   }
 }

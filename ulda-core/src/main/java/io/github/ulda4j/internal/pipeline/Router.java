@@ -4,17 +4,17 @@ import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Usage;
-import io.github.ulda4j.internal.Settings;
-import io.github.ulda4j.internal.command.Command;
-import io.github.ulda4j.internal.command.Refusal;
-import io.github.ulda4j.internal.command.Reply;
-import io.github.ulda4j.internal.runtime.Environment;
-import io.github.ulda4j.internal.runtime.Log;
-import io.github.ulda4j.internal.runtime.Section;
+import io.github.ulda4j.internal.concurrency.Environment;
+import io.github.ulda4j.internal.concurrency.Log;
+import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.internal.protocol.Command;
+import io.github.ulda4j.internal.protocol.Refusal;
+import io.github.ulda4j.internal.protocol.Reply;
 import io.github.ulda4j.internal.session.Peer;
 import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.internal.session.Sessions;
-import io.github.ulda4j.internal.transfer.Upload;
+import io.github.ulda4j.internal.settings.Settings;
+import io.github.ulda4j.internal.stages.transfer.Upload;
 import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.StorageAdapter;
 import java.security.Principal;
@@ -34,8 +34,8 @@ import org.jspecify.annotations.Nullable;
  * Commands that need storage become an {@link Operation}; the others are answered here.
  */
 public final class Router {
-  private final Stages stages;
-  private final Section section;
+  private final PipelineContext context;
+  private final PipelineLock lock;
   private final Sessions sessions;
   private final CompletableFuture<@Nullable Void> stopped = new CompletableFuture<>();
   private final Runnable onOperationFinished = this::operationFinished;
@@ -43,23 +43,23 @@ public final class Router {
   private int operations;
 
   public Router(Settings settings, StorageAdapter storage, Environment environment, Log log) {
-    stages = new Stages(settings, storage, environment, log);
-    section = stages.section;
+    context = new PipelineContext(settings, storage, environment, log);
+    lock = context.lock;
     sessions =
-        new Sessions(section, settings, stages.budgets, stages.diagnostics, new SessionListener());
+        new Sessions(lock, settings, context.budgets, context.diagnostics, new SessionListener());
   }
 
   /** Opens the storage's change feed, if it has one. This blocks; the caller closes the feed. */
   public Optional<ChangeFeed> follow(StorageAdapter storage) throws Exception {
-    Optional<ChangeFeed> feed = storage.openFeed(stages.order);
-    feed.ifPresent(stages.order::follow);
-    feed.ifPresent(opened -> section.run(stages.writeLimits::includeFeed));
+    Optional<ChangeFeed> feed = storage.openFeed(context.order);
+    feed.ifPresent(context.order::follow);
+    feed.ifPresent(opened -> lock.run(context.writeLimits::includeFeed));
     return feed;
   }
 
   /** Opens a session, unless the server is stopping or full. {@code connect} only constructs. */
   public Optional<Session> open(Function<Session, Peer> connect) {
-    return section.call(() -> stopping ? Optional.<Session>empty() : sessions.open(connect));
+    return lock.call(() -> stopping ? Optional.<Session>empty() : sessions.open(connect));
   }
 
   /**
@@ -68,8 +68,8 @@ public final class Router {
    * @return false if the transport must submit nothing more until {@link Peer#resume}
    */
   public boolean submit(Session session, long ackId, Command command) {
-    Request request = new Request(stages, session, ackId, command.name());
-    return section.call(
+    Request request = new Request(context, session, ackId, command.name());
+    return lock.call(
         () -> {
           try {
             dispatch(request, command);
@@ -83,15 +83,15 @@ public final class Router {
   private void dispatch(Request request, Command command) throws Refusal {
     Session session = request.session;
     if (command instanceof Command.Malformed malformed) {
-      stages.uploads.spoil(session, malformed.token());
+      context.uploads.spoil(session, malformed.token());
       throw Refusal.of(ErrorCode.INVALID_REQUEST);
     } else if (command instanceof Command.Oversized oversized) {
-      stages.uploads.spoilOversized(session, oversized.command());
+      context.uploads.spoilOversized(session, oversized.command());
       throw oversized.refusal();
     } else if (stopping || session.hasEnded()) {
       throw Refusal.of(ErrorCode.NOT_READY);
     } else if (command instanceof Command.Write write) {
-      stages.writeLimits.check(write);
+      context.writeLimits.check(write);
       start(WriteOperation.of(request, write, null));
     } else if (command instanceof Command.Read read) {
       start(new ReadOperation.Whole(request, read.ids()));
@@ -113,16 +113,16 @@ public final class Router {
               ? new FirstFragment(request, read.id())
               : new NextFragment(request, read));
     } else if (transfer instanceof Command.Commit commit) {
-      commit(request, stages.uploads.take(session, commit.token()));
+      commit(request, context.uploads.take(session, commit.token()));
     } else if (transfer instanceof Command.Begin begin) {
-      request.answer(new Reply.Begun(stages.uploads.begin(session, begin)));
+      request.answer(new Reply.Begun(context.uploads.begin(session, begin)));
     } else {
       if (transfer instanceof Command.Append append) {
-        stages.uploads.append(session, append);
+        context.uploads.append(session, append);
       } else if (transfer instanceof Command.Part part) {
-        stages.uploads.part(session, part);
+        context.uploads.part(session, part);
       } else {
-        stages.uploads.take(session, ((Command.Cancel) transfer).token()).room().release();
+        context.uploads.take(session, ((Command.Cancel) transfer).token()).room().release();
       }
       request.answer(new Reply.Ok());
     }
@@ -144,7 +144,7 @@ public final class Router {
 
   /** Returns the open sessions. */
   public List<Session> sessions() {
-    return section.call(sessions::all);
+    return lock.call(sessions::all);
   }
 
   /** Closes the connections whose principals match, and returns how many there were. */
@@ -165,7 +165,7 @@ public final class Router {
    * written. The result completes when nothing is left.
    */
   public CompletableFuture<@Nullable Void> shutdown() {
-    section.run(
+    lock.run(
         () -> {
           stopping = true;
           continueShutdown();
@@ -178,10 +178,10 @@ public final class Router {
    * other begins.
    */
   public void shutdownNow() {
-    section.run(
+    lock.run(
         () -> {
           stopping = true;
-          stages.storage.stop();
+          context.storage.stop();
           sessions.all().forEach(session -> session.close(CloseReason.SHUTDOWN));
           completeShutdown();
         });
@@ -192,7 +192,7 @@ public final class Router {
   }
 
   public Map<Limit, Usage> usage() {
-    return stages.budgets.usage();
+    return context.budgets.usage();
   }
 
   private void operationFinished() {
@@ -209,16 +209,16 @@ public final class Router {
 
   private void completeShutdown() {
     if (stopping && operations == 0 && sessions.isEmpty()) {
-      section.outside(() -> stopped.complete(null));
+      lock.afterUnlock(() -> stopped.complete(null));
     }
   }
 
   private final class SessionListener implements Sessions.Listener {
     @Override
     public void ended(Session session) {
-      stages.subscriptions.remove(session);
-      stages.uploads.discard(session);
-      stages.pins.release(session);
+      context.subscriptions.remove(session);
+      context.uploads.discard(session);
+      context.pins.release(session);
     }
 
     @Override

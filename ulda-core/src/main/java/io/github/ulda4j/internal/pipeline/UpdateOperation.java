@@ -2,12 +2,12 @@ package io.github.ulda4j.internal.pipeline;
 
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Timeout;
-import io.github.ulda4j.internal.budget.Heap;
-import io.github.ulda4j.internal.command.Entry;
-import io.github.ulda4j.internal.command.Refusal;
-import io.github.ulda4j.internal.command.Reply;
-import io.github.ulda4j.internal.command.Wire;
-import io.github.ulda4j.internal.publish.ChangeOrder;
+import io.github.ulda4j.internal.heap.HeapCost;
+import io.github.ulda4j.internal.protocol.Entry;
+import io.github.ulda4j.internal.protocol.ProtocolLimits;
+import io.github.ulda4j.internal.protocol.Refusal;
+import io.github.ulda4j.internal.protocol.Reply;
+import io.github.ulda4j.internal.stages.publish.ChangeOrder;
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.Resource;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** An update or a mixed delete: look up the stored witnesses, verify, compare-and-set, announce. */
 final class UpdateOperation extends WriteOperation {
-  /** How often a write is tried while other servers keep changing its records first. */
+  /** How often a write is tried while other servers keep changing its resources first. */
   private static final int MAX_ROUNDS = 4;
 
   private List<StoredWitness> stored = List.of();
@@ -33,7 +33,7 @@ final class UpdateOperation extends WriteOperation {
 
   @Override
   void write() {
-    stored = stages.recent.take(ids);
+    stored = context.recent.take(ids);
     if (stored.isEmpty()) {
       startRound();
     } else {
@@ -47,17 +47,17 @@ final class UpdateOperation extends WriteOperation {
     lookUp();
   }
 
-  /** A staged write is looked up 64 records at a time, between everyone else's lookups. */
+  /** A staged write is looked up 64 resources at a time, between everyone else's lookups. */
   private void lookUp() {
     long[] group =
         Arrays.copyOfRange(
-            ids, stored.size(), Math.min(ids.length, stored.size() + Wire.MAX_ENTRIES));
+            ids, stored.size(), Math.min(ids.length, stored.size() + ProtocolLimits.MAX_ENTRIES));
     reserveReadRoom(
-        stages.readMemory,
-        (long) Heap.ROW * group.length,
-        stages.settings.nanos(Timeout.READ_WAIT),
+        context.readMemory,
+        (long) HeapCost.ROW * group.length,
+        context.settings.nanos(Timeout.READ_WAIT),
         room ->
-            stages.storage.readWitnesses(
+            context.storage.readWitnesses(
                 group, found -> resume(() -> collect(found)), failure -> failBeforeWrite()));
   }
 
@@ -77,9 +77,9 @@ final class UpdateOperation extends WriteOperation {
   }
 
   private void verify() {
-    stages.section.offload(
-        stages.verification.executor(),
-        () -> stages.verification.verify(session.principal(), entries, stored),
+    context.lock.offload(
+        context.verification.executor(),
+        () -> context.verification.verify(session.principal(), entries, stored),
         batch -> resume(() -> apply(batch)),
         failure -> {
           if (failure instanceof Refusal refusal) {
@@ -92,8 +92,8 @@ final class UpdateOperation extends WriteOperation {
 
   private void apply(List<Mutation> batch) {
     ChangeOrder.Claim claim = claimOrder(ids);
-    stages.storage.apply(
-        stages.order.markOwn(batch),
+    context.storage.apply(
+        context.order.markOwn(batch),
         bytes,
         applied -> resume(applied ? () -> awaitOrder(claim) : this::retry),
         this::writeFailed);
@@ -126,10 +126,10 @@ final class UpdateOperation extends WriteOperation {
         subscribe(entry.id(), version);
       }
     }
-    if (stages.verification.isBuiltIn()) {
-      stages.recent.remember(commit);
+    if (context.verification.isBuiltIn()) {
+      context.recent.remember(commit);
     }
-    stages.publisher.publish(commit, session);
+    context.publisher.publish(commit, session);
     succeed(new Reply.Ok());
   }
 }

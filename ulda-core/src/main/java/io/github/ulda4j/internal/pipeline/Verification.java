@@ -5,10 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.ProofVerifier;
 import io.github.ulda4j.WitnessVerifier;
-import io.github.ulda4j.internal.Settings;
-import io.github.ulda4j.internal.command.Entry;
-import io.github.ulda4j.internal.command.Refusal;
-import io.github.ulda4j.internal.witness.CompactV1;
+import io.github.ulda4j.internal.protocol.Entry;
+import io.github.ulda4j.internal.protocol.Refusal;
+import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.StoredWitness;
 import java.security.Principal;
@@ -33,7 +32,7 @@ final class Verification {
 
   /** Whether only our own verifier runs, which never blocks and has no effect but its verdict. */
   boolean isBuiltIn() {
-    return witnesses instanceof CompactV1 && proofs == null;
+    return WitnessVerifier.compactV1().equals(witnesses) && proofs == null;
   }
 
   /** Where {@link #verify} must run. */

@@ -6,9 +6,9 @@ import io.github.ulda4j.Action;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.internal.budget.Reservation;
-import io.github.ulda4j.internal.command.Command;
-import io.github.ulda4j.internal.command.Entry;
-import io.github.ulda4j.internal.command.Refusal;
+import io.github.ulda4j.internal.protocol.Command;
+import io.github.ulda4j.internal.protocol.Entry;
+import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.storage.StorageException;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -109,7 +109,7 @@ abstract class WriteOperation extends Operation {
 
   private void abandon(CloseReason reason, boolean maybeWritten) {
     for (long id : ids) {
-      stages.subscriptions.disconnectWatchers(id, reason);
+      context.subscriptions.disconnectWatchers(id, reason);
     }
     releaseOrder();
     tellPolicy(policy -> policy.failed(access(ids), maybeWritten), () -> super.abandon(reason));
@@ -121,21 +121,21 @@ abstract class WriteOperation extends Operation {
 
   /** Concludes the write whether or not the policy throws. */
   private void tellPolicy(Report report, Step answer) {
-    AccessPolicy policy = stages.settings.accessPolicy();
+    AccessPolicy policy = context.settings.accessPolicy();
     if (policy == null || !permitted) {
       conclude(answer);
       return;
     }
     permitted = false;
-    stages.section.offload(
-        stages.plugins,
+    context.lock.offload(
+        context.plugins,
         () -> {
           report.to(policy);
           return answer;
         },
         this::conclude,
         failure -> {
-          stages.diagnostics.failed("The AccessPolicy", failure);
+          context.diagnostics.failed("The AccessPolicy", failure);
           conclude(answer);
         });
   }

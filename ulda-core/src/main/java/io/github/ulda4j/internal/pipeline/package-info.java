@@ -1,5 +1,5 @@
 /**
- * The way of a command: admission, its records' queues, stored witnesses, verification, commit,
+ * The way of a command: admission, its resources' queues, stored witnesses, verification, commit,
  * publication, reply, release. Start at {@link io.github.ulda4j.internal.pipeline.Router}.
  */
 @NullMarked

@@ -1,7 +1,7 @@
 package io.github.ulda4j.internal.session;
 
 import io.github.ulda4j.internal.budget.Budget;
-import io.github.ulda4j.internal.runtime.Environment;
+import io.github.ulda4j.internal.concurrency.Environment;
 
 /** The bytes of one connection's half-received packet. The transport calls it from any thread. */
 public final class Assembly implements Backlog {

@@ -1,7 +1,7 @@
 package io.github.ulda4j.internal.session;
 
 import io.github.ulda4j.internal.budget.SharedCharge;
-import io.github.ulda4j.internal.command.Reply;
+import io.github.ulda4j.internal.protocol.Reply;
 import io.github.ulda4j.storage.Change;
 import java.util.List;
 import java.util.function.Function;

@@ -1,10 +1,10 @@
 package io.github.ulda4j.internal.session;
 
 import io.github.ulda4j.Limit;
-import io.github.ulda4j.internal.Settings;
 import io.github.ulda4j.internal.budget.Budget;
-import io.github.ulda4j.internal.budget.Heap;
-import io.github.ulda4j.internal.runtime.Environment;
+import io.github.ulda4j.internal.concurrency.Environment;
+import io.github.ulda4j.internal.heap.HeapCost;
+import io.github.ulda4j.internal.settings.Settings;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
@@ -118,7 +118,7 @@ public final class Outbox implements Backlog {
     }
     bytes += message.footprint;
     message.charge.hold();
-    budget.charge(Heap.QUEUE_PLACE);
+    budget.charge(HeapCost.QUEUE_PLACE);
     waiting.add(message);
     grown |= waiting.size() + taken.size() > KEPT_CAPACITY;
     return waiting.size() == 1 ? Added.FLUSH : Added.NOTHING;
@@ -140,6 +140,6 @@ public final class Outbox implements Backlog {
   private void release(Message message) {
     bytes -= message.footprint;
     message.charge.release();
-    budget.charge(-Heap.QUEUE_PLACE);
+    budget.charge(-HeapCost.QUEUE_PLACE);
   }
 }

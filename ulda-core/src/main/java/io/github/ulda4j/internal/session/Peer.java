@@ -1,8 +1,6 @@
 package io.github.ulda4j.internal.session;
 
-/**
- * The transport's end of a {@link Session}. It is called outside the section and must not block.
- */
+/** The transport's end of a {@link Session}. It is called without the lock and must not block. */
 public interface Peer {
   /** The {@link Outbox} has something new, or has been sealed. */
   void flush();

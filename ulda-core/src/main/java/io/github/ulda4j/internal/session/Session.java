@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A session first <em>ends</em>, which takes its subscriptions, upload and pin and refuses later
  * commands, and then <em>closes</em>. Neither cancels a command that was accepted. The accessors of
- * the backlogs and the closing methods may be called from anywhere; the rest belongs to the
- * section.
+ * the backlogs and the closing methods may be called from anywhere; the rest is guarded by the
+ * lock.
  */
 public final class Session {
   private final Sessions sessions;
@@ -52,7 +52,7 @@ public final class Session {
 
   /** Records what the client's CONNECT established. Call it before submitting a command. */
   public void admit(@Nullable Principal principal, boolean acceptsParts) {
-    sessions.section.run(
+    sessions.lock.run(
         () -> {
           this.principal = principal;
           this.acceptsParts = acceptsParts;
@@ -65,7 +65,7 @@ public final class Session {
     if (added == Outbox.Added.OVERFLOW) {
       close(CloseReason.OUTPUT_OVERFLOW);
     } else if (added == Outbox.Added.FLUSH) {
-      sessions.section.outside(flush);
+      sessions.lock.afterUnlock(flush);
     }
     sessions.checkOutbound();
   }
@@ -93,7 +93,7 @@ public final class Session {
     }
     paused = true;
     // The outbox may have drained just before it could see the pause.
-    sessions.section.run(this::resumeIfDrained);
+    sessions.lock.run(this::resumeIfDrained);
     return true;
   }
 
@@ -102,7 +102,7 @@ public final class Session {
    * then no reason to pause, since each side would wait for the other. Any thread may call this.
    */
   public void setOutputBlocked(boolean blocked) {
-    sessions.section.run(
+    sessions.lock.run(
         () -> {
           outputBlocked = blocked;
           resumeIfDrained();
@@ -111,7 +111,7 @@ public final class Session {
 
   private void outputWritten() {
     if (paused) {
-      sessions.section.run(this::resumeIfDrained);
+      sessions.lock.run(this::resumeIfDrained);
     }
   }
 
@@ -119,7 +119,7 @@ public final class Session {
   private void resumeIfDrained() {
     if (paused && !isSaturated(2)) {
       paused = false;
-      sessions.section.outside(peer::resume);
+      sessions.lock.afterUnlock(peer::resume);
     }
   }
 
@@ -140,12 +140,12 @@ public final class Session {
    */
   public void closeAfterOutput(CloseReason reason) {
     outbox.seal();
-    sessions.section.run(
+    sessions.lock.run(
         () -> {
           if (closeReason == null) {
             closeReason = reason;
             end();
-            sessions.section.outside(flush);
+            sessions.lock.afterUnlock(flush);
           }
         });
   }
@@ -157,7 +157,7 @@ public final class Session {
 
   /** Like {@link #close(CloseReason)}, with a fixed phrase for the log. */
   public void close(CloseReason reason, @Nullable String detail) {
-    sessions.section.run(() -> closeNow(reason, detail));
+    sessions.lock.run(() -> closeNow(reason, detail));
   }
 
   void closeNow(CloseReason reason, @Nullable String detail) {
@@ -172,7 +172,7 @@ public final class Session {
     outbox.discard();
     assembly.discard();
     slot.release();
-    sessions.section.outside(peer::abort);
+    sessions.lock.afterUnlock(peer::abort);
     sessions.closed(this, cause, first ? detail : null);
   }
 

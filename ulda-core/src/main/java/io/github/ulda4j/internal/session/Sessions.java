@@ -2,12 +2,12 @@ package io.github.ulda4j.internal.session;
 
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.Limit;
-import io.github.ulda4j.internal.Settings;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.budget.Budgets;
 import io.github.ulda4j.internal.budget.Reservation;
-import io.github.ulda4j.internal.runtime.Diagnostics;
-import io.github.ulda4j.internal.runtime.Section;
+import io.github.ulda4j.internal.concurrency.Diagnostics;
+import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.internal.settings.Settings;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
@@ -23,7 +23,7 @@ public final class Sessions {
   /** Eviction frees this much more than it must, since each round looks at every session. */
   private static final int HEADROOM_PERCENT = 1;
 
-  final Section section;
+  final PipelineLock lock;
   private final Settings settings;
   private final Diagnostics diagnostics;
   private final Budget connections;
@@ -37,7 +37,7 @@ public final class Sessions {
   private final Set<Session> open = new LinkedHashSet<>();
   private int opened;
 
-  /** Told, in the section, about the two steps at the end of a session's life. */
+  /** Told, under the lock, about the two steps at the end of a session's life. */
   public interface Listener {
     void ended(Session session);
 
@@ -45,12 +45,12 @@ public final class Sessions {
   }
 
   public Sessions(
-      Section section,
+      PipelineLock lock,
       Settings settings,
       Budgets budgets,
       Diagnostics diagnostics,
       Listener listener) {
-    this.section = section;
+    this.lock = lock;
     this.settings = settings;
     this.diagnostics = diagnostics;
     this.connections = budgets.get(Limit.CONNECTIONS);
@@ -74,8 +74,8 @@ public final class Sessions {
       return Optional.empty();
     }
     Function<Runnable, Outbox> outbox =
-        onWritten -> new Outbox(section.environment(), outbound, settings, onWritten);
-    Assembly input = new Assembly(section.environment(), assembly, relieveAssembly);
+        onWritten -> new Outbox(lock.environment(), outbound, settings, onWritten);
+    Assembly input = new Assembly(lock.environment(), assembly, relieveAssembly);
     Session session = new Session(this, opened++, slot, outbox, input, connect);
     open.add(session);
     return Optional.of(session);
@@ -125,7 +125,7 @@ public final class Sessions {
 
   /** Closes those who have gone longest without progress, until the budget is within its limit. */
   private void evict(Budget budget, Function<Session, Backlog> backlogOf, CloseReason reason) {
-    section.run(
+    lock.run(
         () -> {
           if (!budget.isOverdrawn()) {
             return;
@@ -146,7 +146,7 @@ public final class Sessions {
    */
   private List<Holder> byStaleness(Function<Session, Backlog> backlogOf, long share) {
 
-    long now = section.now();
+    long now = lock.now();
     List<Holder> holders = new ArrayList<>();
     for (Session session : open) {
       Backlog backlog = backlogOf.apply(session);

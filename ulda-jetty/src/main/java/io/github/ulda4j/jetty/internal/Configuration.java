@@ -1,6 +1,6 @@
 package io.github.ulda4j.jetty.internal;
 
-import io.github.ulda4j.internal.Settings;
+import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.ConnectionPolicy;
 import io.github.ulda4j.jetty.internal.transport.Origins;
 import io.github.ulda4j.storage.StorageAdapter;

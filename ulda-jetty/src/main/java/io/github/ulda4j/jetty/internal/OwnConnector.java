@@ -1,7 +1,7 @@
 package io.github.ulda4j.jetty.internal;
 
 import io.github.ulda4j.Limit;
-import io.github.ulda4j.internal.Settings;
+import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.transport.InlineEndPoint;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;

@@ -2,7 +2,7 @@ package io.github.ulda4j.jetty.internal;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.github.ulda4j.internal.runtime.Log;
+import io.github.ulda4j.internal.concurrency.Log;
 import io.github.ulda4j.storage.StorageAdapter;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

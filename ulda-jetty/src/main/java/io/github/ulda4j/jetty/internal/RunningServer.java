@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.ulda4j.Timeout;
-import io.github.ulda4j.internal.Settings;
+import io.github.ulda4j.internal.concurrency.Log;
 import io.github.ulda4j.internal.pipeline.Router;
-import io.github.ulda4j.internal.runtime.Log;
+import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.engine.Engine;
 import io.github.ulda4j.jetty.internal.transport.Endpoint;
 import io.github.ulda4j.jetty.internal.transport.Services;

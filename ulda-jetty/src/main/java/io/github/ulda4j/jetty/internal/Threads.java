@@ -5,8 +5,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.ulda4j.Limit;
-import io.github.ulda4j.internal.Settings;
-import io.github.ulda4j.internal.runtime.Environment;
+import io.github.ulda4j.internal.concurrency.Environment;
+import io.github.ulda4j.internal.settings.Settings;
 import java.security.SecureRandom;
 import java.util.List;
 import java.util.concurrent.ExecutorService;

@@ -2,8 +2,8 @@ package io.github.ulda4j.jetty.internal;
 
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Usage;
-import io.github.ulda4j.internal.Settings;
 import io.github.ulda4j.internal.budget.Budgets;
+import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.host.HostLogin;
 import io.github.ulda4j.jetty.internal.transport.Exchange;
 import io.github.ulda4j.jetty.internal.transport.Screening;

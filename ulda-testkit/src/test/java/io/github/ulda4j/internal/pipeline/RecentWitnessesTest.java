@@ -4,9 +4,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ulda4j.WitnessVerifier;
-import io.github.ulda4j.internal.Settings;
-import io.github.ulda4j.internal.runtime.Environment;
-import io.github.ulda4j.internal.runtime.Log;
+import io.github.ulda4j.internal.concurrency.Environment;
+import io.github.ulda4j.internal.concurrency.Log;
+import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.InMemoryStorage;
 import io.github.ulda4j.storage.Resource;
@@ -22,8 +22,8 @@ class RecentWitnessesTest {
   private static final long[] IDS = {1};
 
   private final ManualClock clock = new ManualClock();
-  private final Stages stages =
-      new Stages(
+  private final PipelineContext context =
+      new PipelineContext(
           new Settings(Map.of(), Map.of(), WitnessVerifier.compactV1(), null, null, null),
           new InMemoryStorage(),
           clock,
@@ -32,12 +32,12 @@ class RecentWitnessesTest {
   @ParameterizedTest
   @CsvSource({"10, 1", "11, 0"})
   void aWitnessIsGuessedForTenSecondsThoughNoLaterCommitSweepsItOut(int seconds, int guesses) {
-    stages.recent.remember(List.of(new Change.Updated(new Resource(1, BYTE, BYTE, 1))));
+    context.recent.remember(List.of(new Change.Updated(new Resource(1, BYTE, BYTE, 1))));
 
     clock.now += SECONDS.toNanos(seconds);
-    stages.section.run(() -> stages.storage.readWitnesses(IDS, found -> {}, failure -> {}));
+    context.lock.run(() -> context.storage.readWitnesses(IDS, found -> {}, failure -> {}));
 
-    assertThat(stages.recent.take(IDS)).hasSize(guesses);
+    assertThat(context.recent.take(IDS)).hasSize(guesses);
   }
 
   /** Runs all work on the caller's thread, and rings no alarm. */

@@ -1,7 +1,7 @@
 package io.github.ulda4j.internal.session;
 
 import io.github.ulda4j.internal.budget.Budget;
-import io.github.ulda4j.internal.runtime.Environment;
+import io.github.ulda4j.internal.concurrency.Environment;
 import java.lang.reflect.Proxy;
 
 /** Makes an {@link Assembly} without a session, for a gate that is tested alone. */

@@ -7,8 +7,8 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
-import io.github.ulda4j.internal.command.Attachment;
-import io.github.ulda4j.internal.command.Wire;
+import io.github.ulda4j.internal.protocol.Attachment;
+import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
@@ -42,7 +42,7 @@ public final class PacketDecoder {
           .streamReadConstraints(
               StreamReadConstraints.builder()
                   .maxNestingDepth(MAX_DEPTH)
-                  .maxNameLength(Wire.MAX_HEADER)
+                  .maxNameLength(ProtocolLimits.MAX_HEADER)
                   .build())
           .build();
 
@@ -101,7 +101,7 @@ public final class PacketDecoder {
   private Packet binaryEvent() throws Violation, IOException {
     long count = digits();
     Violation.unless(count >= 1 && at < end && text[at++] == '-', "a malformed attachment count");
-    Violation.unless(count <= Wire.MAX_ATTACHMENTS, "more than 128 attachments");
+    Violation.unless(count <= ProtocolLimits.MAX_ATTACHMENTS, "more than 128 attachments");
     attachments = (int) count;
     return event();
   }

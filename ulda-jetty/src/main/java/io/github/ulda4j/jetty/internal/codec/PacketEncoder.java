@@ -1,9 +1,9 @@
 package io.github.ulda4j.jetty.internal.codec;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
-import io.github.ulda4j.internal.command.Reply;
-import io.github.ulda4j.internal.publish.Fragments;
+import io.github.ulda4j.internal.protocol.Reply;
 import io.github.ulda4j.internal.session.Message;
+import io.github.ulda4j.internal.stages.publish.Fragments;
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.Resource;
 import java.util.ArrayList;

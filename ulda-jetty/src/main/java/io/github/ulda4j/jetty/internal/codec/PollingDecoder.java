@@ -12,7 +12,7 @@ public final class PollingDecoder {
   static final byte SEPARATOR = 0x1E;
   static final byte BINARY = 'b';
 
-  /** Takes the pieces of frames, as {@link Gate#accept} does. */
+  /** Takes the pieces of frames, as {@link PacketAssembler#accept} does. */
   public interface Sink {
     boolean accept(ByteBuffer piece, boolean text, boolean last) throws Violation;
   }

@@ -1,4 +1,6 @@
-/** Engine.IO frames in and out: the bounded gate, the packet decoder and the packet encoder. */
+/**
+ * Engine.IO frames in and out: the bounded assembler, the packet decoder and the packet encoder.
+ */
 @NullMarked
 package io.github.ulda4j.jetty.internal.codec;
 

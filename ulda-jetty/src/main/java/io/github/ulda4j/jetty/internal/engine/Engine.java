@@ -6,8 +6,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
-import io.github.ulda4j.internal.Settings;
-import io.github.ulda4j.internal.runtime.Log;
+import io.github.ulda4j.internal.concurrency.Log;
+import io.github.ulda4j.internal.settings.Settings;
 import io.socket.engineio.server.EngineIoServer;
 import io.socket.engineio.server.EngineIoServerOptions;
 import io.socket.engineio.server.EngineIoSocket;

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.Limit;
-import io.github.ulda4j.internal.command.Command;
-import io.github.ulda4j.internal.command.CommandParser;
+import io.github.ulda4j.internal.protocol.Command;
+import io.github.ulda4j.internal.protocol.CommandParser;
 import io.github.ulda4j.internal.session.Peer;
 import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.jetty.Admission;
-import io.github.ulda4j.jetty.internal.codec.Gate;
 import io.github.ulda4j.jetty.internal.codec.Packet;
+import io.github.ulda4j.jetty.internal.codec.PacketAssembler;
 import io.github.ulda4j.jetty.internal.codec.PacketEncoder;
 import io.github.ulda4j.jetty.internal.codec.Violation;
 import io.github.ulda4j.jetty.internal.engine.EngineSession;
@@ -22,10 +22,11 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One client. Frames come in through its {@link Gate} and go to the router as commands; replies go
- * out through its {@link Sender}; and the libraries get what is left: CONNECT and the heartbeat.
+ * One client. Frames come in through its {@link PacketAssembler} and go to the router as commands;
+ * replies go out through its {@link Sender}; and the libraries get what is left: CONNECT and the
+ * heartbeat.
  */
-public final class Connection implements Peer, Gate.Listener, EngineSession.Listener {
+public final class Connection implements Peer, PacketAssembler.Listener, EngineSession.Listener {
   private enum State {
     AWAITING_CONNECT,
     ADMITTING,
@@ -34,7 +35,7 @@ public final class Connection implements Peer, Gate.Listener, EngineSession.List
 
   private final Services services;
   private final Session session;
-  private final Gate gate;
+  private final PacketAssembler assembler;
   private final Sender sender;
   private final EngineSession engine;
   private final long openedAt;
@@ -44,17 +45,18 @@ public final class Connection implements Peer, Gate.Listener, EngineSession.List
   private volatile @Nullable String sid;
   private volatile boolean heardFrom;
   private long lastProgress;
-  private volatile @Nullable Doorman doorman;
+  private volatile @Nullable ConnectionAdmitter admitter;
 
   Connection(
       Services services,
       Session session,
-      Doorman doorman,
+      ConnectionAdmitter admitter,
       Function<Connection, Transport> transport) {
     this.services = services;
     this.session = session;
-    this.doorman = doorman;
-    this.gate = new Gate(this, session.assembly(), services.settings().limit(Limit.FRAME_BYTES));
+    this.admitter = admitter;
+    this.assembler =
+        new PacketAssembler(this, session.assembly(), services.settings().limit(Limit.FRAME_BYTES));
     this.sender = new Sender(this, session.outbox());
     this.engine = new EngineSession(services.engine(), this);
     this.openedAt = services.environment().nanoTime();
@@ -73,7 +75,7 @@ public final class Connection implements Peer, Gate.Listener, EngineSession.List
     try {
       // A connection that is closing is still read, so that its last replies are not lost to a
       // reset.
-      return session.outbox().isSealed() || gate.accept(piece, text, last);
+      return session.outbox().isSealed() || assembler.accept(piece, text, last);
     } catch (Violation violation) {
       close(violation);
     } catch (Throwable failure) {
@@ -120,12 +122,12 @@ public final class Connection implements Peer, Gate.Listener, EngineSession.List
     // The Java client's auth object holds only strings.
     boolean acceptsParts =
         "1".equals(flag) || (flag instanceof Number version && version.doubleValue() == 1);
-    Doorman asked = requireNonNull(doorman);
+    ConnectionAdmitter asked = requireNonNull(admitter);
     asked.decide(
         connect,
         session.assembly(),
         admission -> {
-          doorman = null;
+          admitter = null;
           if (admission instanceof Admission.Refused refused) {
             sender.sendControl(PacketEncoder.connectError(connect.namespace(), refused.message()));
             session.closeAfterOutput(CloseReason.REFUSED);
@@ -186,7 +188,7 @@ public final class Connection implements Peer, Gate.Listener, EngineSession.List
 
   @Override
   public void abort() {
-    Doorman waiting = doorman;
+    ConnectionAdmitter waiting = admitter;
     if (waiting != null) {
       waiting.dismiss();
     }

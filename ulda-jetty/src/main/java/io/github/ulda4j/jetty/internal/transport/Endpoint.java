@@ -122,19 +122,19 @@ public final class Endpoint {
             exchange.refuse(Exchange.Problem.FORBIDDEN);
             return;
           }
-          Doorman doorman =
-              new Doorman(
+          ConnectionAdmitter admitter =
+              new ConnectionAdmitter(
                   services, request, withLogin ? visitor : Visitor.ANONYMOUS, withLogin, arrival);
           if (webSocket) {
-            acceptWebSocket(exchange, () -> openWebSocket(exchange, doorman));
+            acceptWebSocket(exchange, () -> openWebSocket(exchange, admitter));
           } else {
-            openPolling(exchange, doorman);
+            openPolling(exchange, admitter);
           }
         });
   }
 
-  private void openPolling(Exchange exchange, Doorman doorman) {
-    Connection connection = open(exchange, doorman, PollingTransport::new);
+  private void openPolling(Exchange exchange, ConnectionAdmitter admitter) {
+    Connection connection = open(exchange, admitter, PollingTransport::new);
     if (connection != null) {
       ((PollingTransport) connection.transport()).handle(exchange);
       connection.engine().openPolling();
@@ -165,8 +165,9 @@ public final class Endpoint {
     }
   }
 
-  private @Nullable WebSocketTransport openWebSocket(Exchange exchange, Doorman doorman) {
-    Connection connection = open(exchange, doorman, WebSocketTransport::new);
+  private @Nullable WebSocketTransport openWebSocket(
+      Exchange exchange, ConnectionAdmitter admitter) {
+    Connection connection = open(exchange, admitter, WebSocketTransport::new);
     if (connection == null) {
       return null;
     }
@@ -184,9 +185,9 @@ public final class Endpoint {
   }
 
   private @Nullable Connection open(
-      Exchange exchange, Doorman doorman, Function<Connection, Transport> transport) {
+      Exchange exchange, ConnectionAdmitter admitter, Function<Connection, Transport> transport) {
     Optional<Session> session =
-        services.router().open(opened -> new Connection(services, opened, doorman, transport));
+        services.router().open(opened -> new Connection(services, opened, admitter, transport));
     if (session.isEmpty()) {
       exchange.refuse(Exchange.Problem.UNAVAILABLE);
       return null;

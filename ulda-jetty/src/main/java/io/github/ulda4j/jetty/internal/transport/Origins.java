@@ -1,6 +1,6 @@
 package io.github.ulda4j.jetty.internal.transport;
 
-import io.github.ulda4j.internal.runtime.Log;
+import io.github.ulda4j.internal.concurrency.Log;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

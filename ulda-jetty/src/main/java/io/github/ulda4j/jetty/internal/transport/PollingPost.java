@@ -15,8 +15,8 @@ import org.eclipse.jetty.util.IteratingCallback;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Feeds one POST to the gate as its bytes arrive. While the connection is paused the rest stays
- * unread and the request unanswered, which is what slows a polling client down.
+ * Feeds one POST to the assembler as its bytes arrive. While the connection is paused the rest
+ * stays unread and the request unanswered, which is what slows a polling client down.
  */
 final class PollingPost extends IteratingCallback {
   private final Connection connection;

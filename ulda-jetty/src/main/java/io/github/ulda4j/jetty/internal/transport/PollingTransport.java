@@ -165,7 +165,7 @@ final class PollingTransport implements Transport {
     return current;
   }
 
-  /** Gives way to the upgrade, unless a POST is still feeding the gate. */
+  /** Gives way to the upgrade, unless a POST is still feeding the assembler. */
   boolean retire(Upgrade attempt) {
     synchronized (this) {
       if (ended || post != null || !endUpgrade(attempt)) {

@@ -1,9 +1,9 @@
 package io.github.ulda4j.jetty.internal.transport;
 
-import io.github.ulda4j.internal.Settings;
+import io.github.ulda4j.internal.concurrency.Environment;
+import io.github.ulda4j.internal.concurrency.Log;
 import io.github.ulda4j.internal.pipeline.Router;
-import io.github.ulda4j.internal.runtime.Environment;
-import io.github.ulda4j.internal.runtime.Log;
+import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.ConnectionPolicy;
 import io.github.ulda4j.jetty.internal.engine.Engine;
 import java.util.Map;

@@ -5,9 +5,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.Timeout;
-import io.github.ulda4j.internal.Settings;
 import io.github.ulda4j.internal.session.Outbox;
 import io.github.ulda4j.internal.session.Session;
+import io.github.ulda4j.internal.settings.Settings;
 import java.util.stream.LongStream;
 
 /**

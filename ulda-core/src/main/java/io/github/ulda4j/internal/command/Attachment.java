@@ -1,4 +1,0 @@
-package io.github.ulda4j.internal.command;
-
-/** Stands in a decoded body for the packet's binary attachment with this index. */
-public record Attachment(int index) {}

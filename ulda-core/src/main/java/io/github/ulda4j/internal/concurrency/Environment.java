@@ -1,0 +1,20 @@
+package io.github.ulda4j.internal.concurrency;
+
+import java.util.function.BooleanSupplier;
+
+/** The clock, threads and randomness of a server. A simulation supplies seeded ones. */
+public interface Environment {
+  long nanoTime();
+
+  /** Runs a short task after a delay, and returns what cancels it. */
+  Runnable schedule(long delayNanos, Runnable task);
+
+  /** Runs a host's code, which may block. */
+  void runPlugin(Runnable task);
+
+  /** Calls {@code step}, which may block, until it returns false. */
+  void runStorageLane(BooleanSupplier step);
+
+  /** Fills the array with unguessable bytes. */
+  void randomBytes(byte[] bytes);
+}

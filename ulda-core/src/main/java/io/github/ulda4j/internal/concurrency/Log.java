@@ -1,0 +1,106 @@
+package io.github.ulda4j.internal.concurrency;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.github.ulda4j.storage.StorageException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+
+/**
+ * The server's log. It never throws, writes at most one line on a subject in ten seconds, and drops
+ * the messages of exceptions, because a plugin or driver may have quoted data in them.
+ */
+public final class Log {
+  private static final long QUIET_NANOS = SECONDS.toNanos(10);
+  private static final int MAX_CAUSES = 8;
+
+  private final Map<String, Subject> subjects = new ConcurrentHashMap<>();
+  private final Environment environment;
+  private final Logger logger;
+
+  public Log(Environment environment) {
+    this(environment, LoggerFactory.getLogger("io.github.ulda4j"));
+  }
+
+  public Log(Environment environment, Logger logger) {
+    this.environment = environment;
+    this.logger = logger;
+  }
+
+  /** Logs a line whose wording comes from a small, fixed set. */
+  public void warn(String line) {
+    write(Level.WARN, line, () -> line, null);
+  }
+
+  /** Logs a line that may vary, under a subject that does not. */
+  public void warn(String subject, Supplier<String> line) {
+    write(Level.WARN, subject, line, null);
+  }
+
+  /** Logs a line whose wording comes from a small, fixed set. */
+  public void info(String line) {
+    write(Level.INFO, line, () -> line, null);
+  }
+
+  /** Logs that {@code who} threw. */
+  public void failure(String who, Throwable failure) {
+    if (failure instanceof StorageException explained) {
+      warn(who + explained.kind(), () -> who + " failed: " + explained.getMessage());
+    } else {
+      write(Level.ERROR, who + failure.getClass(), () -> who + " failed", failure);
+    }
+  }
+
+  private void write(
+      Level level, String subject, Supplier<String> line, @Nullable Throwable failure) {
+    try {
+      long skipped =
+          subjects.computeIfAbsent(subject, s -> new Subject()).admit(environment.nanoTime());
+      if (skipped >= 0) {
+        logger
+            .atLevel(level)
+            .setCause(withoutMessages(failure, MAX_CAUSES))
+            .log(
+                "{}{}",
+                line.get(),
+                skipped == 0 ? "" : " (and " + skipped + " more since the last such line)");
+      }
+    } catch (Throwable brokenLogger) {
+      // There is nowhere left to report this, and it must not harm the caller.
+    }
+  }
+
+  private static @Nullable Throwable withoutMessages(@Nullable Throwable failure, int depth) {
+    if (failure == null || depth == 0) {
+      return null;
+    }
+    Throwable copy =
+        new Throwable(failure.getClass().getName(), withoutMessages(failure.getCause(), depth - 1));
+    copy.setStackTrace(failure.getStackTrace());
+    return copy;
+  }
+
+  private static final class Subject {
+    private boolean written;
+    private long writtenAt;
+    private long skipped;
+
+    /** Returns how many lines were skipped before this one, or -1 to skip it too. */
+    synchronized long admit(long now) {
+      if (written && now - writtenAt < QUIET_NANOS) {
+        skipped++;
+        return -1;
+      }
+      long before = skipped;
+      written = true;
+      writtenAt = now;
+      skipped = 0;
+      return before;
+    }
+  }
+}

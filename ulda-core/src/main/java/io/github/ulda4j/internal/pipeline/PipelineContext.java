@@ -1,0 +1,79 @@
+package io.github.ulda4j.internal.pipeline;
+
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.Timeout;
+import io.github.ulda4j.internal.budget.Budgets;
+import io.github.ulda4j.internal.budget.Waitlist;
+import io.github.ulda4j.internal.budget.WriteLimits;
+import io.github.ulda4j.internal.concurrency.Diagnostics;
+import io.github.ulda4j.internal.concurrency.Environment;
+import io.github.ulda4j.internal.concurrency.Log;
+import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.internal.settings.Settings;
+import io.github.ulda4j.internal.stages.publish.ChangeOrder;
+import io.github.ulda4j.internal.stages.publish.Publisher;
+import io.github.ulda4j.internal.stages.publish.Subscriptions;
+import io.github.ulda4j.internal.stages.queue.ResourceQueue;
+import io.github.ulda4j.internal.stages.queue.SessionQueue;
+import io.github.ulda4j.internal.stages.storage.StorageCalls;
+import io.github.ulda4j.internal.stages.transfer.Pins;
+import io.github.ulda4j.internal.stages.transfer.Uploads;
+import io.github.ulda4j.storage.StorageAdapter;
+import java.util.concurrent.Executor;
+
+/**
+ * The parts of one server that its commands pass through. All but the settings are guarded by the
+ * lock.
+ */
+final class PipelineContext {
+  final Settings settings;
+  final PipelineLock lock;
+  final Diagnostics diagnostics;
+  final Executor plugins;
+  final Budgets budgets;
+  final WriteLimits writeLimits;
+  final ResourceQueue queue;
+  final SessionQueue createsToReveal;
+  final SessionQueue createsToAnswer;
+  final Waitlist readMemory;
+  final Waitlist pinMemory;
+  final StorageCalls storage;
+  final RecentWitnesses recent;
+  final Verification verification;
+  final Subscriptions subscriptions;
+  final Publisher publisher;
+  final ChangeOrder order;
+  final Uploads uploads;
+  final Pins pins;
+
+  PipelineContext(Settings settings, StorageAdapter adapter, Environment environment, Log log) {
+    this.settings = settings;
+    lock = new PipelineLock(environment, log);
+    diagnostics = new Diagnostics(lock, log, settings.observer());
+    plugins = environment::runPlugin;
+    budgets = new Budgets(settings);
+    writeLimits = new WriteLimits(settings, adapter.maxRecordBytes());
+    queue = new ResourceQueue(lock, budgets.get(Limit.QUEUE_SLOTS));
+    createsToReveal = new SessionQueue(lock);
+    createsToAnswer = new SessionQueue(lock);
+    readMemory = new Waitlist(lock, budgets.get(Limit.READ_BYTES));
+    pinMemory = new Waitlist(lock, budgets.get(Limit.PINNED_BYTES));
+    storage = new StorageCalls(lock, diagnostics, adapter, readMemory);
+    recent = new RecentWitnesses(lock, storage);
+    verification = new Verification(settings, plugins);
+    subscriptions =
+        new Subscriptions(
+            budgets.get(Limit.SUBSCRIPTIONS), settings.limit(Limit.CONNECTION_SUBSCRIPTIONS));
+    publisher = new Publisher(subscriptions, budgets.get(Limit.OUTBOUND_BYTES));
+    order =
+        new ChangeOrder(
+            lock,
+            subscriptions,
+            publisher,
+            budgets.get(Limit.FEED_BYTES),
+            settings.nanos(Timeout.FEED_WAIT));
+    uploads =
+        new Uploads(lock, diagnostics, settings, writeLimits, budgets.get(Limit.STAGING_BYTES));
+    pins = new Pins(lock, diagnostics, settings.nanos(Timeout.PIN));
+  }
+}

@@ -1,0 +1,41 @@
+package io.github.ulda4j.internal.settings;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.ulda4j.AccessPolicy;
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.ProofVerifier;
+import io.github.ulda4j.ServerObserver;
+import io.github.ulda4j.Timeout;
+import io.github.ulda4j.WitnessVerifier;
+import java.time.Duration;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything that a host chose, except storage.
+ *
+ * @param limits the limits that differ from their defaults
+ * @param timeouts the timeouts that differ from their defaults
+ */
+public record Settings(
+    Map<Limit, Long> limits,
+    Map<Timeout, Duration> timeouts,
+    WitnessVerifier witnessVerifier,
+    @Nullable ProofVerifier proofVerifier,
+    @Nullable AccessPolicy accessPolicy,
+    @Nullable ServerObserver observer) {
+
+  public Settings {
+    limits = new ChosenLimits(limits).withDefaults();
+    timeouts = Map.copyOf(timeouts);
+  }
+
+  public long limit(Limit limit) {
+    return requireNonNull(limits.get(limit));
+  }
+
+  public long nanos(Timeout timeout) {
+    return timeouts.getOrDefault(timeout, timeout.defaultValue()).toNanos();
+  }
+}

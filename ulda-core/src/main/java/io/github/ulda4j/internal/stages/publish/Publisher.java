@@ -1,0 +1,125 @@
+package io.github.ulda4j.internal.stages.publish;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.ulda4j.CloseReason;
+import io.github.ulda4j.internal.budget.Budget;
+import io.github.ulda4j.internal.budget.SharedCharge;
+import io.github.ulda4j.internal.heap.HeapCost;
+import io.github.ulda4j.internal.session.Message;
+import io.github.ulda4j.internal.session.Session;
+import io.github.ulda4j.storage.Change;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells each watcher about its share of a commit, in one notification. Watchers with the same share
+ * get the same message, and the commit's bytes are charged once for all of them.
+ */
+public final class Publisher {
+  private final Subscriptions subscriptions;
+  private final Budget outbound;
+
+  public Publisher(Subscriptions subscriptions, Budget outbound) {
+    this.subscriptions = subscriptions;
+    this.outbound = outbound;
+  }
+
+  /** Notifies everyone but the author, and then forgets the deleted resources. */
+  public void publish(List<Change> commit, @Nullable Session author) {
+    Map<Session, Share> shares = new HashMap<>();
+    Share none = new Share(null, null);
+    long bytes = 0;
+    for (Change change : commit) {
+      Topic topic = subscriptions.topic(change.id());
+      if (topic == null) {
+        continue;
+      }
+      topic.version = change.version();
+      boolean heard = false;
+      for (Session watcher : topic.watchers()) {
+        if (!watcher.equals(author)) {
+          Share before = shares.getOrDefault(watcher, none);
+          shares.put(watcher, before.with(change));
+          heard = true;
+        }
+      }
+      bytes += heard ? payloadFootprint(change) : 0;
+      if (change instanceof Change.Deleted) {
+        subscriptions.remove(topic);
+      }
+    }
+    if (!shares.isEmpty()) {
+      send(shares, bytes);
+    }
+  }
+
+  private void send(Map<Session, Share> shares, long payloadBytes) {
+    Set<Share> distinct = new HashSet<>(shares.values());
+    long overhead = distinct.stream().mapToLong(Share::overhead).sum();
+    SharedCharge charge = new SharedCharge(outbound, payloadBytes + overhead);
+    shares.forEach(
+        (watcher, share) -> {
+          Message message = share.message(charge);
+          if (message.content() instanceof Message.Changed || watcher.acceptsParts()) {
+            watcher.send(message);
+          } else {
+            watcher.closeAfterOutput(CloseReason.CHANGE_TOO_LARGE);
+          }
+        });
+  }
+
+  private static long payloadFootprint(Change change) {
+    return HeapCost.footprint(Fragments.payloadLength(change));
+  }
+
+  /**
+   * The changes that some watchers get, as a path from the empty share. Watchers who are at the
+   * same share and watch the next resource move on to the same share, so equal shares are one
+   * object.
+   */
+  private static final class Share {
+    private final @Nullable Share before;
+    private final @Nullable Change last;
+    private final int size;
+    private @Nullable Share latestExtension;
+    private @Nullable Message message;
+
+    Share(@Nullable Share before, @Nullable Change last) {
+      this.before = before;
+      this.last = last;
+      this.size = before == null ? 0 : before.size + 1;
+    }
+
+    Share with(Change change) {
+      if (latestExtension == null || requireNonNull(latestExtension.last).id() != change.id()) {
+        latestExtension = new Share(this, change);
+      }
+      return latestExtension;
+    }
+
+    long overhead() {
+      return HeapCost.MESSAGE + (long) size * HeapCost.ROW;
+    }
+
+    Message message(SharedCharge charge) {
+      if (message == null) {
+        List<Change> changes = new ArrayList<>(size);
+        long footprint = overhead();
+        for (Share share = this; share != null && share.last != null; share = share.before) {
+          changes.add(share.last);
+          footprint += payloadFootprint(share.last);
+        }
+        Collections.reverse(changes);
+        message = new Message(Fragments.frame(changes), footprint, charge);
+      }
+      return message;
+    }
+  }
+}

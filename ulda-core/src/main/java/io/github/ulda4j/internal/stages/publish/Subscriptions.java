@@ -1,0 +1,137 @@
+package io.github.ulda4j.internal.stages.publish;
+
+import io.github.ulda4j.CloseReason;
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.budget.Budget;
+import io.github.ulda4j.internal.budget.Reservation;
+import io.github.ulda4j.internal.protocol.Refusal;
+import io.github.ulda4j.internal.session.Session;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The two indexes, resource to sessions and session to resources, with one budget slot per edge.
+ */
+public final class Subscriptions {
+  private final Budget budget;
+  private final long maxPerSession;
+  private final Map<Long, Topic> topics = new HashMap<>();
+  private final Map<Session, Watchlist> watchlists = new HashMap<>();
+
+  public Subscriptions(Budget budget, long maxPerSession) {
+    this.budget = budget;
+    this.maxPerSession = maxPerSession;
+  }
+
+  /** Sets aside that many new subscriptions, and returns what gives them back. */
+  public Runnable reserve(Session session, int count) throws Refusal {
+    if (count == 0 || session.hasEnded()) {
+      return () -> {};
+    }
+    Watchlist watchlist = watchlistOf(session);
+    if (count > maxPerSession - watchlist.size - watchlist.reserved) {
+      throw Refusal.over(Limit.CONNECTION_SUBSCRIPTIONS);
+    }
+    Reservation reservation = budget.reserve(count);
+    watchlist.reserved += count;
+    return () -> {
+      watchlist.reserved -= (int) reservation.amount();
+      reservation.release();
+    };
+  }
+
+  public boolean watches(Session session, long id) {
+    Topic topic = topics.get(id);
+    return topic != null && topic.has(session);
+  }
+
+  /** Subscribes a session, unless it has ended, to a resource that it knows at that version. */
+  public void add(Session session, long id, long version) {
+    if (session.hasEnded()) {
+      return;
+    }
+    Topic topic = topics.get(id);
+    if (topic == null) {
+      topic = new Topic(id, version);
+      topics.put(id, topic);
+    }
+    if (topic.add(session)) {
+      watchlistOf(session).add(topic);
+      budget.charge(1);
+    }
+  }
+
+  /** Removes every subscription of a session. */
+  public void remove(Session session) {
+    Watchlist watchlist = watchlists.remove(session);
+    if (watchlist == null) {
+      return;
+    }
+    for (Topic topic : watchlist.topics) {
+      if (topic.remove(session) && topic.isEmpty()) {
+        topics.remove(topic.id);
+      }
+    }
+    budget.charge(-watchlist.size);
+  }
+
+  /** Disconnects a resource's watchers, who would otherwise be stale, so that they read again. */
+  public void disconnectWatchers(long id, CloseReason reason) {
+    Topic topic = topics.get(id);
+    if (topic != null) {
+      topic.watchers().forEach(session -> session.closeAfterOutput(reason));
+      remove(topic);
+    }
+  }
+
+  void disconnectAllWatchers(CloseReason reason) {
+    watchlists.forEach(
+        (session, watchlist) -> {
+          if (watchlist.size > 0) {
+            session.closeAfterOutput(reason);
+          }
+        });
+  }
+
+  @Nullable Topic topic(long id) {
+    return topics.get(id);
+  }
+
+  /** Removes every subscription to a resource. */
+  void remove(Topic topic) {
+    List<Session> watchers = List.copyOf(topic.watchers());
+    topics.remove(topic.id);
+    topic.clear();
+    watchers.forEach(session -> watchlistOf(session).forgetOne());
+    budget.charge(-watchers.size());
+  }
+
+  private Watchlist watchlistOf(Session session) {
+    return watchlists.computeIfAbsent(session, s -> new Watchlist());
+  }
+
+  /** One session's topics. Removed ones stay in the list, empty, until they make up half of it. */
+  private static final class Watchlist {
+    List<Topic> topics = new ArrayList<>(1);
+    int size;
+    int reserved;
+
+    void add(Topic topic) {
+      topics.add(topic);
+      size++;
+    }
+
+    void forgetOne() {
+      if (--size < topics.size() / 2) {
+        topics =
+            topics.stream()
+                .filter(topic -> !topic.isEmpty())
+                .collect(Collectors.toCollection(ArrayList::new));
+      }
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package io.github.ulda4j.internal.stages.publish;
+
+import io.github.ulda4j.internal.session.Session;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A resource that has watchers. All of them know it at the same version. */
+final class Topic {
+  final long id;
+  long version;
+
+  /** Most resources have one watcher, and a set would double what that subscription costs. */
+  private @Nullable Session only;
+
+  private @Nullable Set<Session> several;
+
+  /** A set keeps its largest table, so it is rebuilt when it is down to a quarter of this. */
+  private int peak;
+
+  Topic(long id, long version) {
+    this.id = id;
+    this.version = version;
+  }
+
+  boolean has(Session session) {
+    return several == null ? session.equals(only) : several.contains(session);
+  }
+
+  /** Returns whether the session is new here. */
+  boolean add(Session session) {
+    if (several != null) {
+      return several.add(session);
+    }
+    if (only == null) {
+      only = session;
+      return true;
+    }
+    if (session.equals(only)) {
+      return false;
+    }
+    several = new HashSet<>(4);
+    several.add(only);
+    several.add(session);
+    only = null;
+    return true;
+  }
+
+  /** Returns whether the session was here. */
+  boolean remove(Session session) {
+    if (several != null) {
+      peak = Math.max(peak, several.size());
+      boolean was = several.remove(session);
+      if (several.size() < peak / 4) {
+        several = new HashSet<>(several);
+        peak = several.size();
+      }
+      return was;
+    }
+    boolean was = session.equals(only);
+    only = was ? null : only;
+    return was;
+  }
+
+  void clear() {
+    only = null;
+    several = null;
+  }
+
+  boolean isEmpty() {
+    return only == null && (several == null || several.isEmpty());
+  }
+
+  Collection<Session> watchers() {
+    if (several != null) {
+      return several;
+    }
+    return only == null ? List.of() : List.of(only);
+  }
+}

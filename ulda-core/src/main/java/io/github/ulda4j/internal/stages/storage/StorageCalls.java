@@ -1,0 +1,82 @@
+package io.github.ulda4j.internal.stages.storage;
+
+import io.github.ulda4j.internal.budget.Reservation;
+import io.github.ulda4j.internal.budget.Waitlist;
+import io.github.ulda4j.internal.concurrency.Diagnostics;
+import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.storage.Mutation;
+import io.github.ulda4j.storage.NewResource;
+import io.github.ulda4j.storage.ReadResult;
+import io.github.ulda4j.storage.StorageAdapter;
+import io.github.ulda4j.storage.StoredWitness;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The adapter as the pipeline uses it: under the lock, without blocking. Each call ends in exactly
+ * one of its two steps. Commands that wait here hold their resources' turn, so their IDs are
+ * disjoint and their calls can be merged.
+ */
+public final class StorageCalls {
+  private final Lanes lanes;
+  private final Lanes.Line<ResourceReads.Request, ReadResult> reads;
+  private final Lanes.Line<ResourceReads.Request, ReadResult> sizedReads;
+  private final Lanes.Line<long[], List<@Nullable StoredWitness>> witnessReads;
+  private final Lanes.Line<List<NewResource>, long[]> creates;
+  private final Lanes.Line<List<Mutation>, Boolean> applies;
+
+  public StorageCalls(
+      PipelineLock lock, Diagnostics diagnostics, StorageAdapter storage, Waitlist readMemory) {
+    lanes = new Lanes(lock, diagnostics, storage.maxConcurrency());
+    reads = lanes.new Line<>(new ResourceReads(storage, readMemory));
+    sizedReads = lanes.new Line<>(new ResourceReads(storage, readMemory));
+    witnessReads = lanes.new Line<>(new WitnessReads(storage));
+    creates = lanes.new Line<>(new WriteMerger.Creates(storage));
+    applies = lanes.new Line<>(new WriteMerger.Applies(storage));
+  }
+
+  /** Fails every call that has not begun, since the adapter is about to be closed. */
+  public void stop() {
+    lanes.stop();
+  }
+
+  /** Whether the last call to end was answered, and no longer ago than this. */
+  public boolean hasAnsweredWithin(long nanos) {
+    return lanes.hasAnsweredWithin(nanos);
+  }
+
+  /**
+   * Reads into {@code room}, which afterwards covers exactly the rows that were returned. A read
+   * that knows its sizes is never merged with one that guesses, so others cannot make it overflow
+   * twice.
+   */
+  public void read(
+      long[] ids,
+      Reservation room,
+      boolean sized,
+      Consumer<ReadResult> onAnswer,
+      Consumer<Throwable> onFailure) {
+    ResourceReads.Request request = new ResourceReads.Request(ids, room);
+    (sized ? sizedReads : reads)
+        .add(new Job<>(request, ids.length, room.amount(), onAnswer, onFailure));
+  }
+
+  public void readWitnesses(
+      long[] ids, Consumer<List<@Nullable StoredWitness>> onAnswer, Consumer<Throwable> onFailure) {
+    witnessReads.add(new Job<>(ids, ids.length, 0, onAnswer, onFailure));
+  }
+
+  public void create(
+      List<NewResource> batch,
+      long bytes,
+      Consumer<long[]> onAnswer,
+      Consumer<Throwable> onFailure) {
+    creates.add(new Job<>(batch, batch.size(), bytes, onAnswer, onFailure));
+  }
+
+  public void apply(
+      List<Mutation> batch, long bytes, Consumer<Boolean> onAnswer, Consumer<Throwable> onFailure) {
+    applies.add(new Job<>(batch, batch.size(), bytes, onAnswer, onFailure));
+  }
+}

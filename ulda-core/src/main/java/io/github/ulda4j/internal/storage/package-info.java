@@ -1,5 +1,0 @@
-/** Calls to the storage adapter: merging waiting commands, and the threads that carry them. */
-@NullMarked
-package io.github.ulda4j.internal.storage;
-
-import org.jspecify.annotations.NullMarked;
