@@ -20,6 +20,10 @@
 
   <dependencies>
     <dependency>
+      <groupId>com.google.errorprone</groupId>
+      <artifactId>error_prone_annotations</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.github.ulda4j</groupId>
       <artifactId>ulda-core</artifactId>
     </dependency>

@@ -70,7 +70,7 @@ final class Connection implements Peer, Principal {
 
   /** Whether the server can still queue messages for it. */
   boolean isOpen() {
-    return !gone && !session.outbox().isSealed();
+    return !gone && !session.isClosing();
   }
 
   boolean isGone() {
@@ -146,7 +146,7 @@ final class Connection implements Peer, Principal {
       receive(message.content(), first);
       first = false;
     }
-    if (outbox.isSealed()) {
+    if (session.isClosing()) {
       checkEnding();
     }
     write();
@@ -209,7 +209,7 @@ final class Connection implements Peer, Principal {
     session.outbox().written(count);
     if (unwritten > 0) {
       write();
-    } else if (session.outbox().isSealed()) {
+    } else if (session.isClosing()) {
       close(CloseReason.CLIENT_CLOSED);
     }
   }

@@ -70,7 +70,7 @@ final class Threads implements Environment {
   }
 
   @Override
-  public void runStorageLane(BooleanSupplier step) {
+  public void runStorageWorker(BooleanSupplier step) {
     if (world.strikes(Fault.NO_STORAGE_THREAD)) {
       throw new Injected();
     }

@@ -34,6 +34,7 @@ public final class Waitlist {
   /** Calls one of the two steps: at once if there is room, otherwise later. */
   public void acquire(
       long bytes, long waitNanos, Consumer<Reservation> onGranted, Consumer<Refusal> onRefused) {
+    assert lock.isHeld();
     if (bytes > budget.limit()) {
       onRefused.accept(Refusal.over(budget.name()));
       return;

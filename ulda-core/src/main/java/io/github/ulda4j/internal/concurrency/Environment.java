@@ -13,7 +13,7 @@ public interface Environment {
   void runPlugin(Runnable task);
 
   /** Calls {@code step}, which may block, until it returns false. */
-  void runStorageLane(BooleanSupplier step);
+  void runStorageWorker(BooleanSupplier step);
 
   /** Fills the array with unguessable bytes. */
   void randomBytes(byte[] bytes);

@@ -2,6 +2,7 @@ package io.github.ulda4j.internal.concurrency;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.storage.StorageException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -86,8 +87,13 @@ public final class Log {
   }
 
   private static final class Subject {
+    @GuardedBy("this")
     private boolean written;
+
+    @GuardedBy("this")
     private long writtenAt;
+
+    @GuardedBy("this")
     private long skipped;
 
     /** Returns how many lines were skipped before this one, or -1 to skip it too. */

@@ -66,6 +66,7 @@ public final class PipelineLock {
 
   /** Takes the lock, which this thread must not hold yet, runs a step and returns its result. */
   public <T> T call(Supplier<T> step) {
+    assert !isHeld();
     AtomicReference<T> result = new AtomicReference<>();
     run(() -> result.setPlain(step.get()));
     return requireNonNull(result.getPlain());
@@ -115,7 +116,8 @@ public final class PipelineLock {
     return environment.nanoTime();
   }
 
-  private boolean isHeld() {
+  /** Whether this thread holds the lock. */
+  public boolean isHeld() {
     return holder == Thread.currentThread();
   }
 
@@ -143,6 +145,7 @@ public final class PipelineLock {
     }
 
     public void cancel() {
+      assert isHeld();
       cancelled = true;
       unschedule.run();
     }

@@ -78,6 +78,7 @@ abstract class Operation {
 
   /** Reserves the command's share of the input budgets, and queues it. */
   final void admit(Runnable onFinished) throws Refusal {
+    assert context.lock.isHeld();
     ingressBytes = HeapCost.MESSAGE + inputBytes();
     try {
       hold(context.budgets.get(Limit.PENDING_COMMANDS).reserve(1));
@@ -88,7 +89,7 @@ abstract class Operation {
       throw refusal;
     }
     this.onFinished = onFinished;
-    session.commandAccepted(ingressBytes, replyBytes());
+    session.flow().commandAccepted(ingressBytes, replyBytes());
   }
 
   /** Keeps a reservation until the command ends. */
@@ -97,6 +98,7 @@ abstract class Operation {
   }
 
   final void resume(Step step) {
+    assert context.lock.isHeld();
     try {
       step.run();
     } catch (Refusal refusal) {
@@ -220,7 +222,7 @@ abstract class Operation {
     releaseSubscriptionRoom.run();
     requireNonNull(ticket).leave();
     lease.forEach(Reservation::release);
-    session.commandFinished(ingressBytes, replyBytes());
+    session.flow().commandFinished(ingressBytes, replyBytes());
     onFinished.run();
   }
 }

@@ -63,7 +63,7 @@ final class PipelineContext {
     verification = new Verification(settings, plugins);
     subscriptions =
         new Subscriptions(
-            budgets.get(Limit.SUBSCRIPTIONS), settings.limit(Limit.CONNECTION_SUBSCRIPTIONS));
+            lock, budgets.get(Limit.SUBSCRIPTIONS), settings.limit(Limit.CONNECTION_SUBSCRIPTIONS));
     publisher = new Publisher(subscriptions, budgets.get(Limit.OUTBOUND_BYTES));
     order =
         new ChangeOrder(

@@ -46,6 +46,7 @@ final class RecentWitnesses {
 
   /** Keeps the witnesses of a commit, unless there are enough to crowd out everyone else's. */
   void remember(List<Change> commit) {
+    assert lock.isHeld();
     if (commit.size() > ProtocolLimits.MAX_ENTRIES) {
       return;
     }
@@ -64,6 +65,7 @@ final class RecentWitnesses {
 
   /** Forgets these resources, and returns a guess for each of them or for none. */
   List<StoredWitness> take(long[] ids) {
+    assert lock.isHeld();
     long now = lock.now();
     List<StoredWitness> guesses = new ArrayList<>();
     for (long id : ids) {

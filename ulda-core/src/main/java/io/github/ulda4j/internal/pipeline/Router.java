@@ -76,7 +76,7 @@ public final class Router {
           } catch (Refusal refusal) {
             request.refuse(refusal);
           }
-          return !session.pauseIfSaturated();
+          return !session.flow().pauseIfSaturated();
         });
   }
 

@@ -22,9 +22,17 @@ final class UpdateOperation extends WriteOperation {
   /** How often a write is tried while other servers keep changing its resources first. */
   private static final int MAX_ROUNDS = 4;
 
-  private List<StoredWitness> stored = List.of();
+  /** Where the witnesses that the write is verified against came from. */
+  private enum Source {
+    /** From {@link RecentWitnesses}. They may let the write through, but never refuse it. */
+    GUESSED,
+    LOOKED_UP
+  }
 
-  /** How often the witnesses have been looked up. Before the first time, they are guesses. */
+  private List<StoredWitness> stored = List.of();
+  private Source source = Source.GUESSED;
+
+  /** How often the witnesses have been looked up. */
   private int rounds;
 
   UpdateOperation(Request request, List<Entry> entries) {
@@ -43,6 +51,7 @@ final class UpdateOperation extends WriteOperation {
 
   private void startRound() {
     rounds++;
+    source = Source.LOOKED_UP;
     stored = new ArrayList<>(ids.length);
     lookUp();
   }
@@ -83,7 +92,7 @@ final class UpdateOperation extends WriteOperation {
         batch -> resume(() -> apply(batch)),
         failure -> {
           if (failure instanceof Refusal refusal) {
-            resume(rounds == 0 ? this::startRound : () -> refuse(refusal));
+            resume(source == Source.GUESSED ? this::startRound : () -> refuse(refusal));
           } else {
             pluginFailed("A verifier", failure);
           }

@@ -1,5 +1,6 @@
 package io.github.ulda4j.internal.session;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.concurrency.Environment;
 
@@ -8,9 +9,17 @@ public final class Assembly implements Backlog {
   private final Environment clock;
   private final Budget budget;
   private final Runnable onOverdrawn;
+
+  @GuardedBy("this")
   private long bytes;
+
+  @GuardedBy("this")
   private long startedAt;
+
+  @GuardedBy("this")
   private long progressedAt;
+
+  @GuardedBy("this")
   private boolean discarded;
 
   Assembly(Environment clock, Budget budget, Runnable onOverdrawn) {

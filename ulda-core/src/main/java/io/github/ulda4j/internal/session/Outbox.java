@@ -1,5 +1,6 @@
 package io.github.ulda4j.internal.session;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.concurrency.Environment;
@@ -25,12 +26,21 @@ public final class Outbox implements Backlog {
   private final Runnable onWritten;
   private final long maxBytes;
   private final long maxMessages;
+
+  @GuardedBy("this")
   private Queue<Message> waiting = new ArrayDeque<>(2);
+
+  @GuardedBy("this")
   private Queue<Message> taken = new ArrayDeque<>(2);
+
+  @GuardedBy("this")
   private boolean grown;
+
+  @GuardedBy("this")
   private long bytes;
+
+  @GuardedBy("this")
   private long progressedAt;
-  private volatile boolean sealed;
 
   /** What adding a message calls for. */
   enum Added {
@@ -66,20 +76,14 @@ public final class Outbox implements Backlog {
       for (int i = 0; i < messages && !taken.isEmpty(); i++) {
         release(taken.remove());
       }
-      if (sealed || !isEmpty()) {
-        progressedAt = clock.nanoTime();
-      } else if (grown) {
+      progressedAt = clock.nanoTime();
+      if (grown && isEmpty()) {
         grown = false;
         waiting = new ArrayDeque<>(2);
         taken = new ArrayDeque<>(2);
       }
     }
     onWritten.run();
-  }
-
-  /** Whether nothing more will be added, so that the connection ends once the outbox is empty. */
-  public boolean isSealed() {
-    return sealed;
   }
 
   @Override
@@ -106,11 +110,7 @@ public final class Outbox implements Backlog {
   }
 
   synchronized Added add(Message message) {
-    if (sealed) {
-      return Added.NOTHING;
-    }
     if (message.footprint > maxBytes - bytes || waiting.size() + taken.size() >= maxMessages) {
-      sealed = true;
       return Added.OVERFLOW;
     }
     if (isEmpty()) {
@@ -124,19 +124,20 @@ public final class Outbox implements Backlog {
     return waiting.size() == 1 ? Added.FLUSH : Added.NOTHING;
   }
 
-  synchronized void seal() {
-    sealed = true;
+  /** Counts the time without progress from now. */
+  synchronized void restartClock() {
     progressedAt = clock.nanoTime();
   }
 
   synchronized void discard() {
-    sealed = true;
-    taken.forEach(this::release);
-    waiting.forEach(this::release);
-    taken.clear();
+    taken.addAll(waiting);
     waiting.clear();
+    while (!taken.isEmpty()) {
+      release(taken.remove());
+    }
   }
 
+  @GuardedBy("this")
   private void release(Message message) {
     bytes -= message.footprint;
     message.charge.release();

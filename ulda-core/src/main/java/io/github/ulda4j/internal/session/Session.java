@@ -1,7 +1,10 @@
 package io.github.ulda4j.internal.session;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.internal.budget.Reservation;
+import io.github.ulda4j.internal.concurrency.PipelineLock;
 import java.security.Principal;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -9,30 +12,37 @@ import org.jspecify.annotations.Nullable;
 /**
  * One client, from its handshake until its connection is gone.
  *
- * <p>A session first <em>ends</em>, which takes its subscriptions, upload and pin and refuses later
- * commands, and then <em>closes</em>. Neither cancels a command that was accepted. The accessors of
- * the backlogs and the closing methods may be called from anywhere; the rest is guarded by the
- * lock.
+ * <p>A session only moves forward through its phases, and may skip some. No phase cancels a command
+ * that was accepted. Any thread may ask for the phase and the backlogs, or close the session; the
+ * pipeline's lock guards the rest.
  */
 public final class Session {
+  private enum Phase {
+    OPEN,
+    /** It has lost its subscriptions, upload and pin, and its commands are refused. */
+    ENDED,
+    /** Nothing more is queued for it, and its connection ends once the rest is written. */
+    CLOSING,
+    /** Its connection is gone. */
+    CLOSED
+  }
+
   private final Sessions sessions;
+  private final PipelineLock lock;
   private final int number;
   private final Peer peer;
   private final Runnable flush;
   private final Reservation slot;
   private final Outbox outbox;
   private final Assembly assembly;
+  private final FlowControl flow;
 
   private @Nullable Principal principal;
   private boolean acceptsParts;
-  private int pendingCommands;
-  private long pendingBytes;
-  private long promisedBytes;
-  private volatile boolean paused;
-  private boolean outputBlocked;
-  private boolean ended;
-  private @Nullable CloseReason closeReason;
-  private volatile boolean closed;
+  private volatile Phase phase = Phase.OPEN;
+
+  /** Why it is closing or closed. */
+  private @Nullable CloseReason reason;
 
   Session(
       Sessions sessions,
@@ -42,17 +52,19 @@ public final class Session {
       Assembly assembly,
       Function<Session, Peer> connect) {
     this.sessions = sessions;
+    this.lock = sessions.lock;
     this.number = number;
     this.slot = slot;
-    this.outbox = newOutbox.apply(this::outputWritten);
+    this.flow = new FlowControl(sessions, this);
+    this.outbox = newOutbox.apply(flow::reconsider);
     this.assembly = assembly;
     this.peer = connect.apply(this);
     this.flush = peer::flush;
   }
 
-  /** Records what the client's CONNECT established. Call it before submitting a command. */
+  /** Notes what the client's CONNECT established. Call it before submitting a command. */
   public void admit(@Nullable Principal principal, boolean acceptsParts) {
-    sessions.lock.run(
+    lock.run(
         () -> {
           this.principal = principal;
           this.acceptsParts = acceptsParts;
@@ -61,76 +73,20 @@ public final class Session {
 
   /** Queues a message. If the connection has no room for it, the connection is closed. */
   public void send(Message message) {
-    Outbox.Added added = outbox.add(message);
+    assert lock.isHeld();
+    Outbox.Added added = isClosing() ? Outbox.Added.NOTHING : outbox.add(message);
     if (added == Outbox.Added.OVERFLOW) {
+      advance(Phase.CLOSING, CloseReason.OUTPUT_OVERFLOW);
       close(CloseReason.OUTPUT_OVERFLOW);
     } else if (added == Outbox.Added.FLUSH) {
-      sessions.lock.afterUnlock(flush);
+      lock.afterUnlock(flush);
     }
     sessions.checkOutbound();
   }
 
-  /**
-   * Counts an accepted command, and the largest reply that it could get, against this connection.
-   */
-  public void commandAccepted(long bytes, long replyBytes) {
-    pendingCommands++;
-    pendingBytes += bytes;
-    promisedBytes += replyBytes;
-  }
-
-  public void commandFinished(long bytes, long replyBytes) {
-    pendingCommands--;
-    pendingBytes -= bytes;
-    promisedBytes -= replyBytes;
-    resumeIfDrained();
-  }
-
-  /** Returns true if the transport must stop reading until {@link Peer#resume}. */
-  public boolean pauseIfSaturated() {
-    if (!isSaturated(1)) {
-      return false;
-    }
-    paused = true;
-    // The outbox may have drained just before it could see the pause.
-    sessions.lock.run(this::resumeIfDrained);
-    return true;
-  }
-
-  /**
-   * Says whether the client will take no output until its input has been read. A crowded outbox is
-   * then no reason to pause, since each side would wait for the other. Any thread may call this.
-   */
-  public void setOutputBlocked(boolean blocked) {
-    sessions.lock.run(
-        () -> {
-          outputBlocked = blocked;
-          resumeIfDrained();
-        });
-  }
-
-  private void outputWritten() {
-    if (paused) {
-      sessions.lock.run(this::resumeIfDrained);
-    }
-  }
-
-  /** Waiting until half has drained spares a fast client one pause for every command. */
-  private void resumeIfDrained() {
-    if (paused && !isSaturated(2)) {
-      paused = false;
-      sessions.lock.afterUnlock(peer::resume);
-    }
-  }
-
-  private boolean isSaturated(long factor) {
-    return sessions.isSaturated(factor * pendingCommands, factor * pendingBytes)
-        || (!outputBlocked && outbox.isCrowded(pendingCommands, promisedBytes, factor));
-  }
-
+  /** Takes the session's subscriptions, upload and pin, and leaves its connection open. */
   public void end() {
-    if (!ended) {
-      ended = true;
+    if (advance(Phase.ENDED, null)) {
       sessions.ended(this);
     }
   }
@@ -138,42 +94,65 @@ public final class Session {
   /**
    * Queues nothing more, and lets the transport close the connection when it has written the rest.
    */
-  public void closeAfterOutput(CloseReason reason) {
-    outbox.seal();
-    sessions.lock.run(
-        () -> {
-          if (closeReason == null) {
-            closeReason = reason;
-            end();
-            sessions.lock.afterUnlock(flush);
-          }
-        });
+  public void closeAfterOutput(CloseReason cause) {
+    if (!lock.isHeld()) {
+      lock.run(() -> closeAfterOutput(cause));
+    } else if (advance(Phase.CLOSING, cause)) {
+      outbox.restartClock();
+      // In a later step, because the caller may be going through this session's subscriptions.
+      lock.run(() -> sessions.ended(this));
+      lock.afterUnlock(flush);
+    }
   }
 
   /** Drops the connection. If it was closing already, the earlier reason stands. */
-  public void close(CloseReason reason) {
-    close(reason, null);
+  public void close(CloseReason cause) {
+    close(cause, null);
   }
 
   /** Like {@link #close(CloseReason)}, with a fixed phrase for the log. */
-  public void close(CloseReason reason, @Nullable String detail) {
-    sessions.lock.run(() -> closeNow(reason, detail));
+  public void close(CloseReason cause, @Nullable String detail) {
+    lock.run(() -> closeNow(cause, detail));
   }
 
-  void closeNow(CloseReason reason, @Nullable String detail) {
-    if (closed) {
-      return;
+  void closeNow(CloseReason cause, @Nullable String detail) {
+    boolean wasClosing = isClosing();
+    if (advance(Phase.CLOSED, cause)) {
+      sessions.ended(this);
+      outbox.discard();
+      assembly.discard();
+      slot.release();
+      lock.afterUnlock(peer::abort);
+      sessions.closed(this, requireNonNull(reason), wasClosing ? null : detail);
     }
-    closed = true;
-    boolean first = closeReason == null;
-    CloseReason cause = closeReason == null ? reason : closeReason;
-    closeReason = cause;
-    end();
-    outbox.discard();
-    assembly.discard();
-    slot.release();
-    sessions.lock.afterUnlock(peer::abort);
-    sessions.closed(this, cause, first ? detail : null);
+  }
+
+  /** Returns false if the session has reached that phase already. */
+  private boolean advance(Phase next, @Nullable CloseReason cause) {
+    assert lock.isHeld();
+    if (hasReached(next)) {
+      return false;
+    }
+    reason = reason == null ? cause : reason;
+    phase = next;
+    return true;
+  }
+
+  private boolean hasReached(Phase some) {
+    return phase.compareTo(some) >= 0;
+  }
+
+  public boolean hasEnded() {
+    return hasReached(Phase.ENDED);
+  }
+
+  /** Whether nothing more will be added to the outbox. */
+  public boolean isClosing() {
+    return hasReached(Phase.CLOSING);
+  }
+
+  public boolean isClosed() {
+    return hasReached(Phase.CLOSED);
   }
 
   public int number() {
@@ -192,24 +171,16 @@ public final class Session {
     return assembly;
   }
 
+  public FlowControl flow() {
+    return flow;
+  }
+
   public @Nullable Principal principal() {
     return principal;
   }
 
   public boolean acceptsParts() {
     return acceptsParts;
-  }
-
-  public boolean hasEnded() {
-    return ended;
-  }
-
-  public boolean isPaused() {
-    return paused;
-  }
-
-  public boolean isClosed() {
-    return closed;
   }
 
   @Override

@@ -39,6 +39,7 @@ public final class Sessions {
 
   /** Told, under the lock, about the two steps at the end of a session's life. */
   public interface Listener {
+    /** May be called more than once. */
     void ended(Session session);
 
     void closed();
@@ -68,6 +69,7 @@ public final class Sessions {
 
   /** Opens a session, if a connection slot is free. */
   public Optional<Session> open(Function<Session, Peer> connect) {
+    assert lock.isHeld();
     Reservation slot = connections.tryReserve(1);
     if (slot == null) {
       diagnostics.refused("connection", "Limit." + Limit.CONNECTIONS);
@@ -82,10 +84,12 @@ public final class Sessions {
   }
 
   public List<Session> all() {
+    assert lock.isHeld();
     return List.copyOf(open);
   }
 
   public boolean isEmpty() {
+    assert lock.isHeld();
     return open.isEmpty();
   }
 
@@ -116,6 +120,7 @@ public final class Sessions {
   }
 
   void closed(Session session, CloseReason reason, @Nullable String detail) {
+    assert lock.isHeld();
     open.remove(session);
     diagnostics.connectionClosed(reason, detail);
     listener.closed();

@@ -1,5 +1,6 @@
 package io.github.ulda4j.jetty.internal;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.transport.InlineEndPoint;
@@ -27,6 +28,7 @@ final class OwnConnector extends ServerConnector {
 
   private static final int SPARE_SOCKETS = 256;
 
+  @GuardedBy("this")
   private long socketsLeft;
 
   OwnConnector(Server jetty, Settings settings) {

@@ -2,6 +2,7 @@ package io.github.ulda4j.jetty.internal;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.internal.concurrency.Log;
 import io.github.ulda4j.storage.StorageAdapter;
 import java.util.concurrent.CompletableFuture;
@@ -16,6 +17,8 @@ final class Readiness {
   private final StorageAdapter storage;
   private final Threads threads;
   private final Log log;
+
+  @GuardedBy("this")
   private @Nullable CompletableFuture<Boolean> probe;
 
   Readiness(StorageAdapter storage, Threads threads, Log log) {

@@ -3,6 +3,7 @@ package io.github.ulda4j.jetty.internal;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.concurrency.Log;
 import io.github.ulda4j.internal.pipeline.Router;
@@ -32,6 +33,8 @@ final class RunningServer {
   private final Readiness readiness;
   private final CompletableFuture<@Nullable Void> stopNow = new CompletableFuture<>();
   private @Nullable ChangeFeed feed;
+
+  @GuardedBy("this")
   private boolean stopped;
 
   private RunningServer(

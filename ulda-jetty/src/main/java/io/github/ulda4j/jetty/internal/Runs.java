@@ -2,6 +2,7 @@ package io.github.ulda4j.jetty.internal;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.Timeout;
 import java.util.concurrent.CompletableFuture;
 import org.eclipse.jetty.websocket.core.WebSocketComponents;
@@ -15,10 +16,16 @@ final class Runs {
   private final Configuration configuration;
   private volatile @Nullable RunningServer current;
 
-  // All guarded by this.
+  @GuardedBy("this")
   private @Nullable CompletableFuture<@Nullable Void> starting;
+
+  @GuardedBy("this")
   private boolean startedBefore;
+
+  @GuardedBy("this")
   private boolean nextCancelled;
+
+  @GuardedBy("this")
   private boolean closed;
 
   Runs(Configuration configuration) {

@@ -73,7 +73,7 @@ final class Threads implements Environment {
   }
 
   @Override
-  public void runStorageLane(BooleanSupplier step) {
+  public void runStorageWorker(BooleanSupplier step) {
     storage.execute(
         () -> {
           boolean more = true;

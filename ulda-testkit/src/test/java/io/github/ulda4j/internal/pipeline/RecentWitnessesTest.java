@@ -60,7 +60,7 @@ class RecentWitnessesTest {
     }
 
     @Override
-    public void runStorageLane(BooleanSupplier step) {
+    public void runStorageWorker(BooleanSupplier step) {
       while (step.getAsBoolean()) {
         Thread.onSpinWait();
       }

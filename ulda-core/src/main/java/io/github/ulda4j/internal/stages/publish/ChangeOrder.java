@@ -71,6 +71,7 @@ public final class ChangeOrder implements ChangeFeed.Listener {
 
   /** Claims resources whose turn the caller holds. */
   public Claim claim(long[] ids) {
+    assert lock.isHeld();
     Claim claim = new Claim(feed == null ? new long[0] : ids);
     for (long id : claim.ids) {
       claims.put(id, claim);
@@ -117,6 +118,7 @@ public final class ChangeOrder implements ChangeFeed.Listener {
   }
 
   private void enqueue(List<Change> changes) {
+    assert lock.isHeld();
     if (changes.isEmpty()) {
       return;
     }
@@ -136,6 +138,7 @@ public final class ChangeOrder implements ChangeFeed.Listener {
   }
 
   private void reset() {
+    assert lock.isHeld();
     losses++;
     remotes.values().forEach(queue -> queue.forEach(queued -> queued.remote.discard()));
     remotes.clear();
@@ -197,6 +200,7 @@ public final class ChangeOrder implements ChangeFeed.Listener {
      * Gives the versions that were read, or written over, and runs the step when it is their turn.
      */
     public void found(long[] versions, Runnable step) {
+      assert lock.isHeld();
       this.versions = versions;
       this.continuation = step;
       look();
@@ -215,6 +219,7 @@ public final class ChangeOrder implements ChangeFeed.Listener {
     }
 
     public void release() {
+      assert lock.isHeld();
       for (long id : ids) {
         claims.remove(id, this);
       }

@@ -4,6 +4,7 @@ import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.budget.Reservation;
+import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.session.Session;
 import java.util.ArrayList;
@@ -17,18 +18,21 @@ import org.jspecify.annotations.Nullable;
  * The two indexes, resource to sessions and session to resources, with one budget slot per edge.
  */
 public final class Subscriptions {
+  private final PipelineLock lock;
   private final Budget budget;
   private final long maxPerSession;
   private final Map<Long, Topic> topics = new HashMap<>();
   private final Map<Session, Watchlist> watchlists = new HashMap<>();
 
-  public Subscriptions(Budget budget, long maxPerSession) {
+  public Subscriptions(PipelineLock lock, Budget budget, long maxPerSession) {
+    this.lock = lock;
     this.budget = budget;
     this.maxPerSession = maxPerSession;
   }
 
   /** Sets aside that many new subscriptions, and returns what gives them back. */
   public Runnable reserve(Session session, int count) throws Refusal {
+    assert lock.isHeld();
     if (count == 0 || session.hasEnded()) {
       return () -> {};
     }
@@ -45,12 +49,14 @@ public final class Subscriptions {
   }
 
   public boolean watches(Session session, long id) {
+    assert lock.isHeld();
     Topic topic = topics.get(id);
     return topic != null && topic.has(session);
   }
 
   /** Subscribes a session, unless it has ended, to a resource that it knows at that version. */
   public void add(Session session, long id, long version) {
+    assert lock.isHeld();
     if (session.hasEnded()) {
       return;
     }
@@ -67,6 +73,7 @@ public final class Subscriptions {
 
   /** Removes every subscription of a session. */
   public void remove(Session session) {
+    assert lock.isHeld();
     Watchlist watchlist = watchlists.remove(session);
     if (watchlist == null) {
       return;
@@ -81,6 +88,7 @@ public final class Subscriptions {
 
   /** Disconnects a resource's watchers, who would otherwise be stale, so that they read again. */
   public void disconnectWatchers(long id, CloseReason reason) {
+    assert lock.isHeld();
     Topic topic = topics.get(id);
     if (topic != null) {
       topic.watchers().forEach(session -> session.closeAfterOutput(reason));
@@ -89,6 +97,7 @@ public final class Subscriptions {
   }
 
   void disconnectAllWatchers(CloseReason reason) {
+    assert lock.isHeld();
     watchlists.forEach(
         (session, watchlist) -> {
           if (watchlist.size > 0) {
@@ -98,11 +107,13 @@ public final class Subscriptions {
   }
 
   @Nullable Topic topic(long id) {
+    assert lock.isHeld();
     return topics.get(id);
   }
 
   /** Removes every subscription to a resource. */
   void remove(Topic topic) {
+    assert lock.isHeld();
     List<Session> watchers = List.copyOf(topic.watchers());
     topics.remove(topic.id);
     topic.clear();

@@ -49,6 +49,7 @@ public final class ResourceQueue {
 
     /** Joins the queues of these resources. It must hold no resource yet, or a cycle could form. */
     public void extend(long[] ids, Runnable onTurn) {
+      assert lock.isHeld();
       this.onTurn = onTurn;
       obstacles = 1;
       for (long id : ids) {
@@ -61,6 +62,7 @@ public final class ResourceQueue {
 
     /** Ends the command's turn. */
     public void leave() {
+      assert lock.isHeld();
       for (Place place = places; place != null; place = place.sibling) {
         if (place.behind == null) {
           tails.remove(place.id);

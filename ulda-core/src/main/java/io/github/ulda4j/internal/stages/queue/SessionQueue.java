@@ -38,12 +38,14 @@ public final class SessionQueue {
     }
 
     public void join() {
+      assert lock.isHeld();
       queued = true;
       queues.computeIfAbsent(session, first -> new ArrayDeque<>(2)).add(this);
     }
 
     /** Runs the step once nobody is ahead, which may be now. */
     public void whenFirst(Runnable step) {
+      assert lock.isHeld();
       if (!queued || equals(queue().peek())) {
         step.run();
       } else {
@@ -53,6 +55,7 @@ public final class SessionQueue {
 
     /** Lets those behind move up. Leaving again does nothing. */
     public void leave() {
+      assert lock.isHeld();
       if (!queued) {
         return;
       }

@@ -24,15 +24,21 @@ final class Call<Q, A> {
 
   private final Merger<Q, A> merger;
   private final List<Job<Q, A>> jobs;
+  private final boolean group;
   private final @Nullable Split split;
   private List<A> answers = List.of();
   private @Nullable Throwable failure;
 
-  Call(Merger<Q, A> merger, List<Job<Q, A>> jobs) {
-    this(merger, jobs, null);
+  static <Q, A> Call<Q, A> group(Merger<Q, A> merger, List<Job<Q, A>> jobs) {
+    return new Call<>(merger, jobs, true, null);
   }
 
-  private Call(Merger<Q, A> merger, List<Job<Q, A>> jobs, @Nullable Split split) {
+  static <Q, A> Call<Q, A> unbatched(Merger<Q, A> merger, Job<Q, A> job) {
+    return new Call<>(merger, List.of(job), false, null);
+  }
+
+  private Call(Merger<Q, A> merger, List<Job<Q, A>> jobs, boolean group, @Nullable Split split) {
+    this.group = group;
     this.merger = merger;
     this.jobs = jobs;
     this.split = split;
@@ -50,6 +56,11 @@ final class Call<Q, A> {
       diagnostics.failed("Storage", thrown);
     }
     diagnostics.storageCalled(merger.name(), jobs.size(), clock.nanoTime() - start);
+  }
+
+  /** Whether it left as a group, even of one job. */
+  boolean isGroup() {
+    return group;
   }
 
   boolean wasAnswered() {
@@ -78,7 +89,7 @@ final class Call<Q, A> {
       if (failure == null) {
         job.onAnswer().accept(answers.get(i));
       } else if (jobs.size() > 1 && merger.retriesAlone(failure)) {
-        retry.accept(new Call<>(merger, List.of(job), members));
+        retry.accept(new Call<>(merger, List.of(job), false, members));
       } else {
         job.onFailure().accept(failure);
       }

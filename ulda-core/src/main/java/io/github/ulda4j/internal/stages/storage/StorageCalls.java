@@ -19,31 +19,31 @@ import org.jspecify.annotations.Nullable;
  * disjoint and their calls can be merged.
  */
 public final class StorageCalls {
-  private final Lanes lanes;
-  private final Lanes.Line<ResourceReads.Request, ReadResult> reads;
-  private final Lanes.Line<ResourceReads.Request, ReadResult> sizedReads;
-  private final Lanes.Line<long[], List<@Nullable StoredWitness>> witnessReads;
-  private final Lanes.Line<List<NewResource>, long[]> creates;
-  private final Lanes.Line<List<Mutation>, Boolean> applies;
+  private final StorageWorkers workers;
+  private final CallQueue.Line<ResourceReads.Request, ReadResult> reads;
+  private final CallQueue.Line<ResourceReads.Request, ReadResult> sizedReads;
+  private final CallQueue.Line<long[], List<@Nullable StoredWitness>> witnessReads;
+  private final CallQueue.Line<List<NewResource>, long[]> creates;
+  private final CallQueue.Line<List<Mutation>, Boolean> applies;
 
   public StorageCalls(
       PipelineLock lock, Diagnostics diagnostics, StorageAdapter storage, Waitlist readMemory) {
-    lanes = new Lanes(lock, diagnostics, storage.maxConcurrency());
-    reads = lanes.new Line<>(new ResourceReads(storage, readMemory));
-    sizedReads = lanes.new Line<>(new ResourceReads(storage, readMemory));
-    witnessReads = lanes.new Line<>(new WitnessReads(storage));
-    creates = lanes.new Line<>(new WriteMerger.Creates(storage));
-    applies = lanes.new Line<>(new WriteMerger.Applies(storage));
+    workers = new StorageWorkers(lock, diagnostics, storage.maxConcurrency());
+    reads = workers.newLine(new ResourceReads(storage, readMemory));
+    sizedReads = workers.newLine(new ResourceReads(storage, readMemory));
+    witnessReads = workers.newLine(new WitnessReads(storage));
+    creates = workers.newLine(new WriteMerger.Creates(storage));
+    applies = workers.newLine(new WriteMerger.Applies(storage));
   }
 
   /** Fails every call that has not begun, since the adapter is about to be closed. */
   public void stop() {
-    lanes.stop();
+    workers.stop();
   }
 
   /** Whether the last call to end was answered, and no longer ago than this. */
   public boolean hasAnsweredWithin(long nanos) {
-    return lanes.hasAnsweredWithin(nanos);
+    return workers.hasAnsweredWithin(nanos);
   }
 
   /**

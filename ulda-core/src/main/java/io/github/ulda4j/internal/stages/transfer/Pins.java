@@ -46,6 +46,7 @@ public final class Pins {
 
   /** Returns the next fragment of the session's pin. */
   public Reply next(Session session, Command.ReadFragment read) throws Refusal {
+    assert lock.isHeld();
     Pin pin = pins.get(session);
     if (pin == null || pin.snapshot.id() != read.id() || pin.offset != read.offset()) {
       throw Refusal.of(ErrorCode.INVALID_REQUEST);
@@ -59,6 +60,7 @@ public final class Pins {
   }
 
   public void release(Session session) {
+    assert lock.isHeld();
     Pin pin = pins.remove(session);
     if (pin != null) {
       pin.deadline.cancel();

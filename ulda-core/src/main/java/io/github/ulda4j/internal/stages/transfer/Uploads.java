@@ -47,6 +47,7 @@ public final class Uploads {
 
   /** Opens an upload and returns its token. */
   public String begin(Session session, Command.Begin begin) throws Refusal {
+    assert lock.isHeld();
     if (open.containsKey(session)
         || (begin.action() == Action.CREATE && begin.count() > ProtocolLimits.MAX_ENTRIES)) {
       throw Refusal.of(ErrorCode.TOO_LARGE);
@@ -97,6 +98,7 @@ public final class Uploads {
 
   /** Drops the session's upload if this is its token. */
   public void spoil(Session session, @Nullable String token) {
+    assert lock.isHeld();
     Upload upload = open.get(session);
     if (upload != null && upload.token.equals(token)) {
       discard(session);
@@ -128,6 +130,7 @@ public final class Uploads {
   }
 
   public void discard(Session session) {
+    assert lock.isHeld();
     Upload upload = open.remove(session);
     if (upload != null) {
       upload.deadline.cancel();
@@ -136,6 +139,7 @@ public final class Uploads {
   }
 
   private Upload find(Session session, String token) throws Refusal {
+    assert lock.isHeld();
     Upload upload = open.get(session);
     if (upload == null || !upload.token.equals(token)) {
       throw Refusal.of(ErrorCode.INVALID_REQUEST);

@@ -1,5 +1,6 @@
 package io.github.ulda4j.jetty.internal.host;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -23,6 +24,8 @@ final class Checkpoints implements Container.Listener {
           + " ServletContextHandler, or in a ContextHandler of its own if it needs no login";
 
   private final Mount mount;
+
+  @GuardedBy("this")
   private final List<Container> watched = new ArrayList<>();
 
   Checkpoints(Mount mount) {

@@ -75,7 +75,7 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
     try {
       // A connection that is closing is still read, so that its last replies are not lost to a
       // reset.
-      return session.outbox().isSealed() || assembler.accept(piece, text, last);
+      return session.isClosing() || assembler.accept(piece, text, last);
     } catch (Violation violation) {
       close(violation);
     } catch (Throwable failure) {
@@ -149,10 +149,8 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
 
   @Override
   public void onOpen(String sid, String openPacket) {
-    if (transport instanceof PollingTransport) {
-      this.sid = sid;
-      services.pollingSessions().put(sid, this);
-    }
+    this.sid = sid;
+    transport.opened(sid);
     sender.sendControl(openPacket);
   }
 
@@ -187,6 +185,11 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
   }
 
   @Override
+  public boolean isOutputBlocked() {
+    return transport.isOutputBlocked();
+  }
+
+  @Override
   public void abort() {
     ConnectionAdmitter waiting = admitter;
     if (waiting != null) {
@@ -216,7 +219,8 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
     if (takingBacklog) {
       session.outbox().written(0);
     }
-    boolean alive = takingBacklog || heardFrom || session.isPaused() || state == State.ADMITTING;
+    boolean alive =
+        takingBacklog || heardFrom || session.flow().isPaused() || state == State.ADMITTING;
     heardFrom = false;
     return alive;
   }

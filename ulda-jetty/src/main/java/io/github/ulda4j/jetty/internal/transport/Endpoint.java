@@ -58,10 +58,8 @@ public final class Endpoint {
       handshake(exchange, transport.equals("websocket"), screening);
     } else if (transport.equals("websocket")) {
       acceptWebSocket(exchange, () -> upgrade(exchange, known));
-    } else if (known.transport() instanceof PollingTransport polling) {
-      polling.handle(exchange);
     } else {
-      exchange.refuse(Exchange.Problem.BAD_REQUEST);
+      known.transport().handle(exchange);
     }
   }
 
@@ -73,12 +71,7 @@ public final class Endpoint {
 
   /** Prepares for a stop during which no request will reach this endpoint. */
   public void cutOff() {
-    for (Connection connection : services.pollingSessions().values()) {
-      if (connection.transport() instanceof PollingTransport polling) {
-        polling.cutOff();
-        connection.flush();
-      }
-    }
+    services.pollingSessions().values().forEach(connection -> connection.transport().cutOff());
   }
 
   /**
@@ -136,7 +129,7 @@ public final class Endpoint {
   private void openPolling(Exchange exchange, ConnectionAdmitter admitter) {
     Connection connection = open(exchange, admitter, PollingTransport::new);
     if (connection != null) {
-      ((PollingTransport) connection.transport()).handle(exchange);
+      connection.transport().handle(exchange);
       connection.engine().openPolling();
     }
   }
@@ -176,8 +169,7 @@ public final class Endpoint {
   }
 
   private static @Nullable WebSocketTransport upgrade(Exchange exchange, Connection connection) {
-    WebSocketTransport socket =
-        connection.transport() instanceof PollingTransport polling ? polling.beginUpgrade() : null;
+    WebSocketTransport socket = connection.transport().beginUpgrade();
     if (socket == null) {
       exchange.refuse(Exchange.Problem.BAD_REQUEST);
     }

@@ -2,6 +2,7 @@ package io.github.ulda4j.jetty.internal.transport;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.jetty.internal.codec.EngineFrame;
 import io.github.ulda4j.jetty.internal.codec.Violation;
@@ -23,25 +24,44 @@ final class PollingTransport implements Transport {
   private final AtomicLong buffersWritten = new AtomicLong();
   private volatile boolean cutOff;
 
-  // All guarded by this. Nothing is called while the monitor is held.
+  // Nothing is called while the monitor is held.
+  @GuardedBy("this")
   private @Nullable Exchange held;
+
+  @GuardedBy("this")
   private @Nullable Exchange claimed;
+
+  @GuardedBy("this")
   private @Nullable PollResponse response;
+
+  @GuardedBy("this")
   private @Nullable PollingPost post;
+
+  @GuardedBy("this")
   private @Nullable Upgrade upgrade;
+
+  @GuardedBy("this")
   private int upgrades;
+
+  @GuardedBy("this")
   private boolean ended;
 
   PollingTransport(Connection connection) {
     this.connection = connection;
   }
 
-  void handle(Exchange exchange) {
+  @Override
+  public void opened(String sid) {
+    connection.services().pollingSessions().put(sid, connection);
+  }
+
+  @Override
+  public void handle(Exchange exchange) {
     String method = exchange.request().getMethod();
     exchange.ignoreIdleTimeout();
     if (HttpMethod.GET.is(method) && hold(exchange)) {
       connection.flush();
-      if (isPausing()) {
+      if (isOutputBlocked()) {
         releasePoll();
       }
       return;
@@ -62,7 +82,7 @@ final class PollingTransport implements Transport {
     if (!cutOff) {
       return claimHeld();
     }
-    if (!connection.session().outbox().isSealed()) {
+    if (!connection.session().isClosing()) {
       return false;
     }
     boolean polled = claimHeld();
@@ -73,8 +93,10 @@ final class PollingTransport implements Transport {
   }
 
   /** No further GET can arrive, so the held one is kept until all replies can leave with it. */
-  void cutOff() {
+  @Override
+  public void cutOff() {
     cutOff = true;
+    connection.flush();
   }
 
   @Override
@@ -149,8 +171,8 @@ final class PollingTransport implements Transport {
     }
   }
 
-  /** Returns the socket for an upgrade, if one may begin. */
-  synchronized @Nullable WebSocketTransport beginUpgrade() {
+  @Override
+  public synchronized @Nullable WebSocketTransport beginUpgrade() {
     if (ended || upgrade != null || upgrades++ >= MAX_UPGRADES) {
       return null;
     }
@@ -182,7 +204,15 @@ final class PollingTransport implements Transport {
     post = null;
   }
 
-  synchronized @Nullable Upgrade upgrade() {
+  @Override
+  public void abandonUpgradeOlderThan(long time) {
+    Upgrade pending = upgrade();
+    if (pending != null && pending.startedAt - time < 0) {
+      pending.abandon();
+    }
+  }
+
+  private synchronized @Nullable Upgrade upgrade() {
     return upgrade;
   }
 
@@ -215,7 +245,8 @@ final class PollingTransport implements Transport {
     return post;
   }
 
-  private synchronized boolean isPausing() {
+  @Override
+  public synchronized boolean isOutputBlocked() {
     return upgrade != null && upgrade.isAnswered();
   }
 

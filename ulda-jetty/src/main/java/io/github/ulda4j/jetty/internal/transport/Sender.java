@@ -50,10 +50,10 @@ final class Sender extends IteratingCallback {
       writing = false;
       outbox.written(messagesInWrite);
     }
-    boolean sealed = outbox.isSealed();
+    boolean closing = connection.session().isClosing();
     boolean hasOutput = next < message.length || outbox.hasWaiting() || !control.isEmpty();
     Transport transport = connection.transport();
-    if (finished || !(hasOutput || sealed) || !transport.claim()) {
+    if (finished || !(hasOutput || closing) || !transport.claim()) {
       return Action.IDLE;
     }
     List<EngineFrame> frames = gather();

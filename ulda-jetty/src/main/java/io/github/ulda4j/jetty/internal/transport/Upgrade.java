@@ -47,7 +47,6 @@ final class Upgrade {
       return true;
     }
     if (packet.equals(COMPLETE) && answered && polling.retire(this)) {
-      connection.session().setOutputBlocked(false);
       socket.upgraded();
       connection.switchTo(socket);
       return true;
@@ -63,7 +62,6 @@ final class Upgrade {
   /** Returns false, for {@link #receive}. */
   boolean abandon() {
     if (polling.endUpgrade(this)) {
-      connection.session().setOutputBlocked(false);
       connection.engine().abandonUpgrade();
       socket.abort();
     }
@@ -73,10 +71,7 @@ final class Upgrade {
   private void answer(String packet) {
     answered = true;
     // The client now stops polling, and completes the upgrade once its POST has been answered.
-    connection.session().setOutputBlocked(true);
-    if (!equals(polling.upgrade())) {
-      connection.session().setOutputBlocked(false);
-    }
+    connection.session().flow().reconsider();
     socket.write(List.of(EngineFrame.text(packet)), Callback.NOOP);
     polling.releasePoll();
   }

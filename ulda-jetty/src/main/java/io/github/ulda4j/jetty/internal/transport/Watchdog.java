@@ -64,15 +64,12 @@ public final class Watchdog {
       session.close(CloseReason.CONNECT_TIMEOUT);
     } else if (session.assembly().startedBefore(now - assembly)) {
       session.close(CloseReason.ASSEMBLY_TIMEOUT);
-    } else if (outbox.isSealed()
+    } else if (session.isClosing()
         ? now - outbox.progressedAt() > LINGER
         : !outbox.isEmpty() && now - outbox.progressedAt() > stall) {
       session.close(CloseReason.OUTPUT_STALLED);
-    } else if (connection.transport() instanceof PollingTransport polling) {
-      Upgrade upgrade = polling.upgrade();
-      if (upgrade != null && now - upgrade.startedAt > assembly) {
-        upgrade.abandon();
-      }
+    } else {
+      connection.transport().abandonUpgradeOlderThan(now - assembly);
     }
   }
 }
