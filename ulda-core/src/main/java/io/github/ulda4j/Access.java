@@ -5,24 +5,30 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one command asks for, as an {@link AccessPolicy} sees it.
+ * What one command asks for, as an {@link AccessPolicy} sees it. Equal requests are equal objects.
  *
- * @param principal who sent it, if the host attached a principal to the connection
- * @param entries the records that it touches, in the client's order
+ * <p>It may gain methods, so do not implement it. A test makes one with the testkit's {@code
+ * AccessBuilder}.
  */
-public record Access(@Nullable Principal principal, List<Entry> entries) {
+public interface Access {
+  /** Returns who sent it, if the connection has a principal. */
+  @Nullable Principal principal();
+
+  /** Returns the records that it touches, in the client's order. */
+  List<Entry> entries();
+
   /**
    * One record of a command. The action belongs to the entry because a delete command may also
    * carry updates.
-   *
-   * @param action what is done to the record
-   * @param id its ID; 0 for a create that has not been committed
-   * @param size the length of the payload to be written; 0 for a read or a deletion
    */
-  public record Entry(Action action, long id, long size) {
-    @Override
-    public String toString() {
-      return "Entry[" + action + ", " + size + " bytes]";
-    }
+  interface Entry {
+    /** Returns what is done to the record. */
+    Action action();
+
+    /** Returns its ID, or 0 for a create that has not been committed. */
+    long id();
+
+    /** Returns the length of the payload to be written, or 0 for a read or a deletion. */
+    long size();
   }
 }

@@ -28,23 +28,26 @@ public interface ProofVerifier {
   /**
    * One entry that is about to be written. Its arrays must not be changed.
    *
-   * @param principal who sent it, if the host attached a principal to the connection
-   * @param action {@link Action#UPDATE} or {@link Action#DELETE}
-   * @param id the record's ID
-   * @param storedWitness the record's current witness
-   * @param witness the witness that continues it
-   * @param payload the new payload; empty for a deletion
+   * <p>It may gain methods, so do not implement it. A test makes one with the testkit's {@code
+   * CandidateBuilder}.
    */
-  record Candidate(
-      @Nullable Principal principal,
-      Action action,
-      long id,
-      byte[] storedWitness,
-      byte[] witness,
-      byte[] payload) {
-    @Override
-    public String toString() {
-      return "Candidate[" + action + ", " + payload.length + " bytes]";
-    }
+  interface Candidate {
+    /** Returns who sent it, if the connection has a principal. */
+    @Nullable Principal principal();
+
+    /** Returns {@link Action#UPDATE} or {@link Action#DELETE}. */
+    Action action();
+
+    /** Returns the record's ID. */
+    long id();
+
+    /** Returns the record's current witness. */
+    byte[] storedWitness();
+
+    /** Returns the witness that continues it. */
+    byte[] witness();
+
+    /** Returns the new payload, which is empty for a deletion. */
+    byte[] payload();
   }
 }

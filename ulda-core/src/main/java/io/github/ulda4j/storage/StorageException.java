@@ -1,9 +1,11 @@
 package io.github.ulda4j.storage;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * A storage failure that says what became of the write. Its message is logged as it is, so it must
- * hold no ID, witness, payload or password. Of any other exception, the server logs only the types
- * and stack frames.
+ * hold no ID, witness, payload or password. Of its cause, as of any other exception, the server
+ * logs only the types and stack frames.
  */
 public final class StorageException extends RuntimeException {
   private static final long serialVersionUID = 1;
@@ -29,29 +31,49 @@ public final class StorageException extends RuntimeException {
   /** What is known about the failed call. */
   private final Kind kind;
 
-  private StorageException(Kind kind, String message) {
-    super(message);
+  private StorageException(Kind kind, String message, @Nullable Throwable cause) {
+    super(message, cause);
     this.kind = kind;
   }
 
   /** Returns a failure of kind {@link Kind#UNAVAILABLE}. */
   public static StorageException unavailable(String message) {
-    return new StorageException(Kind.UNAVAILABLE, message);
+    return unavailable(message, null);
+  }
+
+  /** Returns a failure of kind {@link Kind#UNAVAILABLE}, with its cause. */
+  public static StorageException unavailable(String message, @Nullable Throwable cause) {
+    return new StorageException(Kind.UNAVAILABLE, message, cause);
   }
 
   /** Returns a failure of kind {@link Kind#FULL}. */
   public static StorageException full(String message) {
-    return new StorageException(Kind.FULL, message);
+    return full(message, null);
+  }
+
+  /** Returns a failure of kind {@link Kind#FULL}, with its cause. */
+  public static StorageException full(String message, @Nullable Throwable cause) {
+    return new StorageException(Kind.FULL, message, cause);
   }
 
   /** Returns a failure of kind {@link Kind#ROLLED_BACK}. */
   public static StorageException rolledBack(String message) {
-    return new StorageException(Kind.ROLLED_BACK, message);
+    return rolledBack(message, null);
+  }
+
+  /** Returns a failure of kind {@link Kind#ROLLED_BACK}, with its cause. */
+  public static StorageException rolledBack(String message, @Nullable Throwable cause) {
+    return new StorageException(Kind.ROLLED_BACK, message, cause);
   }
 
   /** Returns a failure of kind {@link Kind#UNKNOWN}. */
   public static StorageException unknown(String message) {
-    return new StorageException(Kind.UNKNOWN, message);
+    return unknown(message, null);
+  }
+
+  /** Returns a failure of kind {@link Kind#UNKNOWN}, with its cause. */
+  public static StorageException unknown(String message, @Nullable Throwable cause) {
+    return new StorageException(Kind.UNKNOWN, message, cause);
   }
 
   /** Returns what is known about the failed call. */

@@ -25,7 +25,9 @@ public interface ConnectionPolicy {
       }
       Admission second =
           next.admit(
-              accepted.principal() == null ? handshake : handshake.withUser(accepted.principal()));
+              accepted.principal() == null
+                  ? handshake
+                  : new ReceivedHandshake(handshake, accepted.principal()));
       return second.equals(Admission.accept()) ? first : second;
     };
   }

@@ -10,49 +10,38 @@ import org.jspecify.annotations.Nullable;
 /**
  * What is known about a client when it connects.
  *
- * @param headers the headers of its first HTTP request; names match in any letter case
- * @param cookies the cookies of that request
- * @param remoteAddress its address, as Jetty reports it
- * @param user whom the host's security handler or servlet filters have authenticated
- * @param session the attributes that its {@code HttpSession} had then; empty if it has none
- * @param auth the Socket.IO {@code auth} object, as strings, numbers, booleans, nulls, lists and
- *     maps
+ * <p>It may gain methods, so do not implement it. A test makes one with the testkit's {@code
+ * HandshakeBuilder}.
  */
-public record Handshake(
-    Map<String, List<String>> headers,
-    Map<String, String> cookies,
-    SocketAddress remoteAddress,
-    @Nullable Principal user,
-    Map<String, Object> session,
-    Map<String, @Nullable Object> auth) {
+public interface Handshake {
+  /** Returns the headers of its first HTTP request. Names match in any letter case. */
+  Map<String, List<String>> headers();
+
+  /** Returns the cookies of that request. */
+  Map<String, String> cookies();
+
+  /** Returns its address, as Jetty reports it. */
+  SocketAddress remoteAddress();
+
+  /** Returns whom the host's security handler or servlet filters have authenticated. */
+  @Nullable Principal user();
+
+  /** Returns the attributes that its {@code HttpSession} had then, if it has one. */
+  Map<String, Object> session();
 
   /**
-   * Returns the first value of a header.
-   *
-   * @param name the header's name, in any letter case
-   * @return its value, if it was sent
+   * Returns the Socket.IO {@code auth} object, as strings, numbers, booleans, nulls, lists and
+   * maps.
    */
-  public Optional<String> header(String name) {
-    return headers.getOrDefault(name, List.of()).stream().findFirst();
+  Map<String, @Nullable Object> auth();
+
+  /** Returns the first value of a header, whose name may be in any letter case. */
+  default Optional<String> header(String name) {
+    return headers().getOrDefault(name, List.of()).stream().findFirst();
   }
 
-  /**
-   * Returns the value of a cookie.
-   *
-   * @param name the cookie's name
-   * @return its value, if it was sent
-   */
-  public Optional<String> cookie(String name) {
-    return Optional.ofNullable(cookies.get(name));
-  }
-
-  Handshake withUser(Principal principal) {
-    return new Handshake(headers, cookies, remoteAddress, principal, session, auth);
-  }
-
-  /** Leaves out the headers, cookies, session and auth object, which hold credentials. */
-  @Override
-  public String toString() {
-    return "Handshake[" + remoteAddress + "]";
+  /** Returns the value of a cookie. */
+  default Optional<String> cookie(String name) {
+    return Optional.ofNullable(cookies().get(name));
   }
 }

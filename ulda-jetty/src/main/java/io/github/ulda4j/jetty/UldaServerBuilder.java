@@ -18,6 +18,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +43,8 @@ public final class UldaServerBuilder {
   private @Nullable ConnectionPolicy connectionPolicy;
   private @Nullable AccessPolicy accessPolicy;
   private @Nullable ServerObserver observer;
+  private @Nullable Executor pluginExecutor;
+  private boolean logsExceptionMessages;
 
   UldaServerBuilder() {}
 
@@ -119,6 +122,29 @@ public final class UldaServerBuilder {
     return this;
   }
 
+  /**
+   * Runs the policies and verifiers on this executor, such as one of virtual threads, or a pool as
+   * large as the database pool that they use. The server never shuts it down. It should queue what
+   * it cannot run yet: a rejected task counts as a plugin that threw. By default the server has
+   * {@link Limit#PLUGIN_THREADS} threads of its own.
+   */
+  public UldaServerBuilder pluginExecutor(Executor executor) {
+    if (pluginExecutor != null) {
+      throw new IllegalStateException("pluginExecutor was already set");
+    }
+    pluginExecutor = requireNonNull(executor, "executor");
+    return this;
+  }
+
+  /**
+   * Logs the messages of exceptions too. By default the log has only their types and stacks,
+   * because a plugin or its driver may quote an ID, a witness or a password.
+   */
+  public UldaServerBuilder logExceptionMessages() {
+    logsExceptionMessages = true;
+    return this;
+  }
+
   /** Sets a limit. Each constant of {@link Limit} gives its default. */
   public UldaServerBuilder limit(Limit limit, long value) {
     if (value < 1 || value > limit.maximum()) {
@@ -159,7 +185,15 @@ public final class UldaServerBuilder {
             observer);
     return new UldaServer(
         new Configuration(
-            settings, storage, ownsStorage, path, origins, connectionPolicy, healthRoutes));
+            settings,
+            storage,
+            ownsStorage,
+            path,
+            origins,
+            connectionPolicy == null ? null : new PolicyAdmissionRule(connectionPolicy),
+            pluginExecutor,
+            logsExceptionMessages,
+            healthRoutes));
   }
 
   private static <T> T once(String setter, @Nullable T earlier, T plugin) {

@@ -11,6 +11,7 @@ import io.github.ulda4j.Action;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.ProofVerifier;
+import io.github.ulda4j.internal.protocol.RequestedAccess;
 import io.github.ulda4j.jetty.Admission;
 import io.github.ulda4j.storage.InMemoryStorage;
 import io.github.ulda4j.storage.StorageException;
@@ -121,19 +122,20 @@ class AccessPolicyTest {
     client.delete(a.deletion(), b.advance(new byte[7]));
 
     Access.Entry[] mixed = {
-      new Access.Entry(Action.DELETE, a.id(), 0), new Access.Entry(Action.UPDATE, b.id(), 7)
+      new RequestedAccess.Item(Action.DELETE, a.id(), 0),
+      new RequestedAccess.Item(Action.UPDATE, b.id(), 7)
     };
     assertThat(events)
         .containsExactly(
             event(
                 "asked",
-                new Access.Entry(Action.CREATE, 0, 3),
-                new Access.Entry(Action.CREATE, 0, 5)),
+                new RequestedAccess.Item(Action.CREATE, 0, 3),
+                new RequestedAccess.Item(Action.CREATE, 0, 5)),
             event(
                 "committed",
-                new Access.Entry(Action.CREATE, a.id(), 3),
-                new Access.Entry(Action.CREATE, b.id(), 5)),
-            event("asked", new Access.Entry(Action.READ, b.id(), 0)),
+                new RequestedAccess.Item(Action.CREATE, a.id(), 3),
+                new RequestedAccess.Item(Action.CREATE, b.id(), 5)),
+            event("asked", new RequestedAccess.Item(Action.READ, b.id(), 0)),
             event("asked", mixed),
             event("committed", mixed));
   }
@@ -146,7 +148,7 @@ class AccessPolicyTest {
 
     client.update(note.advance(new byte[1_500_000]));
 
-    Access.Entry whole = new Access.Entry(Action.UPDATE, note.id(), 1_500_000);
+    Access.Entry whole = new RequestedAccess.Item(Action.UPDATE, note.id(), 1_500_000);
     assertThat(events).containsExactly(event("asked", whole), event("committed", whole));
   }
 

@@ -3,6 +3,7 @@ package io.github.ulda4j.simulation;
 import io.github.ulda4j.Access;
 import io.github.ulda4j.Action;
 import io.github.ulda4j.internal.protocol.Entry;
+import io.github.ulda4j.internal.protocol.RequestedAccess;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -54,9 +55,9 @@ final class Ledger {
     for (Access.Entry entry : access.entries()) {
       world.check(entry.id() != Entry.NEW, Rule.POLICY_HEARS_EACH_OUTCOME_ONCE, access);
       long id = entry.action() == Action.CREATE ? Entry.NEW : entry.id();
-      asPermitted.add(new Access.Entry(entry.action(), id, entry.size()));
+      asPermitted.add(new RequestedAccess.Item(entry.action(), id, entry.size()));
     }
-    post(new Access(access.principal(), asPermitted), account -> account.committed++);
+    post(new RequestedAccess(access.principal(), asPermitted), account -> account.committed++);
   }
 
   void reportedFailed(Access access, boolean maybeWritten) {
@@ -82,9 +83,10 @@ final class Ledger {
       List<Access.Entry> entries =
           op.items.stream()
               .map(Item::entry)
-              .map(entry -> new Access.Entry(entry.action(), entry.id(), entry.size()))
+              .<Access.Entry>map(
+                  entry -> new RequestedAccess.Item(entry.action(), entry.id(), entry.size()))
               .toList();
-      post(new Access(op.connection, entries), posting);
+      post(new RequestedAccess(op.connection, entries), posting);
     }
   }
 

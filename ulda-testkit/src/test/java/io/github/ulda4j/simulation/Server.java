@@ -40,7 +40,7 @@ final class Server {
     arrivals = new Arrivals(world);
     ledger = new Ledger(world);
     Adapter adapter = Adapter.of(this);
-    Log log = new Log(threads, new ErrorLog(world));
+    Log log = new Log(threads, new ErrorLog(world), false);
     router = new Router(Plugins.settingsFor(this), adapter, threads, log);
     try {
       threads.watch(router);

@@ -13,8 +13,9 @@ import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
 /**
- * The server's log. It never throws, writes at most one line on a subject in ten seconds, and drops
- * the messages of exceptions, because a plugin or driver may have quoted data in them.
+ * The server's log. It never throws, writes at most one line on a subject in ten seconds, and
+ * unless the host opts in drops the messages of exceptions, because a plugin or driver may have
+ * quoted data in them.
  */
 public final class Log {
   private static final long QUIET_NANOS = SECONDS.toNanos(10);
@@ -23,12 +24,14 @@ public final class Log {
   private final Map<String, Subject> subjects = new ConcurrentHashMap<>();
   private final Environment environment;
   private final Logger logger;
+  private final boolean showsMessages;
 
-  public Log(Environment environment) {
-    this(environment, LoggerFactory.getLogger("io.github.ulda4j"));
+  public Log(Environment environment, boolean showsMessages) {
+    this(environment, LoggerFactory.getLogger("io.github.ulda4j"), showsMessages);
   }
 
-  public Log(Environment environment, Logger logger) {
+  public Log(Environment environment, Logger logger, boolean showsMessages) {
+    this.showsMessages = showsMessages;
     this.environment = environment;
     this.logger = logger;
   }
@@ -51,7 +54,11 @@ public final class Log {
   /** Logs that {@code who} threw. */
   public void failure(String who, Throwable failure) {
     if (failure instanceof StorageException explained) {
-      warn(who + explained.kind(), () -> who + " failed: " + explained.getMessage());
+      write(
+          Level.WARN,
+          who + explained.kind(),
+          () -> who + " failed: " + explained.getMessage(),
+          explained.getCause());
     } else {
       write(Level.ERROR, who + failure.getClass(), () -> who + " failed", failure);
     }
@@ -65,7 +72,7 @@ public final class Log {
       if (skipped >= 0) {
         logger
             .atLevel(level)
-            .setCause(withoutMessages(failure, MAX_CAUSES))
+            .setCause(fitForLog(failure, MAX_CAUSES))
             .log(
                 "{}{}",
                 line.get(),
@@ -76,12 +83,16 @@ public final class Log {
     }
   }
 
-  private static @Nullable Throwable withoutMessages(@Nullable Throwable failure, int depth) {
+  private @Nullable Throwable fitForLog(@Nullable Throwable failure, int depth) {
     if (failure == null || depth == 0) {
       return null;
     }
-    Throwable copy =
-        new Throwable(failure.getClass().getName(), withoutMessages(failure.getCause(), depth - 1));
+    // A message may quote a client, whose line breaks must not forge lines of the log.
+    String text =
+        showsMessages
+            ? failure.toString().replaceAll("\\R|\\p{Cntrl}", " ")
+            : failure.getClass().getName();
+    Throwable copy = new Throwable(text, fitForLog(failure.getCause(), depth - 1));
     copy.setStackTrace(failure.getStackTrace());
     return copy;
   }

@@ -9,6 +9,7 @@ import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.Reply;
+import io.github.ulda4j.internal.protocol.RequestedAccess;
 import io.github.ulda4j.internal.stages.publish.ChangeOrder;
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.Resource;
@@ -133,9 +134,11 @@ abstract class ReadOperation extends Operation {
   }
 
   private Access access() {
-    return new Access(
+    return new RequestedAccess(
         session.principal(),
-        Arrays.stream(ids).mapToObj(id -> new Access.Entry(Action.READ, id, 0)).toList());
+        Arrays.stream(ids)
+            .<Access.Entry>mapToObj(id -> new RequestedAccess.Item(Action.READ, id, 0))
+            .toList());
   }
 
   /** {@code ulda:read}: up to 64 resources in one reply. */

@@ -6,6 +6,7 @@ import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.ProofVerifier;
 import io.github.ulda4j.WitnessVerifier;
 import io.github.ulda4j.internal.protocol.Entry;
+import io.github.ulda4j.internal.protocol.ProofCandidate;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.storage.Mutation;
@@ -51,7 +52,7 @@ final class Verification {
       checkWitness(current.witness(), entry.witness());
       if (proofs != null
           && !proofs.verify(
-              new ProofVerifier.Candidate(
+              new ProofCandidate(
                   principal,
                   entry.action(),
                   entry.id(),

@@ -9,6 +9,7 @@ import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.Refusal;
+import io.github.ulda4j.internal.protocol.RequestedAccess;
 import io.github.ulda4j.storage.StorageException;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -143,8 +144,11 @@ abstract class WriteOperation extends Operation {
   private Access access(long[] ids) {
     List<Access.Entry> touched =
         IntStream.range(0, ids.length)
-            .mapToObj(i -> new Access.Entry(entries.get(i).action(), ids[i], entries.get(i).size()))
+            .<Access.Entry>mapToObj(
+                i ->
+                    new RequestedAccess.Item(
+                        entries.get(i).action(), ids[i], entries.get(i).size()))
             .toList();
-    return new Access(session.principal(), touched);
+    return new RequestedAccess(session.principal(), touched);
   }
 }

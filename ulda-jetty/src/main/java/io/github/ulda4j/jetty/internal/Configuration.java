@@ -1,10 +1,11 @@
 package io.github.ulda4j.jetty.internal;
 
 import io.github.ulda4j.internal.settings.Settings;
-import io.github.ulda4j.jetty.ConnectionPolicy;
+import io.github.ulda4j.jetty.internal.transport.AdmissionRule;
 import io.github.ulda4j.jetty.internal.transport.Origins;
 import io.github.ulda4j.storage.StorageAdapter;
 import java.util.concurrent.Callable;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,5 +19,7 @@ public record Configuration(
     boolean ownsStorage,
     String path,
     Origins origins,
-    @Nullable ConnectionPolicy connectionPolicy,
+    @Nullable AdmissionRule admissionRule,
+    @Nullable Executor pluginExecutor,
+    boolean logsExceptionMessages,
     boolean healthRoutes) {}

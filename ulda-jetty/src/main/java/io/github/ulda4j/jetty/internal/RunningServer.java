@@ -42,8 +42,8 @@ final class RunningServer {
     Settings settings = configuration.settings();
     this.configuration = configuration;
     this.storage = storage;
-    threads = new Threads(settings);
-    log = new Log(threads);
+    threads = new Threads(settings, configuration.pluginExecutor());
+    log = new Log(threads, configuration.logsExceptionMessages());
     try {
       router = new Router(settings, storage, threads, log);
     } catch (RuntimeException adapterFailure) {
@@ -60,7 +60,7 @@ final class RunningServer {
             engine,
             threads,
             log,
-            configuration.connectionPolicy(),
+            configuration.admissionRule(),
             threads.admissions,
             new ConcurrentHashMap<>());
     endpoint = new Endpoint(services, configuration.origins(), webSockets);

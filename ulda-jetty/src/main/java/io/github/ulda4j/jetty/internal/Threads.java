@@ -1,18 +1,19 @@
 package io.github.ulda4j.jetty.internal;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.concurrency.Environment;
 import io.github.ulda4j.internal.settings.Settings;
+import io.github.ulda4j.jetty.internal.transport.AdmissionQueue;
 import java.security.SecureRandom;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -20,6 +21,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import org.eclipse.jetty.util.component.LifeCycle;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
+import org.jspecify.annotations.Nullable;
 
 /** The real clock, and the threads that a server owns. */
 final class Threads implements Environment {
@@ -29,31 +31,28 @@ final class Threads implements Environment {
   private final ScheduledThreadPoolExecutor timer =
       new ScheduledThreadPoolExecutor(1, named("ulda-timer"));
   private final ExecutorService storage = Executors.newCachedThreadPool(named("ulda-storage"));
-  private final QueuedThreadPool plugins;
+  private final QueuedThreadPool ownPlugins;
+  private final Executor plugins;
 
-  /** Apart from the plugins, so that a stuck login holds up no command. */
-  final ThreadPoolExecutor admissions;
+  /** Apart from the plugins' threads, so that a stuck login holds up no command. */
+  private final ExecutorService ownAdmissions =
+      Executors.newCachedThreadPool(named("ulda-admission"));
 
-  Threads(Settings settings) {
+  final AdmissionQueue admissions;
+
+  /** The two pools of our own start no thread if the host has an executor. */
+  Threads(Settings settings, @Nullable Executor hostExecutor) {
     timer.setRemoveOnCancelPolicy(true);
     // A command that outlives a forced stop may still set an alarm.
     timer.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
     int most = (int) settings.limit(Limit.PLUGIN_THREADS);
-    admissions =
-        new ThreadPoolExecutor(
-            most,
-            most,
-            1,
-            SECONDS,
-            new LinkedBlockingQueue<>(),
-            named("ulda-admission"),
-            new ThreadPoolExecutor.DiscardPolicy());
-    admissions.allowCoreThreadTimeOut(true);
-    plugins = new QueuedThreadPool(most, 0);
-    plugins.setName("ulda-plugin");
-    plugins.setReservedThreads(0);
-    plugins.setStopTimeout(STOP_MILLIS);
-    LifeCycle.start(plugins);
+    admissions = new AdmissionQueue(requireNonNullElse(hostExecutor, ownAdmissions), most);
+    ownPlugins = new QueuedThreadPool(most, 0);
+    ownPlugins.setName("ulda-plugin");
+    ownPlugins.setReservedThreads(0);
+    ownPlugins.setStopTimeout(STOP_MILLIS);
+    LifeCycle.start(ownPlugins);
+    plugins = requireNonNullElse(hostExecutor, ownPlugins);
   }
 
   @Override
@@ -119,14 +118,14 @@ final class Threads implements Environment {
   void stop() throws InterruptedException {
     timer.shutdownNow();
     storage.shutdownNow();
-    admissions.shutdownNow();
+    ownAdmissions.shutdownNow();
     try {
-      for (ExecutorService threads : List.of(timer, storage, admissions)) {
+      for (ExecutorService threads : List.of(timer, storage, ownAdmissions)) {
         threads.awaitTermination(STOP_MILLIS, MILLISECONDS);
       }
     } finally {
       // Last, so that the access policy still hears how the interrupted writes ended.
-      LifeCycle.stop(plugins);
+      LifeCycle.stop(ownPlugins);
     }
   }
 

@@ -27,7 +27,7 @@ class RecentWitnessesTest {
           new Settings(Map.of(), Map.of(), WitnessVerifier.compactV1(), null, null, null),
           new InMemoryStorage(),
           clock,
-          new Log(clock));
+          new Log(clock, false));
 
   @ParameterizedTest
   @CsvSource({"10, 1", "11, 0"})

@@ -4,14 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ulda4j.Access;
 import io.github.ulda4j.Action;
-import java.util.List;
+import io.github.ulda4j.testkit.AccessBuilder;
 import org.junit.jupiter.api.Test;
 
 class QuotaTest {
   private final Quota quota = new Quota(Quota.RECORD_COST + 1000);
 
   private static Access write(Action action, long id, long size) {
-    return new Access(() -> "ann", List.of(new Access.Entry(action, id, size)));
+    return new AccessBuilder().principal(() -> "ann").entry(action, id, size).build();
   }
 
   @Test

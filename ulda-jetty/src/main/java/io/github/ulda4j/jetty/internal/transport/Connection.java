@@ -8,7 +8,6 @@ import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.CommandParser;
 import io.github.ulda4j.internal.session.Peer;
 import io.github.ulda4j.internal.session.Session;
-import io.github.ulda4j.jetty.Admission;
 import io.github.ulda4j.jetty.internal.codec.Packet;
 import io.github.ulda4j.jetty.internal.codec.PacketAssembler;
 import io.github.ulda4j.jetty.internal.codec.PacketEncoder;
@@ -126,15 +125,16 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
     asked.decide(
         connect,
         session.assembly(),
-        admission -> {
+        verdict -> {
           admitter = null;
-          if (admission instanceof Admission.Refused refused) {
-            sender.sendControl(PacketEncoder.connectError(connect.namespace(), refused.message()));
+          String refusal = verdict.refusal();
+          if (refusal != null) {
+            sender.sendControl(PacketEncoder.connectError(connect.namespace(), refusal));
             session.closeAfterOutput(CloseReason.REFUSED);
             resume();
             return;
           }
-          Principal principal = ((Admission.Accepted) admission).principal();
+          Principal principal = verdict.principal();
           session.admit(principal, acceptsParts);
           if (asked.isRevoked(principal)) {
             session.close(CloseReason.REVOKED);
@@ -143,7 +143,7 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
           }
         });
     if (session.isClosed()) {
-      asked.dismiss();
+      asked.cancel();
     }
   }
 
@@ -193,7 +193,7 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
   public void abort() {
     ConnectionAdmitter waiting = admitter;
     if (waiting != null) {
-      waiting.dismiss();
+      waiting.cancel();
     }
     engine.close();
     transport.abort();

@@ -3,21 +3,10 @@ package io.github.ulda4j.jetty.internal.transport;
 import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.internal.session.Assembly;
-import io.github.ulda4j.jetty.Admission;
-import io.github.ulda4j.jetty.ConnectionPolicy;
-import io.github.ulda4j.jetty.Handshake;
 import io.github.ulda4j.jetty.internal.codec.Packet;
-import java.net.SocketAddress;
+import io.github.ulda4j.jetty.internal.transport.AdmissionRule.Verdict;
 import java.security.Principal;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.function.Function;
-import org.eclipse.jetty.http.HttpField;
 import org.eclipse.jetty.server.Request;
 import org.jspecify.annotations.Nullable;
 
@@ -25,11 +14,13 @@ import org.jspecify.annotations.Nullable;
  * Remembers a client's first request, and asks the host's policy about it when its CONNECT comes.
  */
 final class ConnectionAdmitter {
+  private static final Verdict FAILED = Verdict.refuse("Refused");
+
   private final Services services;
   private final Revocations.Mark arrival;
-  private final Admission asHostUser;
-  private final @Nullable Function<Map<String, @Nullable Object>, Handshake> handshake;
-  private volatile @Nullable Runnable question;
+  private final @Nullable Principal hostUser;
+  private final @Nullable FirstRequest firstRequest;
+  private volatile @Nullable Runnable policyCall;
 
   ConnectionAdmitter(
       Services services,
@@ -39,40 +30,46 @@ final class ConnectionAdmitter {
       Revocations.Mark arrival) {
     this.services = services;
     this.arrival = arrival;
-    this.asHostUser = new Admission.Accepted(visitor.user());
-    this.handshake = services.policy() == null ? null : remember(request, visitor, withLogin);
+    this.hostUser = visitor.user();
+    this.firstRequest =
+        services.admissionRule() == null ? null : FirstRequest.of(request, visitor, withLogin);
   }
 
   /** A CONNECT that has to wait for the policy is charged like a half-received packet. */
-  void decide(Packet.Connect connect, Assembly assembly, Consumer<Admission> answer) {
-    ConnectionPolicy policy = services.policy();
+  void decide(Packet.Connect connect, Assembly assembly, Consumer<Verdict> answer) {
+    AdmissionRule rule = services.admissionRule();
     if (!connect.namespace().equals("/")) {
-      answer.accept(Admission.refuse("Invalid namespace"));
-    } else if (policy == null) {
-      answer.accept(asHostUser);
+      answer.accept(Verdict.refuse("Invalid namespace"));
+    } else if (rule == null) {
+      answer.accept(Verdict.admit(hostUser));
     } else {
-      Handshake known = requireNonNull(handshake).apply(connect.auth());
-      Runnable asking =
+      Runnable call =
           () -> {
-            Admission admission = ask(policy, known);
+            Verdict verdict = ask(rule, connect);
             assembly.finish();
-            answer.accept(admission);
+            answer.accept(verdict);
           };
       assembly.charge(connect.footprint());
-      question = asking;
-      services.admissions().execute(asking);
+      policyCall = call;
+      if (!services.admissions().add(call)) {
+        services.log().warn("Refused a connection: the pluginExecutor took no more work");
+        answer.accept(FAILED);
+      }
     }
   }
 
-  /** Takes the question back, if the policy has not been asked yet. */
-  void dismiss() {
-    Runnable waiting = question;
+  /** Drops the call to the policy, if it has not begun. */
+  void cancel() {
+    Runnable waiting = policyCall;
     if (waiting != null) {
       services.admissions().remove(waiting);
     }
   }
 
-  /** Ask once the session has its principal, so that no call can fall between the two checks. */
+  /**
+   * Whether the host has disconnected this principal since the client's first request. Ask once the
+   * session has the principal, so that a later disconnect finds it there.
+   */
   boolean isRevoked(@Nullable Principal principal) {
     try {
       return principal != null && arrival.revokedSince(principal);
@@ -82,39 +79,12 @@ final class ConnectionAdmitter {
     }
   }
 
-  private Admission ask(ConnectionPolicy policy, Handshake known) {
+  private Verdict ask(AdmissionRule rule, Packet.Connect connect) {
     try {
-      Admission admission = policy.admit(known);
-      return admission.equals(Admission.accept()) ? asHostUser : admission;
+      return rule.judge(requireNonNull(firstRequest), connect.auth());
     } catch (Throwable failure) {
       services.log().failure("The ConnectionPolicy", failure);
-      return Admission.refuse("Refused");
+      return FAILED;
     }
-  }
-
-  /** Copies what is needed, because Jetty recycles the request. */
-  private static Function<Map<String, @Nullable Object>, Handshake> remember(
-      Request request, Visitor visitor, boolean withLogin) {
-    Map<String, List<String>> headers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    for (HttpField field : request.getHeaders()) {
-      headers.computeIfAbsent(field.getName(), name -> new ArrayList<>(1)).add(field.getValue());
-    }
-    Map<String, String> cookies = new HashMap<>();
-    if (withLogin) {
-      Request.getCookies(request)
-          .forEach(cookie -> cookies.putIfAbsent(cookie.getName(), cookie.getValue()));
-    } else {
-      headers.remove("Cookie");
-      headers.remove("Authorization");
-    }
-    SocketAddress remote = request.getConnectionMetaData().getRemoteSocketAddress();
-    return auth ->
-        new Handshake(
-            Collections.unmodifiableMap(headers),
-            Collections.unmodifiableMap(cookies),
-            remote,
-            visitor.user(),
-            visitor.session(),
-            auth);
   }
 }

@@ -4,16 +4,13 @@ import io.github.ulda4j.internal.concurrency.Environment;
 import io.github.ulda4j.internal.concurrency.Log;
 import io.github.ulda4j.internal.pipeline.Router;
 import io.github.ulda4j.internal.settings.Settings;
-import io.github.ulda4j.jetty.ConnectionPolicy;
 import io.github.ulda4j.jetty.internal.engine.Engine;
 import java.util.Map;
-import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What the connections of one server share.
  *
- * @param admissions the threads that ask the policy
  * @param pollingSessions the connections that began with polling, by their sid
  */
 public record Services(
@@ -22,6 +19,6 @@ public record Services(
     Engine engine,
     Environment environment,
     Log log,
-    @Nullable ConnectionPolicy policy,
-    ThreadPoolExecutor admissions,
+    @Nullable AdmissionRule admissionRule,
+    AdmissionQueue admissions,
     Map<String, Connection> pollingSessions) {}

@@ -1,0 +1,20 @@
+package io.github.ulda4j.jetty;
+
+import io.github.ulda4j.jetty.internal.transport.AdmissionRule;
+import io.github.ulda4j.jetty.internal.transport.FirstRequest;
+import java.security.Principal;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Puts a {@link ConnectionPolicy} in the terms of the transports, which know no public type. */
+record PolicyAdmissionRule(ConnectionPolicy policy) implements AdmissionRule {
+  @Override
+  public Verdict judge(FirstRequest request, Map<String, @Nullable Object> auth) throws Exception {
+    Admission admission = policy.admit(new ReceivedHandshake(request, auth));
+    if (admission instanceof Admission.Refused refused) {
+      return Verdict.refuse(refused.message());
+    }
+    Principal chosen = ((Admission.Accepted) admission).principal();
+    return Verdict.admit(chosen == null ? request.visitor().user() : chosen);
+  }
+}

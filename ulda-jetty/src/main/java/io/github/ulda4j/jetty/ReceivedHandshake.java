@@ -1,0 +1,44 @@
+package io.github.ulda4j.jetty;
+
+import io.github.ulda4j.jetty.internal.transport.FirstRequest;
+import java.net.SocketAddress;
+import java.security.Principal;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The server's implementation of {@link Handshake}. */
+record ReceivedHandshake(
+    Map<String, List<String>> headers,
+    Map<String, String> cookies,
+    SocketAddress remoteAddress,
+    @Nullable Principal user,
+    Map<String, Object> session,
+    Map<String, @Nullable Object> auth)
+    implements Handshake {
+  ReceivedHandshake(FirstRequest request, Map<String, @Nullable Object> auth) {
+    this(
+        request.headers(),
+        request.cookies(),
+        request.remoteAddress(),
+        request.visitor().user(),
+        request.visitor().session(),
+        auth);
+  }
+
+  ReceivedHandshake(Handshake other, Principal user) {
+    this(
+        other.headers(),
+        other.cookies(),
+        other.remoteAddress(),
+        user,
+        other.session(),
+        other.auth());
+  }
+
+  /** Leaves out the headers, cookies, session and auth object, which hold credentials. */
+  @Override
+  public String toString() {
+    return "Handshake[" + remoteAddress + "]";
+  }
+}

@@ -1,0 +1,25 @@
+package io.github.ulda4j.jetty.internal.transport;
+
+import java.security.Principal;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The host's say on a CONNECT. It may block. */
+public interface AdmissionRule {
+  Verdict judge(FirstRequest request, Map<String, @Nullable Object> auth) throws Exception;
+
+  /**
+   * Whether a client is let in, and as whom.
+   *
+   * @param refusal what a client that is turned away is told, or else null
+   */
+  record Verdict(@Nullable Principal principal, @Nullable String refusal) {
+    public static Verdict admit(@Nullable Principal principal) {
+      return new Verdict(principal, null);
+    }
+
+    public static Verdict refuse(String message) {
+      return new Verdict(null, message);
+    }
+  }
+}

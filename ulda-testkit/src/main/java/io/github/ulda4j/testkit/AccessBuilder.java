@@ -1,0 +1,35 @@
+package io.github.ulda4j.testkit;
+
+import io.github.ulda4j.Access;
+import io.github.ulda4j.Action;
+import io.github.ulda4j.internal.protocol.RequestedAccess;
+import java.security.Principal;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Makes an {@link Access}, to test a policy without a server. It equals the one a server makes. */
+public final class AccessBuilder {
+  private final List<Access.Entry> entries = new ArrayList<>();
+  private @Nullable Principal principal;
+
+  /** Starts with no principal and no entry. */
+  public AccessBuilder() {}
+
+  /** Sets who sends the command. */
+  public AccessBuilder principal(Principal principal) {
+    this.principal = principal;
+    return this;
+  }
+
+  /** Adds a record, with the length of the payload to be written. */
+  public AccessBuilder entry(Action action, long id, long size) {
+    entries.add(new RequestedAccess.Item(action, id, size));
+    return this;
+  }
+
+  /** Returns the request. */
+  public Access build() {
+    return new RequestedAccess(principal, List.copyOf(entries));
+  }
+}
