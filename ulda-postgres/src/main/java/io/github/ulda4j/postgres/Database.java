@@ -21,7 +21,7 @@ final class Database implements AutoCloseable {
   private final Threads threads;
   private final Set<Lease> leases = ConcurrentHashMap.newKeySet();
   private final Future<?> watchdog;
-  private volatile Dialect dialect = Dialect.UNKNOWN;
+  private volatile SchemaBinding binding = SchemaBinding.UNKNOWN;
   private volatile boolean closed;
 
   Database(Connections connections, Duration timeout, Threads threads) {
@@ -32,12 +32,12 @@ final class Database implements AutoCloseable {
     watchdog = threads.every(timeout.dividedBy(20), this::abortOverdue);
   }
 
-  void discoverDialect(@Nullable String searchPath) {
-    dialect = call(lease -> Dialect.discover(lease, searchPath));
+  void bindSchema(@Nullable String searchPath) {
+    binding = call(lease -> SchemaBinding.discover(lease, searchPath));
   }
 
-  Dialect dialect() {
-    return dialect;
+  SchemaBinding binding() {
+    return binding;
   }
 
   void run(Action action) {
@@ -97,7 +97,7 @@ final class Database implements AutoCloseable {
       throw StorageException.unavailable("the PostgreSQL storage is closed");
     }
     try {
-      return new Lease(connections.borrow(), dialect, limit);
+      return new Lease(connections.borrow(), binding, limit);
     } catch (SQLException e) {
       throw StorageException.unavailable("cannot connect to PostgreSQL: " + Failures.describe(e));
     }

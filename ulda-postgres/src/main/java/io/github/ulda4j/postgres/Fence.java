@@ -20,7 +20,7 @@ import org.slf4j.LoggerFactory;
  * settle an abandoned write, the epoch is raised in the database, and then whichever backend holds
  * that lock is ended. If the statement is still on its way and runs after all, its epoch is out of
  * date, so it is logged for this server like another server's commit. Until a write is settled, no
- * call may touch its records.
+ * call may touch its resources.
  */
 final class Fence {
   private static final Logger LOG = LoggerFactory.getLogger(Fence.class);
@@ -55,7 +55,7 @@ final class Fence {
   Fence(Database database, Replica replica) {
     this.database = database;
     this.replica = replica;
-    lockSpace = database.dialect().lockSpace();
+    lockSpace = database.binding().lockSpace();
   }
 
   long server() {
@@ -66,7 +66,7 @@ final class Fence {
     return epoch.get();
   }
 
-  /** Runs a write that changes these records. */
+  /** Runs a write that changes these resources. */
   <T> T write(long[] ids, Write<T> write) {
     replica.requirePresent();
     long call = lockSpace << 32 | Integer.toUnsignedLong(ThreadLocalRandom.current().nextInt());
@@ -86,7 +86,7 @@ final class Fence {
   }
 
   /**
-   * Throws if an abandoned write may still change one of these records.
+   * Throws if an abandoned write may still change one of these resources.
    *
    * @param shared whether several commands may share the call, and should then run one by one
    */

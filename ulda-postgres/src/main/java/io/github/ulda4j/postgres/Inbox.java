@@ -76,10 +76,10 @@ final class Inbox {
     }
     long[] ids = commits.stream().flatMapToLong(c -> Arrays.stream(c.ids())).distinct().toArray();
     long[] watched = Arrays.stream(listener.watched(ids)).sorted().toArray();
-    Pieces pieces = new Pieces(PIECES);
+    ChunkedReader chunks = new ChunkedReader(PIECES);
     List<List<Change>> batches = new ArrayList<>();
-    commits.forEach(commit -> batches.addAll(watchedBatches(commit, watched, pieces)));
-    if (!pieces.load(lease)) {
+    commits.forEach(commit -> batches.addAll(watchedBatches(commit, watched, chunks)));
+    if (!chunks.load(lease)) {
       return Status.EXPELLED;
     }
     batches.forEach(listener::committed);
@@ -117,7 +117,8 @@ final class Inbox {
     return new Slice(status, commits);
   }
 
-  private static List<List<Change>> watchedBatches(Commit commit, long[] watched, Pieces pieces) {
+  private static List<List<Change>> watchedBatches(
+      Commit commit, long[] watched, ChunkedReader chunks) {
     List<List<Change>> batches = new ArrayList<>();
     int entry = 0;
     int start = 0;
@@ -125,7 +126,7 @@ final class Inbox {
       List<Change> batch = new ArrayList<>();
       for (int end = entry + batchSize; entry < end; entry++) {
         if (Arrays.binarySearch(watched, commit.ids()[entry]) >= 0) {
-          batch.add(change(commit, entry, start, pieces));
+          batch.add(change(commit, entry, start, chunks));
         }
         start += commit.witnessSizes()[entry] + Math.max(0, commit.payloadSizes()[entry]);
       }
@@ -136,15 +137,15 @@ final class Inbox {
     return batches;
   }
 
-  private static Change change(Commit commit, int entry, int start, Pieces pieces) {
+  private static Change change(Commit commit, int entry, int start, ChunkedReader chunks) {
     long id = commit.ids()[entry];
     long version = commit.versions()[entry] + 1;
     int payloadSize = commit.payloadSizes()[entry];
-    if (payloadSize == Contents.DELETED) {
+    if (payloadSize == WriteBuffer.DELETED) {
       return new Change.Deleted(id, version);
     }
-    byte[] witness = pieces.request(commit.seq(), start, commit.witnessSizes()[entry]);
-    byte[] payload = pieces.request(commit.seq(), start + witness.length, payloadSize);
+    byte[] witness = chunks.request(commit.seq(), start, commit.witnessSizes()[entry]);
+    byte[] payload = chunks.request(commit.seq(), start + witness.length, payloadSize);
     return new Change.Updated(new Resource(id, witness, payload, version));
   }
 }

@@ -1,5 +1,6 @@
 package io.github.ulda4j.postgres;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.storage.StorageException;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -34,17 +35,19 @@ final class Lease {
   }
 
   private final Connection connection;
-  private final Dialect dialect;
+  private final SchemaBinding binding;
   private final Duration timeout;
   private final long start = System.nanoTime();
   private volatile long allowedNanos;
   private volatile boolean aborted;
   private boolean manualCommit;
+
+  @GuardedBy("this")
   private boolean released;
 
-  Lease(Connection connection, Dialect dialect, Duration timeout) {
+  Lease(Connection connection, SchemaBinding binding, Duration timeout) {
     this.connection = connection;
-    this.dialect = dialect;
+    this.binding = binding;
     this.timeout = timeout;
     allowedNanos = timeout.toNanos();
   }
@@ -63,7 +66,7 @@ final class Lease {
   }
 
   <T> T query(String sql, Reader<T> reader, Object... arguments) throws SQLException {
-    try (PreparedStatement statement = connection.prepareStatement(dialect.qualify(sql))) {
+    try (PreparedStatement statement = connection.prepareStatement(binding.qualify(sql))) {
       bind(statement, arguments);
       try (ResultSet rows = statement.executeQuery()) {
         Failures.requireReplicated(statement);
@@ -84,7 +87,7 @@ final class Lease {
   }
 
   void execute(String sql, Object... arguments) throws SQLException {
-    try (PreparedStatement statement = connection.prepareStatement(dialect.qualify(sql))) {
+    try (PreparedStatement statement = connection.prepareStatement(binding.qualify(sql))) {
       bind(statement, arguments);
       statement.execute();
       Failures.requireReplicated(statement);
@@ -94,9 +97,9 @@ final class Lease {
   /** Runs statements that have no parameters, and are not worth preparing. */
   void script(String sql) throws SQLException {
     try (Statement statement = connection.createStatement()) {
-      Dialect.keepUnnamed(statement);
+      SchemaBinding.keepUnnamed(statement);
       statement.setEscapeProcessing(false);
-      statement.execute(dialect.qualify(sql));
+      statement.execute(binding.qualify(sql));
       Failures.requireReplicated(statement);
     }
   }
@@ -131,7 +134,7 @@ final class Lease {
   }
 
   boolean isPooled() throws SQLException {
-    return Dialect.isPooled(connection);
+    return SchemaBinding.isPooled(connection);
   }
 
   /** Says what {@code e} means. A refusal proves a rollback only if the session outlived it. */
@@ -188,8 +191,8 @@ final class Lease {
   }
 
   private void bind(PreparedStatement statement, Object[] arguments) throws SQLException {
-    if (dialect.pooled()) {
-      Dialect.keepUnnamed(statement);
+    if (binding.pooled()) {
+      SchemaBinding.keepUnnamed(statement);
     }
     for (int i = 0; i < arguments.length; i++) {
       statement.setObject(i + 1, arguments[i]);

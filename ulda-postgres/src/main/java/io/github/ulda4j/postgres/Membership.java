@@ -39,7 +39,7 @@ final class Membership {
 
   /** Expels the members that are silent or far behind, and deletes what has been read. */
   static void sweep(Database database) {
-    database.run(lease -> lease.execute(SWEEP, database.dialect().lockSpace(), NOBODY));
+    database.run(lease -> lease.execute(SWEEP, database.binding().lockSpace(), NOBODY));
   }
 
   long id() {
@@ -84,7 +84,7 @@ final class Membership {
 
   void leave(Duration limit) {
     if (id != NOBODY) {
-      database.run(limit, lease -> lease.execute(SWEEP, database.dialect().lockSpace(), id));
+      database.run(limit, lease -> lease.execute(SWEEP, database.binding().lockSpace(), id));
       id = NOBODY;
     }
   }

@@ -69,7 +69,7 @@ final class OwnPool implements Connections {
   @Override
   public Connection borrow() throws SQLException {
     if (down && pool.getHikariPoolMXBean().getTotalConnections() == 0) {
-      // Commands that queue for one record would otherwise each wait the timeout out, in turn.
+      // Commands that queue for one resource would otherwise each wait the timeout out, in turn.
       LockSupport.parkNanos(PROBE_PAUSE.toNanos());
       connect().close();
     }
@@ -90,7 +90,7 @@ final class OwnPool implements Connections {
   private Connection connect() throws SQLException {
     Connection connection = requireNonNull(new Driver().connect(url, properties));
     try {
-      if (Dialect.isPooled(connection)) {
+      if (SchemaBinding.isPooled(connection)) {
         // The pool's own check of a connection would otherwise be a named statement.
         connection.unwrap(PGConnection.class).setPrepareThreshold(0);
       }

@@ -120,10 +120,10 @@ public final class PostgresStorage implements GroupCommitStorage {
     Threads threads = new Threads();
     Database database = new Database(connections.apply(threads), options.timeout(), threads);
     try {
-      database.discoverDialect(searchPath);
+      database.bindSchema(searchPath);
       database.run(
           lease -> {
-            Schema.migrate(lease, database.dialect());
+            Schema.migrate(lease, database.binding());
             if (lease.query("SELECT WHERE current_setting('fsync') = 'off'", ResultSet::next)) {
               LOG.warn("PostgreSQL runs with fsync off: a power cut can lose acknowledged writes");
             }
@@ -139,7 +139,7 @@ public final class PostgresStorage implements GroupCommitStorage {
   @Override
   public ReadResult read(long[] ids, long maxBytes) {
     fence.requireSettled(ids, ids.length > 1);
-    return database.call(lease -> reads.records(lease, ids, maxBytes));
+    return database.call(lease -> reads.resources(lease, ids, maxBytes));
   }
 
   @Override
@@ -173,7 +173,7 @@ public final class PostgresStorage implements GroupCommitStorage {
 
   @Override
   public long maxRecordBytes() {
-    return Contents.MAX_PAYLOAD_BYTES;
+    return WriteBuffer.MAX_PAYLOAD_BYTES;
   }
 
   /** Makes an empty commit, which fails on a standby and without the synchronous replica. */

@@ -11,13 +11,13 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Reads records, each call from one snapshot, which the {@link Replica} has too. */
+/** Reads resources, each call from one snapshot, which the {@link Replica} has too. */
 final class Reads {
-  /** Payloads of more than this in all are loaded in {@link Pieces}. */
+  /** Payloads of more than this in all are loaded by a {@link ChunkedReader}. */
   private static final long ONE_TRIP_BYTES = 8 << 20;
 
   private static final String WITNESSES = "SELECT * FROM @schema@.ulda_read_witnesses(?, ?, ?)";
-  private static final String RECORDS = "SELECT * FROM @schema@.ulda_read(?, ?, ?, ?)";
+  private static final String RESOURCES = "SELECT * FROM @schema@.ulda_read(?, ?, ?, ?)";
   private static final String PIECES = "SELECT * FROM @schema@.ulda_payload_pieces(?, ?, ?)";
 
   private record Row(long version, byte[] witness, int size, byte @Nullable [] payload) {}
@@ -38,7 +38,7 @@ final class Reads {
         replica.mayWait());
   }
 
-  ReadResult records(Lease lease, long[] ids, long maxBytes) throws SQLException {
+  ReadResult resources(Lease lease, long[] ids, long maxBytes) throws SQLException {
     List<@Nullable Row> rows = rows(lease, ids, Math.min(maxBytes, ONE_TRIP_BYTES));
     long bytes = bytes(rows);
     if (bytes <= ONE_TRIP_BYTES || bytes > maxBytes) {
@@ -54,7 +54,7 @@ final class Reads {
     Lease.Reader<Row> reader =
         row -> new Row(row.getLong(2), row.getBytes(3), row.getInt(4), row.getBytes(5));
     return lease.query(
-        RECORDS,
+        RESOURCES,
         rows -> align(ids, rows, reader),
         ids,
         maxBytes,
@@ -70,7 +70,7 @@ final class Reads {
               .mapToLong(row -> row == null ? ReadResult.Sizes.ABSENT : row.size())
               .toArray());
     }
-    Pieces pieces = new Pieces(PIECES);
+    ChunkedReader chunks = new ChunkedReader(PIECES);
     List<@Nullable Resource> resources = new ArrayList<>(ids.length);
     for (int i = 0; i < ids.length; i++) {
       Row row = rows.get(i);
@@ -78,11 +78,11 @@ final class Reads {
         resources.add(null);
       } else {
         byte[] payload =
-            row.payload() == null ? pieces.request(ids[i], 0, row.size()) : row.payload();
+            row.payload() == null ? chunks.request(ids[i], 0, row.size()) : row.payload();
         resources.add(new Resource(ids[i], row.witness(), payload, row.version()));
       }
     }
-    if (!pieces.load(lease)) {
+    if (!chunks.load(lease)) {
       throw new IllegalStateException("a record vanished from its snapshot");
     }
     return new ReadResult.Rows(resources);

@@ -84,7 +84,7 @@ final class Replica {
   private String commit(Lease lease) throws SQLException {
     try {
       return lease.queryRow(
-          PROBE, row -> row.getString(1), database.dialect().lockSpace(), lockKey);
+          PROBE, row -> row.getString(1), database.binding().lockSpace(), lockKey);
     } catch (SQLException e) {
       if (!missing && Failures.isAboutReplica(e)) {
         missing = true;

@@ -23,10 +23,10 @@ final class Schema {
   private Schema() {}
 
   /** Needs no right beyond using the tables, when the schema is current. */
-  static void migrate(Lease lease, Dialect dialect) throws SQLException {
+  static void migrate(Lease lease, SchemaBinding binding) throws SQLException {
     try {
-      if (storedVersion(lease, dialect) < VERSION) {
-        runSteps(lease, dialect);
+      if (storedVersion(lease, binding) < VERSION) {
+        runSteps(lease, binding);
       }
     } catch (SQLException e) {
       if (Failures.state(e).equals(Failures.INSUFFICIENT_PRIVILEGE)) {
@@ -41,12 +41,12 @@ final class Schema {
     lease.execute(REVOKE_DEFAULT_GRANTS);
   }
 
-  private static void runSteps(Lease lease, Dialect dialect) throws SQLException {
+  private static void runSteps(Lease lease, SchemaBinding binding) throws SQLException {
     lease.transaction(
         "READ COMMITTED",
         transaction -> {
-          transaction.execute("SELECT pg_advisory_xact_lock(?, 0)", dialect.lockSpace());
-          for (int step = storedVersion(transaction, dialect) + 1; step <= VERSION; step++) {
+          transaction.execute("SELECT pg_advisory_xact_lock(?, 0)", binding.lockSpace());
+          for (int step = storedVersion(transaction, binding) + 1; step <= VERSION; step++) {
             transaction.script(script(step));
           }
           transaction.execute("UPDATE @schema@.ulda_schema SET version = ?", VERSION);
@@ -56,8 +56,8 @@ final class Schema {
         });
   }
 
-  private static int storedVersion(Lease lease, Dialect dialect) throws SQLException {
-    if (!lease.query(EXISTS, ResultSet::next, dialect.schema())) {
+  private static int storedVersion(Lease lease, SchemaBinding binding) throws SQLException {
+    if (!lease.query(EXISTS, ResultSet::next, binding.schema())) {
       return 0;
     }
     int version =

@@ -12,7 +12,7 @@ import java.util.Set;
 import java.util.function.LongSupplier;
 
 /**
- * Writes records, a whole group in one statement and one commit.
+ * Writes resources, a whole group in one statement and one commit.
  *
  * <p>The server has just checked the witnesses, so a stale one is rare, and no rows are locked in
  * advance to look for it. If the statement meets one, it undoes everything and names the stale IDs,
@@ -39,9 +39,9 @@ final class Writes {
   }
 
   long[] create(List<NewResource> batch) {
-    Contents contents = new Contents(batch.size());
-    batch.forEach(resource -> contents.add(resource.witness(), resource.payload()));
-    return fence.write(new long[0], (lease, call) -> insert(lease, call, contents));
+    WriteBuffer buffer = new WriteBuffer(batch.size());
+    batch.forEach(resource -> buffer.add(resource.witness(), resource.payload()));
+    return fence.write(new long[0], (lease, call) -> insert(lease, call, buffer));
   }
 
   /** {@code own} says that this server publishes the batches without its feed. */
@@ -65,21 +65,21 @@ final class Writes {
     return current;
   }
 
-  private long[] insert(Lease lease, long call, Contents contents) throws SQLException {
-    long[] ids = new long[contents.starts.length];
+  private long[] insert(Lease lease, long call, WriteBuffer buffer) throws SQLException {
+    long[] ids = new long[buffer.starts.length];
     for (int attempt = 1; ; attempt++) {
       Arrays.setAll(ids, i -> newIds.getAsLong());
-      lease.allow(ids.length, contents.getLength());
+      lease.allow(ids.length, buffer.getLength());
       try {
         lease.execute(
             CREATE,
             call,
             lockTimeout,
             ids,
-            contents.starts,
-            contents.witnessSizes,
-            contents.payloadSizes,
-            contents);
+            buffer.starts,
+            buffer.witnessSizes,
+            buffer.payloadSizes,
+            buffer);
         return ids;
       } catch (SQLException e) {
         if (attempt == CREATE_ATTEMPTS || !Failures.state(e).equals(Failures.UNIQUE_VIOLATION)) {
@@ -100,7 +100,7 @@ final class Writes {
     long[] ids = new long[count];
     long[] versions = new long[count];
     byte[][] expected = new byte[count][];
-    Contents contents = new Contents(count);
+    WriteBuffer buffer = new WriteBuffer(count);
     int next = 0;
     for (List<Mutation> batch : batches) {
       for (Mutation mutation : batch) {
@@ -108,9 +108,9 @@ final class Writes {
         versions[next] = mutation.expected().version();
         expected[next++] = mutation.expected().witness();
         if (mutation instanceof Mutation.Update update) {
-          contents.add(update.witness(), update.payload());
+          buffer.add(update.witness(), update.payload());
         } else {
-          contents.addDeletion();
+          buffer.addDeletion();
         }
       }
     }
@@ -118,7 +118,7 @@ final class Writes {
     return fence.write(
         ids,
         (lease, call) -> {
-          lease.allow(ids.length, contents.getLength());
+          lease.allow(ids.length, buffer.getLength());
           return lease.queryRow(
               APPLY,
               Writes::staleIds,
@@ -130,10 +130,10 @@ final class Writes {
               ids,
               versions,
               expected,
-              contents.starts,
-              contents.witnessSizes,
-              contents.payloadSizes,
-              contents);
+              buffer.starts,
+              buffer.witnessSizes,
+              buffer.payloadSizes,
+              buffer);
         });
   }
 

@@ -9,7 +9,7 @@ import java.util.List;
  * Fills arrays from ranges of stored values, a few MiB at a time. However large a value is, the
  * heap then holds it once, even behind PgBouncer, where results arrive as hexadecimal text.
  */
-final class Pieces {
+final class ChunkedReader {
   private static final int PIECE_BYTES = 256 << 10;
   private static final int TRIP_BYTES = 4 << 20;
 
@@ -19,7 +19,7 @@ final class Pieces {
   private final List<Piece> pieces = new ArrayList<>();
 
   /** Takes a query from arrays of keys, starts and sizes to one row for each piece, in order. */
-  Pieces(String sql) {
+  ChunkedReader(String sql) {
     this.sql = sql;
   }
 

@@ -12,9 +12,9 @@ import org.postgresql.PGConnection;
 import org.postgresql.PGStatement;
 
 /** How statements must be written for one database: which schema they name, and how they travel. */
-final class Dialect {
+final class SchemaBinding {
   /** What is safe before anything is known. */
-  static final Dialect UNKNOWN = new Dialect("", true);
+  static final SchemaBinding UNKNOWN = new SchemaBinding("", true);
 
   /** Tables that exist already win over the head of the search path, which may have changed. */
   private static final String FIND_SCHEMA =
@@ -28,12 +28,12 @@ final class Dialect {
   private final boolean pooled;
   private final Map<String, String> qualified = new ConcurrentHashMap<>();
 
-  private Dialect(String schema, boolean pooled) {
+  private SchemaBinding(String schema, boolean pooled) {
     this.schema = schema;
     this.pooled = pooled;
   }
 
-  static Dialect discover(Lease lease, @Nullable String searchPath) throws SQLException {
+  static SchemaBinding discover(Lease lease, @Nullable String searchPath) throws SQLException {
     String schema =
         lease.transaction(
             "READ COMMITTED",
@@ -47,7 +47,7 @@ final class Dialect {
       throw StorageException.unavailable(
           "no schema of the search path (currentSchema) exists and is open to this user");
     }
-    return new Dialect(schema, lease.isPooled());
+    return new SchemaBinding(schema, lease.isPooled());
   }
 
   /** A pooler invents the process ID that it gives its clients at login. */

@@ -11,7 +11,7 @@ import org.postgresql.util.ByteStreamWriter;
  * The witnesses and payloads of one write as a single {@code bytea}, with the arrays that index it.
  * They go from the caller's arrays to the socket, where {@code setBytes} would copy them first.
  */
-final class Contents implements ByteStreamWriter {
+final class WriteBuffer implements ByteStreamWriter {
   /** The payload size that stands for a deletion. */
   static final int DELETED = -1;
 
@@ -29,7 +29,7 @@ final class Contents implements ByteStreamWriter {
   private int entries;
   private int length;
 
-  Contents(int capacity) {
+  WriteBuffer(int capacity) {
     starts = new int[capacity];
     witnessSizes = new int[capacity];
     payloadSizes = new int[capacity];
