@@ -37,7 +37,8 @@ public final class Main {
       }
     } catch (IllegalArgumentException wrong) {
       exit(WRONG_OPTION, wrong.getMessage());
-    } catch (StorageException | UncheckedIOException failure) {
+    } catch (StorageException | UncheckedIOException | IllegalStateException failure) {
+      // The last is what a signal during the start leads to.
       exit(CANNOT_START, failure.getMessage());
     }
   }

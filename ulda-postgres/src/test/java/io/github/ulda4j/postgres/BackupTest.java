@@ -1,0 +1,87 @@
+package io.github.ulda4j.postgres;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Runs the manual's own commands, if PostgreSQL's client programs are installed. */
+class BackupTest extends Fixtures {
+  @AutoClose private static final TestCluster CLUSTER = TestCluster.start("off");
+
+  private final TestDatabase hosted = TestDatabase.inPublicOfNewDatabase(CLUSTER);
+  @TempDir Path directory;
+
+  @BeforeEach
+  void requirePrograms() throws Exception {
+    assumeTrue(
+        run("pg_dump -s DATABASE > schema.sql && psql -v ON_ERROR_STOP=1 -f schema.sql DATABASE")
+            == 0,
+        "no pg_dump and psql that suit this server");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aRestoreSetsTheRecordsBackAndLeavesTheHostsTablesAlone(boolean wholeSchema)
+      throws Exception {
+    PostgresStorage storage = open(hosted.url(), DEFAULTS);
+    Watcher watcher = watch(storage);
+    long id = create(storage, "backed up");
+    hosted.execute("CREATE TABLE orders AS SELECT 1");
+    String backup =
+        wholeSchema ? "pg_dump -Fc -n SCHEMA -f ulda.dump DATABASE" : fromManual("pg_dump -Fc");
+    assertThat(run(backup)).isZero();
+    write(storage, id, "later");
+    long later = create(storage, "later");
+    hosted.execute("INSERT INTO orders VALUES (2)");
+
+    assertThat(run(fromManual("pg_restore -"))).isZero();
+
+    assertThat(payload(storage, id)).isEqualTo("backed up");
+    assertThat(read(storage, later)).isNull();
+    assertThat(hosted.count("orders")).isEqualTo(2);
+    await().until(() -> watcher.losses.get() > 0);
+  }
+
+  @Test
+  void aDumpWithoutOurTableRestoresNothing() throws Exception {
+    PostgresStorage storage = open(hosted.url(), DEFAULTS);
+    long id = create(storage, "kept");
+    hosted.execute("CREATE TABLE orders AS SELECT 1");
+    assertThat(run("pg_dump -Fc -t orders -f ulda.dump DATABASE")).isZero();
+
+    assertThat(run(fromManual("pg_restore -"))).isNotZero();
+
+    assertThat(payload(storage, id)).isEqualTo("kept");
+  }
+
+  private static String fromManual(String start) throws IOException {
+    Matcher command =
+        Pattern.compile(start + "[^`]*")
+            .matcher(Files.readString(Path.of("../docs/operations.md")));
+    assertThat(command.find()).isTrue();
+    return command.group();
+  }
+
+  private int run(String command) throws Exception {
+    String url =
+        "postgres://postgres@" + hosted.server().hosts() + "/" + hosted.server().database();
+    return new ProcessBuilder(
+            "sh", "-c", command.replace("SCHEMA", "public").replace("DATABASE", url))
+        .directory(directory.toFile())
+        .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+        .redirectError(ProcessBuilder.Redirect.DISCARD)
+        .start()
+        .waitFor();
+  }
+}
