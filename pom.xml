@@ -17,11 +17,10 @@
     <module>ulda-postgres</module>
     <module>examples/sqlite-storage</module>
     <module>examples/standalone</module>
-    <module>benchmarks</module>
     <module>examples/embedded-jetty</module>
     <module>examples/spring-boot</module>
     <module>examples/notes</module>
-    <module>project-checks</module>
+    <module>integration-tests</module>
   </modules>
 
   <properties>
@@ -30,6 +29,9 @@
     <jetty.version>12.1.15</jetty.version>
     <slf4j.version>2.0.20</slf4j.version>
     <skipTests>false</skipTests>
+    <!-- Tests run on the class path; ModulePathTest covers the other. -->
+    <surefire.useModulePath>false</surefire.useModulePath>
+    <failsafe.useModulePath>false</failsafe.useModulePath>
     <!-- Failsafe does not read skipTests. -->
     <skipITs>${skipTests}</skipITs>
     <!-- Seconds for one module's tests, so that a hang fails the build. 0 lifts the limit. -->
@@ -231,6 +233,14 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
+          <executions>
+            <execution>
+              <id>default-testCompile</id>
+              <configuration>
+                <useModulePath>false</useModulePath>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
@@ -331,6 +341,12 @@
 
   <profiles>
     <profile>
+      <id>benchmarks</id>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
+    </profile>
+    <profile>
       <!-- The formatter check and the linter on all code; the type checkers on the source. -->
       <id>lint</id>
       <build>
@@ -360,6 +376,8 @@
             <configuration>
               <configLocation>${maven.multiModuleProjectDirectory}/config/checkstyle.xml</configLocation>
               <includeTestSourceDirectory>true</includeTestSourceDirectory>
+              <!-- Checkstyle cannot parse a module's declaration. -->
+              <excludes>**/module-info.java</excludes>
               <consoleOutput>true</consoleOutput>
             </configuration>
             <executions>
@@ -456,6 +474,8 @@
         <test>SimulationTest</test>
         <simulation.seeds>1000000</simulation.seeds>
         <surefire.timeout>0</surefire.timeout>
+        <!-- Large arrays are charged by the collector's regions, which a replayed seed must share. -->
+        <argLine>-XX:+UseG1GC -XX:G1HeapRegionSize=1m</argLine>
         <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
       </properties>
       <build>

@@ -31,6 +31,11 @@
       <artifactId>slf4j-simple</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>net.jqwik</groupId>
+      <artifactId>jqwik</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -39,13 +44,14 @@
         <artifactId>maven-jar-plugin</artifactId>
         <executions>
           <execution>
-            <id>default-jar</id>
+            <!-- Other modules' tests use these helpers. -->
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
             <configuration>
-              <archive>
-                <manifestEntries>
-                  <Automatic-Module-Name>io.github.ulda4j</Automatic-Module-Name>
-                </manifestEntries>
-              </archive>
+              <includes>
+                <include>**/CommandModel*</include>
+              </includes>
             </configuration>
           </execution>
         </executions>
@@ -56,6 +62,53 @@
       <plugin>
         <artifactId>maven-javadoc-plugin</artifactId>
       </plugin>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- Only the testkit makes witnesses, and it depends on this module. -->
+            <id>default-testCompile</id>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.build.testSourceDirectory}</root>
+                <root>${project.basedir}/../ulda-testkit/src/main/java</root>
+              </compileSourceRoots>
+              <testExcludes>
+                <exclude>%regex[.*testkit.(?!WitnessChain[.]java)[^/\\]+[.]java]</exclude>
+              </testExcludes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>fuzz</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>witness</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <workingDirectory>${project.build.directory}/fuzz/witness</workingDirectory>
+                  <environmentVariables>
+                    <JAZZER_TARGET_CLASS>io.github.ulda4j.WitnessFuzzer</JAZZER_TARGET_CLASS>
+                  </environmentVariables>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -13,11 +13,6 @@
   <artifactId>ulda-testkit</artifactId>
   <description>Contract tests for storage plugins, a JUnit server, a client and witness chains.</description>
 
-  <properties>
-    <!-- These tests spend half their time waiting, so two JVMs share them. -->
-    <forkCount>2</forkCount>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.github.ulda4j</groupId>
@@ -49,26 +44,6 @@
       <artifactId>slf4j-simple</artifactId>
       <scope>test</scope>
     </dependency>
-    <dependency>
-      <groupId>io.micrometer</groupId>
-      <artifactId>micrometer-core</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.eclipse.jetty.ee10.websocket</groupId>
-      <artifactId>jetty-ee10-websocket-jetty-server</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.eclipse.jetty.ee11.websocket</groupId>
-      <artifactId>jetty-ee11-websocket-jetty-server</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>net.jqwik</groupId>
-      <artifactId>jqwik</artifactId>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 
   <build>
@@ -86,6 +61,17 @@
               </archive>
             </configuration>
           </execution>
+          <execution>
+            <!-- Other modules' tests use these helpers. -->
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>**/SharedStorage*</include>
+              </includes>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
       <plugin>
@@ -96,84 +82,4 @@
       </plugin>
     </plugins>
   </build>
-
-  <profiles>
-    <profile>
-      <!-- Runs the classes that were compiled against Jetty 12.1 on Jetty 12.0, which has no ee11. -->
-      <id>jetty-12.0</id>
-      <properties>
-        <!-- The oldest version that docs/embedding.md promises. -->
-        <jetty-12.0.version>12.0.5</jetty-12.0.version>
-      </properties>
-      <build>
-        <plugins>
-          <plugin>
-            <artifactId>maven-surefire-plugin</artifactId>
-            <configuration>
-              <classpathDependencyExcludes>
-                <exclude>org.eclipse.jetty:*</exclude>
-                <exclude>org.eclipse.jetty.websocket:*</exclude>
-                <exclude>org.eclipse.jetty.ee10*:*</exclude>
-                <exclude>jakarta.servlet:*</exclude>
-              </classpathDependencyExcludes>
-              <additionalClasspathDependencies>
-                <dependency>
-                  <groupId>org.eclipse.jetty.ee10.websocket</groupId>
-                  <artifactId>jetty-ee10-websocket-jetty-server</artifactId>
-                  <version>${jetty-12.0.version}</version>
-                </dependency>
-                <dependency>
-                  <groupId>org.eclipse.jetty.websocket</groupId>
-                  <artifactId>jetty-websocket-jetty-server</artifactId>
-                  <version>${jetty-12.0.version}</version>
-                </dependency>
-              </additionalClasspathDependencies>
-              <systemPropertyVariables>
-                <expected.jetty>12.0.</expected.jetty>
-              </systemPropertyVariables>
-            </configuration>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
-    <profile>
-      <id>fuzz</id>
-      <build>
-        <plugins>
-          <plugin>
-            <groupId>org.codehaus.mojo</groupId>
-            <artifactId>exec-maven-plugin</artifactId>
-            <executions>
-              <execution>
-                <id>wire</id>
-                <phase>package</phase>
-                <goals>
-                  <goal>exec</goal>
-                </goals>
-                <configuration>
-                  <workingDirectory>${project.build.directory}/fuzz/wire</workingDirectory>
-                  <environmentVariables>
-                    <JAZZER_TARGET_CLASS>io.github.ulda4j.properties.WireFuzzer</JAZZER_TARGET_CLASS>
-                  </environmentVariables>
-                </configuration>
-              </execution>
-              <execution>
-                <id>witness</id>
-                <phase>package</phase>
-                <goals>
-                  <goal>exec</goal>
-                </goals>
-                <configuration>
-                  <workingDirectory>${project.build.directory}/fuzz/witness</workingDirectory>
-                  <environmentVariables>
-                    <JAZZER_TARGET_CLASS>io.github.ulda4j.properties.WitnessFuzzer</JAZZER_TARGET_CLASS>
-                  </environmentVariables>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
-  </profiles>
 </project>

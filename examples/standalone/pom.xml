@@ -72,6 +72,19 @@
           <!-- Otherwise a second build would shade the shaded jar. -->
           <forceCreation>true</forceCreation>
         </configuration>
+        <executions>
+          <execution>
+            <!-- Other modules' tests use these helpers. -->
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>**/ServerProcess*</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
@@ -121,26 +134,6 @@
   </build>
 
   <profiles>
-    <profile>
-      <!-- Adds ChaosIT: hundreds of random faults, and the tests that wait for a lease to end. -->
-      <id>chaos</id>
-      <properties>
-        <chaos.faults>200</chaos.faults>
-        <failsafe.timeout>0</failsafe.timeout>
-      </properties>
-      <build>
-        <plugins>
-          <plugin>
-            <artifactId>maven-failsafe-plugin</artifactId>
-            <configuration>
-              <systemPropertyVariables>
-                <chaos.faults>${chaos.faults}</chaos.faults>
-              </systemPropertyVariables>
-            </configuration>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
     <profile>
       <id>fuzz</id>
       <build>

@@ -30,6 +30,7 @@ import java.util.stream.LongStream;
  * metrics.bindBudgets(ulda);
  * }</pre>
  */
+@SuppressWarnings("exports") // Micrometer is optional: a host that uses this class reads it itself.
 public final class UldaMetrics implements ServerObserver {
   private static final Duration[] LATENCIES =
       LongStream.of(1, 5, 25, 100, 500, 2500).mapToObj(Duration::ofMillis).toArray(Duration[]::new);

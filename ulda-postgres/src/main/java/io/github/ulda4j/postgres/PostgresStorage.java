@@ -65,8 +65,10 @@ public final class PostgresStorage implements GroupCommitStorage {
    * Opens storage with a connection pool of its own.
    *
    * @param url {@code postgres://user:password@host:port/database?parameters}, or a JDBC URL. The
-   *     parameters are the JDBC driver's, such as {@code sslmode} and {@code currentSchema}. It may
-   *     list several hosts: {@code targetServerType} is {@code primary} by default.
+   *     first means what it means to psql, with the {@code PG*} variables. Both take libpq's and
+   *     the driver's parameters, such as {@code sslmode} and {@code currentSchema}, and refuse one
+   *     that is unknown or cannot be honoured. It may list several hosts: {@code targetServerType}
+   *     is {@code primary} by default.
    * @throws StorageException if the URL is invalid, the database cannot be reached, is read-only or
    *     refuses the user, or its schema is newer than this version knows
    */
@@ -84,7 +86,7 @@ public final class PostgresStorage implements GroupCommitStorage {
    * settings unchanged, and never closes the data source.
    *
    * <p>Three things remain the host's to set. Its connections must reach the primary, as with
-   * {@code targetServerType=primary}, or reads may miss writes. Its pool's own checks of a
+   * {@code targetServerType=primary}, or every call on a standby fails. Its pool's own checks of a
    * connection need {@code prepareThreshold=0} behind a PgBouncer that does not track prepared
    * statements. And a send that is blocked over TLS can be timed out only if its socket has a
    * linger time.

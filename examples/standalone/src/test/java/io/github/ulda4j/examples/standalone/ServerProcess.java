@@ -37,7 +37,8 @@ import java.util.regex.Pattern;
 public final class ServerProcess implements AutoCloseable {
   static final Duration PATIENCE = Duration.ofMinutes(1);
 
-  private static final Path JAR = Path.of("target", "ulda-standalone.jar").toAbsolutePath();
+  private static final Path JAR =
+      Path.of(System.getProperty("standalone.jar", "target/ulda-standalone.jar")).toAbsolutePath();
   private static final Pattern LISTENING = Pattern.compile("is listening on (\\S+)");
   private static final HttpClient HTTP =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();

@@ -1,0 +1,4 @@
+module app {
+  requires io.github.ulda4j.jetty;
+  requires io.github.ulda4j.postgres;
+}

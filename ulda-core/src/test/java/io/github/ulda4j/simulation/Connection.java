@@ -1,0 +1,253 @@
+package io.github.ulda4j.simulation;
+
+import io.github.ulda4j.CloseReason;
+import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.protocol.Command;
+import io.github.ulda4j.internal.session.Message;
+import io.github.ulda4j.internal.session.Outbox;
+import io.github.ulda4j.internal.session.Peer;
+import io.github.ulda4j.internal.session.Session;
+import java.security.Principal;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * The transport of one session, and its principal. It takes each message as soon as it is queued,
+ * so that the model sees the server's order, and reports it written only when the client has read.
+ */
+final class Connection implements Peer, Principal {
+  final Server server;
+  final View view;
+  final Transfers transfers;
+  final boolean acceptsParts;
+
+  private final World world;
+  private final int number;
+  private final Runnable wakeClient;
+  private final Replies replies;
+  private final Map<Long, Op> sent = new HashMap<>();
+  private Session session;
+  private int unanswered;
+  private int unwritten;
+
+  /** Pauses less resumptions. A resumption can overtake the pause that it ends. */
+  private int pauses;
+
+  private boolean submitting;
+  private boolean writing;
+  private boolean ending;
+  private boolean gone;
+
+  private Connection(Server server, Runnable wakeClient) {
+    this.server = server;
+    this.world = server.world;
+    this.wakeClient = wakeClient;
+    number = world.nextNumber();
+    acceptsParts = world.dice.oneIn(2);
+    view = new View(this);
+    transfers = new Transfers(world);
+    replies = new Replies(this);
+  }
+
+  /** Returns null if the server refuses. */
+  static Connection open(Server server, Runnable wakeClient) {
+    Connection connection = new Connection(server, wakeClient);
+    connection.session = server.router.open(session -> connection).orElse(null);
+    if (connection.session == null) {
+      server.world.note(Milestone.CONNECTION_REFUSED);
+      server.world.check(
+          server.isStopping() || server.world.scenario.isTight(Limit.CONNECTIONS),
+          Rule.REFUSALS_ARE_JUSTIFIED,
+          connection);
+      return null;
+    }
+    connection.session.admit(connection, connection.acceptsParts);
+    server.connections.add(connection);
+    server.world.trace(connection, "opens on", server);
+    return connection;
+  }
+
+  /** Whether the server can still queue messages for it. */
+  boolean isOpen() {
+    return !gone && !session.isClosing();
+  }
+
+  boolean isGone() {
+    return gone;
+  }
+
+  boolean isPaused() {
+    return pauses > 0;
+  }
+
+  int unanswered() {
+    return unanswered;
+  }
+
+  void submit(Op op) {
+    op.connection = this;
+    op.number = world.nextNumber();
+    op.versionsAtArrival = server.database.latestNumbers(op.ids);
+    boolean late = server.isStopping() || view.hasEnded() || !isOpen();
+    if (late && !(op.command instanceof Command.Malformed)) {
+      op.mustGet = ErrorCode.NOT_READY;
+    } else {
+      transfers.arrived(op);
+    }
+    sent.put((long) op.number, op);
+    server.arrivals.add(op);
+    unanswered++;
+    world.coverage.count(Milestone.COMMAND_SENT);
+    world.trace(this, "sends", op);
+
+    submitting = true;
+    if (!server.router.submit(session, op.number, op.command)) {
+      pauses++;
+      world.note(Milestone.CLIENT_PAUSED);
+    }
+    submitting = false;
+    world.check(pauses >= 0, Rule.NOBODY_IS_LEFT_WAITING, this);
+    server.checkBudgets();
+  }
+
+  /** Holds part of a packet for a while. */
+  void receiveSlowly(int bytes, Runnable onWhole) {
+    session.assembly().charge(bytes);
+    world.within(
+        10,
+        () -> {
+          session.assembly().finish();
+          onWhole.run();
+        });
+  }
+
+  void close(CloseReason reason) {
+    if (!gone) {
+      world.trace(this, "is closed by its transport as", reason);
+      ending = true;
+      session.close(reason);
+    }
+  }
+
+  /** The server has died. */
+  void cut() {
+    gone = true;
+    wakeClient.run();
+  }
+
+  @Override
+  public void flush() {
+    server.threads.checkUnlocked();
+    Outbox outbox = session.outbox();
+    boolean first = true;
+    for (Message message = outbox.take(); message != null; message = outbox.take()) {
+      unwritten++;
+      receive(message.content(), first);
+      first = false;
+    }
+    if (session.isClosing()) {
+      checkEnding();
+    }
+    write();
+  }
+
+  /** The first message of a flush was queued after all that other connections have been given. */
+  private void receive(Message.Content content, boolean first) {
+    if (content instanceof Message.Changed changed) {
+      view.changed(changed.changes(), false);
+    } else if (content instanceof Message.ChangedInParts changed) {
+      view.changed(changed.changes(), true);
+    } else if (content instanceof Message.Ack ack) {
+      Op op = sent.get(ack.id());
+      world.check(op != null && op.reply == null, Rule.AT_MOST_ONE_ACK, op);
+      op.reply = ack.reply();
+      unanswered--;
+      replies.check(op);
+      if (!submitting) {
+        server.arrivals.checkCreateOrder(op);
+        world.afterThisEvent(() -> server.arrivals.checkHadTurn(op));
+      }
+      if (op.written != null && first) {
+        checkWatchersKnow(op);
+      } else if (op.written != null) {
+        world.afterThisEvent(() -> checkWatchersKnow(op));
+      }
+      op.onReply.accept(op.reply);
+      wakeClient.run();
+    }
+  }
+
+  private void checkWatchersKnow(Op op) {
+    for (Connection watcher : server.connections) {
+      boolean behind = watcher.isOpen() && op.written.stream().anyMatch(watcher.view::lacks);
+      world.check(!behind, Rule.CHANGED_PRECEDES_ACK, op);
+    }
+  }
+
+  private void write() {
+    if (writing) {
+      return;
+    }
+    writing = true;
+    if (!world.strikes(Fault.CLIENT_STOPS_READING)) {
+      world.soon(this::written);
+    } else if (world.dice.oneIn(4)) {
+      world.within(200, () -> close(CloseReason.OUTPUT_STALLED));
+    } else {
+      world.within(200, this::written);
+    }
+  }
+
+  private void written() {
+    writing = false;
+    if (gone) {
+      return;
+    }
+    int count = world.dice.oneIn(4) ? world.dice.between(0, unwritten) : unwritten;
+    unwritten -= count;
+    session.outbox().written(count);
+    if (unwritten > 0) {
+      write();
+    } else if (session.isClosing()) {
+      close(CloseReason.CLIENT_CLOSED);
+    }
+  }
+
+  @Override
+  public void resume() {
+    server.threads.checkUnlocked();
+    pauses--;
+    world.check(submitting || pauses == 0, Rule.NOBODY_IS_LEFT_WAITING, this);
+    wakeClient.run();
+  }
+
+  @Override
+  public void abort() {
+    server.threads.checkUnlocked();
+    checkEnding();
+    cut();
+  }
+
+  /** A graceful stop is a cause only once every command has its answer. */
+  private void checkEnding() {
+    if (!ending) {
+      ending = true;
+      world.trace(this, "is ended by", server);
+      world.check(
+          !server.causesToClose.isEmpty() || (server.isStopping() && unanswered == 0),
+          Rule.DISCONNECTS_ARE_JUSTIFIED,
+          this);
+    }
+  }
+
+  @Override
+  public String getName() {
+    return "connection" + number;
+  }
+
+  @Override
+  public String toString() {
+    return getName();
+  }
+}
