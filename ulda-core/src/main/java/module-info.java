@@ -8,6 +8,7 @@ module io.github.ulda4j {
   requires org.slf4j;
 
   exports io.github.ulda4j;
+  exports io.github.ulda4j.admin;
   exports io.github.ulda4j.storage;
   exports io.github.ulda4j.internal.budget to
       io.github.ulda4j.jetty;

@@ -2,6 +2,7 @@ package io.github.ulda4j;
 
 import java.security.Principal;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 public interface Access {
   /** Returns who sent it, if the connection has a principal. */
   @Nullable Principal principal();
+
+  /** Returns the owner for whom the principal acts, with {@link Ownership}. */
+  @Nullable String owner();
 
   /** Returns the records that it touches, in the client's order. */
   List<Entry> entries();
@@ -30,5 +34,24 @@ public interface Access {
 
     /** Returns the length of the payload to be written, or 0 for a read or a deletion. */
     long size();
+
+    /**
+     * Returns the record as it is stored before the command. It is empty for a create, for a record
+     * that is absent or hidden from this client, and unless the records {@linkplain
+     * AccessPolicy#needsStoredRecords are looked up first}.
+     */
+    Optional<Stored> stored();
+  }
+
+  /** What storage holds of a record, apart from its contents. */
+  interface Stored {
+    /** Returns its owner, if it has one. */
+    @Nullable String owner();
+
+    /** Returns its payload's length, or -1 from an adapter that has no ownership. */
+    long size();
+
+    /** Returns how often it has been updated. SQLite and memory count only for owned records. */
+    long version();
   }
 }

@@ -9,17 +9,32 @@ import static java.util.Objects.requireNonNull;
  * <p>Every method runs while the command holds its records' turn and before the client is answered.
  * That turn is this server's alone, so another server may write the records meanwhile. A method may
  * block, which delays only commands on the same records. Each permitted write is followed by
- * exactly one call of {@link #committed} or {@link #failed}, so a quota can be reserved in {@link
- * #permits} and settled there.
+ * exactly one call of {@link #committed} or {@link #failed}.
  */
 @FunctionalInterface
 public interface AccessPolicy {
   /**
-   * Returns whether the command may run. It is asked before the records are looked up, so the
-   * {@code invalid_proof} of a denial does not reveal whether they exist. If it throws, the client
-   * gets {@code storage_error}.
+   * Returns whether the command may run. It is asked about absent records too, so the {@code
+   * invalid_proof} of a denial does not reveal whether they exist. If it throws, the client gets
+   * {@code storage_error}.
    */
   boolean permits(Access access) throws Exception;
+
+  /**
+   * Returns the answer with its code, and is what the server calls. By default it asks {@link
+   * #permits}; an {@link AccessRule} answers itself.
+   */
+  default Decision decide(Access access) throws Exception {
+    return permits(access) ? Decision.allow() : Decision.deny(ErrorCode.INVALID_PROOF);
+  }
+
+  /**
+   * Returns whether the records must be looked up before this policy is asked, as they always are
+   * with {@link Ownership}. That costs each read one more call to storage. The default is false.
+   */
+  default boolean needsStoredRecords() {
+    return false;
+  }
 
   /**
    * Reports a durable write. Created records now have their IDs. An exception is logged and does

@@ -6,18 +6,30 @@ import org.slf4j.LoggerFactory;
 record BothAccessPolicies(AccessPolicy first, AccessPolicy second) implements AccessPolicy {
   @Override
   public boolean permits(Access access) throws Exception {
-    if (!first.permits(access)) {
-      return false;
+    return decide(access).denial().isEmpty();
+  }
+
+  @Override
+  public Decision decide(Access access) throws Exception {
+    Decision decision = first.decide(access);
+    if (decision.denial().isPresent()) {
+      return decision;
     }
     boolean permitted = false;
     try {
-      permitted = second.permits(access);
-      return permitted;
+      decision = second.decide(access);
+      permitted = decision.denial().isEmpty();
+      return decision;
     } finally {
       if (!permitted && isWrite(access)) {
         release(access);
       }
     }
+  }
+
+  @Override
+  public boolean needsStoredRecords() {
+    return first.needsStoredRecords() || second.needsStoredRecords();
   }
 
   /** As after any other report, an exception is logged and does not change the client's answer. */

@@ -8,8 +8,10 @@ public enum CloseReason {
   SHUTDOWN("the server is stopping"),
   /** The host refused the connection, or it asked for a namespace other than the root. */
   REFUSED("it was not admitted"),
-  /** The host disconnected its principal. */
-  REVOKED("the host disconnected its principal"),
+  /** The host disconnected its principal, or gave a record that it watched to an owner. */
+  REVOKED("the host disconnected its principal, or gave a record that it watched to an owner"),
+  /** Its login ran out. */
+  EXPIRED("its login expired"),
   /** It broke the rules or the fixed limits of Engine.IO or Socket.IO framing. */
   PROTOCOL_VIOLATION("it broke the framing rules"),
   /** It sent a frame over {@link Limit#FRAME_BYTES}. */

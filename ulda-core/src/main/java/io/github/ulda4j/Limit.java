@@ -35,6 +35,10 @@ public enum Limit {
   SUBSCRIPTIONS(onePer(800)),
   /** Bytes of other servers' commits that wait for their turn. Default: 12% of the heap. */
   FEED_BYTES(percent(12)),
+  /**
+   * Entries of the events that wait for the {@link AuditListener}. Default: one per 6 KiB of heap.
+   */
+  AUDIT_ENTRIES(onePer(6 * 1024)),
 
   /** Unfinished commands at which a connection is no longer read. Default: 128. */
   CONNECTION_COMMANDS(128),

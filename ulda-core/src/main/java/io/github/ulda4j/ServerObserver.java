@@ -21,7 +21,7 @@ public interface ServerObserver {
   /**
    * Reports a finished storage call.
    *
-   * @param call {@code read}, {@code witnesses}, {@code create} or {@code apply}
+   * @param call {@code read}, {@code witnesses}, {@code usage}, {@code create} or {@code apply}
    * @param commands how many commands shared it
    * @param nanos how long it took
    */

@@ -73,7 +73,7 @@ class ModulePathTest {
     Files.writeString(
         source, "package app; class Nosy { io.github.ulda4j.internal.pipeline.Router r; }");
 
-    assertThat(compile(source)).contains("internal.pipeline is not visible");
+    assertThat(compile(source)).contains("does not export it to module app");
   }
 
   /** Returns the compiler's complaints. */
@@ -85,6 +85,8 @@ class ModulePathTest {
             null,
             null,
             errors,
+            "-cp",
+            "",
             "-p",
             MODULES,
             "-d",

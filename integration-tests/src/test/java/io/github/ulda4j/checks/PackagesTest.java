@@ -27,6 +27,7 @@ class PackagesTest {
               ".internal.heap",
               "",
               ".storage",
+              ".admin",
               ".internal.protocol",
               ".internal.settings",
               ".internal.concurrency",

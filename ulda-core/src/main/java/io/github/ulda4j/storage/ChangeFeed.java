@@ -39,6 +39,18 @@ public interface ChangeFeed extends AutoCloseable {
     void lost();
 
     /**
+     * Reports records that were {@linkplain OwnershipStorage#assign given to an owner}, before any
+     * later commit to them. Their watchers are disconnected, since they may no longer see them.
+     */
+    default void reassigned(long[] ids) {}
+
+    /**
+     * Reports that the connections of a principal must be {@linkplain OwnershipStorage#revoke
+     * dropped}.
+     */
+    default void revoked(String principalName) {}
+
+    /**
      * Returns whether this very list is a write of the server's own, which the server publishes
      * without the feed. Any other write to the same storage object comes from the host, and must be
      * reported like another server's. Any thread may call this at any time.

@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
  * can do, such as group commit and the change feed.
  *
  * <p>Every update and delete goes through {@link #applyGroup}, so that is the method to override. A
- * decorator that changes payloads on their way must also change those that {@link #openFeed}
- * reports.
+ * decorator that changes payloads on their way uses {@code withPayload}, which keeps owners and
+ * quotas, and must also change those that {@link #openFeed} reports.
  */
 public abstract class ForwardingStorageAdapter implements GroupCommitStorage {
   private final StorageAdapter delegate;
@@ -79,6 +79,11 @@ public abstract class ForwardingStorageAdapter implements GroupCommitStorage {
   @Override
   public Optional<ChangeFeed> openFeed(ChangeFeed.Listener listener) throws Exception {
     return delegate.openFeed(listener);
+  }
+
+  @Override
+  public Optional<OwnershipStorage> ownership() {
+    return delegate.ownership();
   }
 
   @Override

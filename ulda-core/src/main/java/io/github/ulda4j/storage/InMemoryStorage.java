@@ -2,21 +2,15 @@ package io.github.ulda4j.storage;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.ulda4j.internal.heap.HeapCost;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Storage for tests and trials. It is not durable: its records are gone when the JVM exits. */
 public final class InMemoryStorage implements GroupCommitStorage {
-  private static final int RECORD_OVERHEAD = 128;
-
-  private final Map<Long, Resource> resources = new HashMap<>();
-  private final long maxBytes;
-  private long bytes;
+  private final MemoryTable table;
 
   /** Creates storage that may fill a sixth of the maximum heap. */
   public InMemoryStorage() {
@@ -31,68 +25,92 @@ public final class InMemoryStorage implements GroupCommitStorage {
     if (maxBytes <= 0) {
       throw new IllegalArgumentException("maxBytes must be positive: " + maxBytes);
     }
-    this.maxBytes = maxBytes;
+    table = new MemoryTable(maxBytes);
   }
 
   @Override
-  public synchronized ReadResult read(long[] ids, long maxBytes) {
+  public ReadResult read(long[] ids, long maxBytes) {
     List<@Nullable Resource> rows = new ArrayList<>(ids.length);
     long[] sizes = new long[ids.length];
     long total = 0;
-    for (int i = 0; i < ids.length; i++) {
-      Resource row = resources.get(ids[i]);
-      rows.add(row);
-      sizes[i] = row == null ? ReadResult.Sizes.ABSENT : row.payload().length;
-      total += Math.max(0, sizes[i]);
+    synchronized (table) {
+      for (int i = 0; i < ids.length; i++) {
+        Resource row = table.get(ids[i]);
+        rows.add(row);
+        sizes[i] = row == null ? ReadResult.Sizes.ABSENT : row.payload().length;
+        total += Math.max(0, sizes[i]);
+      }
     }
     return total <= maxBytes ? new ReadResult.Rows(rows) : new ReadResult.Sizes(sizes);
   }
 
   @Override
-  public synchronized List<@Nullable StoredWitness> readWitnesses(long[] ids) {
+  public List<@Nullable StoredWitness> readWitnesses(long[] ids) {
     List<@Nullable StoredWitness> witnesses = new ArrayList<>(ids.length);
-    for (long id : ids) {
-      Resource row = resources.get(id);
-      witnesses.add(row == null ? null : new StoredWitness(row.witness()));
+    synchronized (table) {
+      for (long id : ids) {
+        Resource row = table.get(id);
+        witnesses.add(
+            row == null ? null : new StoredWitness(row.witness(), row.version(), metadata(row)));
+      }
     }
     return witnesses;
   }
 
   @Override
-  public synchronized long[] create(List<NewResource> batch) {
-    grow(batch.stream().mapToLong(row -> size(row.witness(), row.payload())).sum());
+  public long[] create(List<NewResource> batch) {
     long[] ids = new long[batch.size()];
-    for (int i = 0; i < ids.length; i++) {
-      NewResource row = batch.get(i);
-      do {
-        ids[i] = ResourceIds.random();
-      } while (resources.putIfAbsent(ids[i], new Resource(ids[i], row.witness(), row.payload()))
-          != null);
+    synchronized (table) {
+      new UsageChanges().addCreate(batch).requireWithinQuotas(table::usage);
+      table.requireRoomFor(
+          batch.stream().mapToLong(row -> MemoryTable.cost(row.witness(), row.payload())).sum());
+      for (int i = 0; i < ids.length; i++) {
+        NewResource row = batch.get(i);
+        do {
+          ids[i] = ResourceIds.random();
+        } while (table.get(ids[i]) != null);
+        table.put(new Resource(ids[i], row.witness(), row.payload(), 0, row.owner()));
+      }
     }
     return ids;
   }
 
   @Override
-  public synchronized boolean[] applyGroup(List<List<Mutation>> batches) {
+  public boolean[] applyGroup(List<List<Mutation>> batches) {
     boolean[] current = new boolean[batches.size()];
+    UsageChanges usage = new UsageChanges();
     long growth = 0;
-    for (int i = 0; i < current.length; i++) {
-      current[i] = isCurrent(batches.get(i));
-      growth += current[i] ? growth(batches.get(i)) : 0;
-    }
-    grow(growth);
-    for (int i = 0; i < current.length; i++) {
-      if (current[i]) {
-        batches.get(i).forEach(this::write);
+    synchronized (table) {
+      for (int i = 0; i < current.length; i++) {
+        current[i] = isCurrent(batches.get(i));
+        if (current[i]) {
+          growth += growth(batches.get(i));
+          usage.addBatch(batches.get(i), mutation -> metadata(replacedBy(mutation)));
+        }
+      }
+      usage.requireWithinQuotas(table::usage);
+      table.requireRoomFor(growth);
+      for (int i = 0; i < current.length; i++) {
+        if (current[i]) {
+          batches.get(i).forEach(this::write);
+        }
       }
     }
     return current;
   }
 
+  @Override
+  public Optional<OwnershipStorage> ownership() {
+    return Optional.of(new MemoryOwnership(table));
+  }
+
   private boolean isCurrent(List<Mutation> batch) {
     for (Mutation mutation : batch) {
-      Resource row = resources.get(mutation.id());
-      if (row == null || !Arrays.equals(row.witness(), mutation.expected().witness())) {
+      Resource row = table.get(mutation.id());
+      StoredWitness expected = mutation.expected();
+      if (row == null
+          || !Arrays.equals(row.witness(), expected.witness())
+          || (expected.metadata() != null && !expected.metadata().equals(metadata(row)))) {
         return false;
       }
     }
@@ -102,10 +120,9 @@ public final class InMemoryStorage implements GroupCommitStorage {
   private long growth(List<Mutation> batch) {
     long growth = 0;
     for (Mutation mutation : batch) {
-      Resource row = requireNonNull(resources.get(mutation.id()));
-      growth -= size(row.witness(), row.payload());
+      growth -= MemoryTable.cost(replacedBy(mutation));
       if (mutation instanceof Mutation.Update update) {
-        growth += size(update.witness(), update.payload());
+        growth += MemoryTable.cost(update.witness(), update.payload());
       }
     }
     return growth;
@@ -113,20 +130,20 @@ public final class InMemoryStorage implements GroupCommitStorage {
 
   private void write(Mutation mutation) {
     if (mutation instanceof Mutation.Update update) {
-      resources.put(update.id(), new Resource(update.id(), update.witness(), update.payload()));
+      Resource old = replacedBy(update);
+      long version = old.version() + (old.owner() == null ? 0 : 1);
+      table.put(
+          new Resource(update.id(), update.witness(), update.payload(), version, old.owner()));
     } else {
-      resources.remove(mutation.id());
+      table.remove(mutation.id());
     }
   }
 
-  private void grow(long growth) {
-    if (growth > maxBytes - bytes) {
-      throw StorageException.full("in-memory storage is at its limit of " + maxBytes + " bytes");
-    }
-    bytes += growth;
+  private Resource replacedBy(Mutation mutation) {
+    return requireNonNull(table.get(mutation.id()));
   }
 
-  private static long size(byte[] witness, byte[] payload) {
-    return RECORD_OVERHEAD + witness.length + HeapCost.footprint(payload.length);
+  private static Metadata metadata(Resource row) {
+    return new Metadata(row.owner(), row.payload().length);
   }
 }

@@ -1,5 +1,7 @@
 package io.github.ulda4j.storage;
 
+import io.github.ulda4j.Quota;
+
 /** A compare-and-set write to one record. */
 public sealed interface Mutation {
   /** Returns the record's ID. */
@@ -18,9 +20,20 @@ public sealed interface Mutation {
    * @param expected what must still be stored
    * @param witness the new witness
    * @param payload the new payload, which may be empty
+   * @param quota the quota of the record's owner
    */
-  record Update(long id, StoredWitness expected, byte[] witness, byte[] payload)
+  record Update(long id, StoredWitness expected, byte[] witness, byte[] payload, Quota quota)
       implements Mutation {
+    /** An update that no quota limits. */
+    public Update(long id, StoredWitness expected, byte[] witness, byte[] payload) {
+      this(id, expected, witness, payload, Quota.UNLIMITED);
+    }
+
+    /** Returns the same update with another payload. A decorator uses this to keep its quota. */
+    public Update withPayload(byte[] other) {
+      return new Update(id, expected, witness, other, quota);
+    }
+
     @Override
     public String toString() {
       return "Update[" + payload.length + " bytes]";

@@ -85,6 +85,11 @@ public interface StorageAdapter extends AutoCloseable {
     return Optional.empty();
   }
 
+  /** Returns the capability of keeping owners and of being administered. The default has none. */
+  default Optional<OwnershipStorage> ownership() {
+    return Optional.empty();
+  }
+
   /** Releases what the adapter opened. The default does nothing. */
   @Override
   default void close() {}

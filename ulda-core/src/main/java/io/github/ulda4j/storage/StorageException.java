@@ -1,5 +1,6 @@
 package io.github.ulda4j.storage;
 
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,9 +32,25 @@ public final class StorageException extends RuntimeException {
   /** What is known about the failed call. */
   private final Kind kind;
 
+  private final transient Set<String> ownersOverQuota;
+
   private StorageException(Kind kind, String message, @Nullable Throwable cause) {
+    this(kind, message, cause, Set.of());
+  }
+
+  private StorageException(
+      Kind kind, String message, @Nullable Throwable cause, Set<String> ownersOverQuota) {
     super(message, cause);
     this.kind = kind;
+    this.ownersOverQuota = ownersOverQuota;
+  }
+
+  /**
+   * Returns a failure of kind {@link Kind#FULL} for a call that would take these owners past their
+   * quotas. The commands of other owners run again together, and nothing is logged.
+   */
+  public static StorageException overQuota(Set<String> owners) {
+    return new StorageException(Kind.FULL, "an owner's quota is used up", null, Set.copyOf(owners));
   }
 
   /** Returns a failure of kind {@link Kind#UNAVAILABLE}. */
@@ -74,6 +91,11 @@ public final class StorageException extends RuntimeException {
   /** Returns a failure of kind {@link Kind#UNKNOWN}, with its cause. */
   public static StorageException unknown(String message, @Nullable Throwable cause) {
     return new StorageException(Kind.UNKNOWN, message, cause);
+  }
+
+  /** Returns the owners that {@link #overQuota} was given, or else none. */
+  public Set<String> ownersOverQuota() {
+    return ownersOverQuota;
   }
 
   /** Returns what is known about the failed call. */

@@ -62,7 +62,7 @@ final class Connection implements Peer, Principal {
           connection);
       return null;
     }
-    connection.session.admit(connection, connection.acceptsParts);
+    connection.session.admit(connection, null, connection.acceptsParts);
     server.connections.add(connection);
     server.world.trace(connection, "opens on", server);
     return connection;

@@ -57,7 +57,8 @@ final class Ledger {
       long id = entry.action() == Action.CREATE ? Entry.NEW : entry.id();
       asPermitted.add(new RequestedAccess.Item(entry.action(), id, entry.size()));
     }
-    post(new RequestedAccess(access.principal(), asPermitted), account -> account.committed++);
+    post(
+        new RequestedAccess(access.principal(), null, asPermitted), account -> account.committed++);
   }
 
   void reportedFailed(Access access, boolean maybeWritten) {
@@ -86,7 +87,7 @@ final class Ledger {
               .<Access.Entry>map(
                   entry -> new RequestedAccess.Item(entry.action(), entry.id(), entry.size()))
               .toList();
-      post(new RequestedAccess(op.connection, entries), posting);
+      post(new RequestedAccess(op.connection, null, entries), posting);
     }
   }
 

@@ -30,7 +30,9 @@ final class Plugins implements AccessPolicy, ProofVerifier, WitnessVerifier, Ser
         dice.oneIn(4) ? plugins : WitnessVerifier.compactV1(),
         dice.oneIn(4) ? plugins : null,
         server.ledger.isKept ? plugins : null,
-        dice.oneIn(8) ? null : plugins);
+        dice.oneIn(8) ? null : plugins,
+        null,
+        null);
   }
 
   @Override

@@ -3,6 +3,7 @@ package io.github.ulda4j.jetty;
 import static java.util.Objects.requireNonNull;
 
 import java.security.Principal;
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link ConnectionPolicy}'s answer. */
@@ -12,12 +13,17 @@ public sealed interface Admission {
    * there is none.
    */
   static Admission accept() {
-    return new Accepted(null);
+    return new Accepted(null, null);
   }
 
   /** Lets the client in. Policies and verifiers will see this principal with its commands. */
   static Admission accept(Principal principal) {
-    return new Accepted(requireNonNull(principal, "principal"));
+    return new Accepted(requireNonNull(principal, "principal"), null);
+  }
+
+  /** Lets the client in until its login expires, when its connection is closed. */
+  static Admission acceptUntil(Principal principal, Instant expiry) {
+    return new Accepted(requireNonNull(principal, "principal"), requireNonNull(expiry, "expiry"));
   }
 
   /** Turns the client away. It gets the message in a {@code connect_error} event. */
@@ -29,8 +35,9 @@ public sealed interface Admission {
    * The client may connect.
    *
    * @param principal who it is, or null to keep the host's user
+   * @param expiry when its connection is closed, if ever
    */
-  record Accepted(@Nullable Principal principal) implements Admission {}
+  record Accepted(@Nullable Principal principal, @Nullable Instant expiry) implements Admission {}
 
   /**
    * The client may not connect.

@@ -2,6 +2,10 @@ package io.github.ulda4j.jetty;
 
 import static java.util.Objects.requireNonNull;
 
+import java.time.Instant;
+import java.util.Objects;
+import java.util.stream.Stream;
+
 /**
  * Decides who may connect, among the clients that the host's own login has let through. It may
  * block, which delays no client that is connected already. If it throws, the client is refused.
@@ -14,7 +18,7 @@ public interface ConnectionPolicy {
   /**
    * Returns a policy that admits a client whom both admit. {@code next} is asked only once this one
    * has agreed, and sees the principal that this one chose as the handshake's user. The last
-   * principal chosen is the connection's.
+   * principal chosen is the connection's, and the earliest expiry.
    */
   default ConnectionPolicy and(ConnectionPolicy next) {
     requireNonNull(next, "next");
@@ -28,7 +32,15 @@ public interface ConnectionPolicy {
               accepted.principal() == null
                   ? handshake
                   : new ReceivedHandshake(handshake, accepted.principal()));
-      return second.equals(Admission.accept()) ? first : second;
+      if (!(requireNonNull(second) instanceof Admission.Accepted last)) {
+        return second;
+      }
+      return new Admission.Accepted(
+          last.principal() == null ? accepted.principal() : last.principal(),
+          Stream.of(accepted.expiry(), last.expiry())
+              .filter(Objects::nonNull)
+              .min(Instant::compareTo)
+              .orElse(null));
     };
   }
 }

@@ -14,7 +14,8 @@ record PolicyAdmissionRule(ConnectionPolicy policy) implements AdmissionRule {
     if (admission instanceof Admission.Refused refused) {
       return Verdict.refuse(refused.message());
     }
-    Principal chosen = ((Admission.Accepted) admission).principal();
-    return Verdict.admit(chosen == null ? request.visitor().user() : chosen);
+    Admission.Accepted accepted = (Admission.Accepted) admission;
+    Principal chosen = accepted.principal();
+    return Verdict.admit(chosen == null ? request.visitor().user() : chosen, accepted.expiry());
   }
 }

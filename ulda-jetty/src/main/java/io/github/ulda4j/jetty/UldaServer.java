@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.Usage;
+import io.github.ulda4j.admin.Administration;
 import io.github.ulda4j.jetty.internal.Configuration;
 import io.github.ulda4j.jetty.internal.OwnServer;
 import io.github.ulda4j.jetty.internal.UldaHandler;
@@ -92,16 +93,25 @@ public final class UldaServer implements AutoCloseable {
     return handler.readiness().join();
   }
 
+  /**
+   * Returns the means to count, list, assign, erase, export and import records. Its methods throw
+   * {@link IllegalStateException} while the server is not running.
+   */
+  public Administration administration() {
+    return handler.administration();
+  }
+
   /** Returns how much of each shared budget is in use. */
   public Map<Limit, Usage> usage() {
     return handler.usage();
   }
 
   /**
-   * Drops every connection whose principal matches, as after a logout. Writes that were accepted
-   * still finish. Clients reconnect by themselves, so the {@link ConnectionPolicy} should already
-   * refuse them. A client that has begun its handshake is dropped when it gets such a principal, so
-   * the predicate may be called later, on another thread.
+   * Drops every connection to this server whose principal matches, as after a logout. {@link
+   * Administration#disconnect} reaches every server. Writes that were accepted still finish.
+   * Clients reconnect by themselves, so the {@link ConnectionPolicy} should already refuse them. A
+   * client that has begun its handshake is dropped when it gets such a principal, so the predicate
+   * may be called later, on another thread.
    *
    * @return how many connections were dropped at once
    */

@@ -4,9 +4,13 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.ulda4j.AccessPolicy;
+import io.github.ulda4j.AccessRule;
+import io.github.ulda4j.AuditListener;
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.Ownership;
 import io.github.ulda4j.ProofVerifier;
 import io.github.ulda4j.ServerObserver;
+import io.github.ulda4j.Sharing;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.WitnessVerifier;
 import io.github.ulda4j.internal.settings.Settings;
@@ -43,6 +47,8 @@ public final class UldaServerBuilder {
   private @Nullable ConnectionPolicy connectionPolicy;
   private @Nullable AccessPolicy accessPolicy;
   private @Nullable ServerObserver observer;
+  private @Nullable Ownership ownership;
+  private @Nullable AuditListener auditListener;
   private @Nullable Executor pluginExecutor;
   private boolean logsExceptionMessages;
 
@@ -104,6 +110,26 @@ public final class UldaServerBuilder {
     return this;
   }
 
+  /** Sets the {@link #accessPolicy} to one that sees the stored records and chooses its denials. */
+  public UldaServerBuilder accessRule(AccessRule rule) {
+    return accessPolicy(rule.asPolicy());
+  }
+
+  /**
+   * Gives each new record an owner, and keeps others away from it. By default records have none.
+   * The server fails to start on storage that cannot keep owners.
+   */
+  public UldaServerBuilder ownership(Ownership ownership) {
+    this.ownership = only("ownership", this.ownership, ownership);
+    return this;
+  }
+
+  /** Reports what each client did, off the path of its commands. By default nobody is told. */
+  public UldaServerBuilder auditListener(AuditListener listener) {
+    auditListener = only("auditListener", auditListener, listener);
+    return this;
+  }
+
   /** Adds a check of each updated or deleted record. By default there is none. */
   public UldaServerBuilder proofVerifier(ProofVerifier verifier) {
     proofVerifier = once("proofVerifier", proofVerifier, verifier);
@@ -129,10 +155,7 @@ public final class UldaServerBuilder {
    * {@link Limit#PLUGIN_THREADS} threads of its own.
    */
   public UldaServerBuilder pluginExecutor(Executor executor) {
-    if (pluginExecutor != null) {
-      throw new IllegalStateException("pluginExecutor was already set");
-    }
-    pluginExecutor = requireNonNull(executor, "executor");
+    pluginExecutor = only("pluginExecutor", pluginExecutor, executor);
     return this;
   }
 
@@ -175,6 +198,9 @@ public final class UldaServerBuilder {
       throw new IllegalStateException(
           "no storage: call storage(...) or openStorage(...), with new InMemoryStorage() for a trial");
     }
+    if (ownership != null && ownership.sharing() == Sharing.BY_POLICY && accessPolicy == null) {
+      throw new IllegalStateException("Sharing.BY_POLICY needs a policy: call accessRule(...)");
+    }
     Settings settings =
         new Settings(
             limits,
@@ -182,7 +208,9 @@ public final class UldaServerBuilder {
             requireNonNullElse(witnessVerifier, WitnessVerifier.compactV1()),
             proofVerifier,
             accessPolicy,
-            observer);
+            observer,
+            ownership,
+            auditListener);
     return new UldaServer(
         new Configuration(
             settings,
@@ -194,6 +222,13 @@ public final class UldaServerBuilder {
             pluginExecutor,
             logsExceptionMessages,
             healthRoutes));
+  }
+
+  private static <T> T only(String setter, @Nullable T earlier, T value) {
+    if (earlier != null) {
+      throw new IllegalStateException(setter + " was already set");
+    }
+    return requireNonNull(value, setter);
   }
 
   private static <T> T once(String setter, @Nullable T earlier, T plugin) {

@@ -43,6 +43,20 @@ final class GuardedListener implements ChangeFeed.Listener {
   }
 
   @Override
+  public synchronized void reassigned(long[] ids) {
+    if (!closed) {
+      listener.reassigned(ids);
+    }
+  }
+
+  @Override
+  public synchronized void revoked(String principalName) {
+    if (!closed) {
+      listener.revoked(principalName);
+    }
+  }
+
+  @Override
   public boolean isOwn(List<Mutation> batch) {
     return listener.isOwn(batch);
   }

@@ -6,12 +6,14 @@ import io.github.ulda4j.internal.protocol.RequestedAccess;
 import java.security.Principal;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Makes an {@link Access}, to test a policy without a server. It equals the one a server makes. */
 public final class AccessBuilder {
   private final List<Access.Entry> entries = new ArrayList<>();
   private @Nullable Principal principal;
+  private @Nullable String owner;
 
   /** Starts with no principal and no entry. */
   public AccessBuilder() {}
@@ -28,8 +30,23 @@ public final class AccessBuilder {
     return this;
   }
 
+  /** Says what is stored of the record that was added last. */
+  public AccessBuilder stored(@Nullable String recordOwner, long size, long version) {
+    Access.Entry last = entries.remove(entries.size() - 1);
+    Access.Stored stored = new RequestedAccess.StoredState(recordOwner, size, version);
+    entries.add(
+        new RequestedAccess.Item(last.action(), last.id(), last.size(), Optional.of(stored)));
+    return this;
+  }
+
+  /** Sets the owner for whom the principal acts. */
+  public AccessBuilder owner(String owner) {
+    this.owner = owner;
+    return this;
+  }
+
   /** Returns the request. */
   public Access build() {
-    return new RequestedAccess(principal, List.copyOf(entries));
+    return new RequestedAccess(principal, owner, List.copyOf(entries));
   }
 }

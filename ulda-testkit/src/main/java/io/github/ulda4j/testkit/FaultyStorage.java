@@ -4,6 +4,7 @@ import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.GroupCommitStorage;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
+import io.github.ulda4j.storage.OwnershipStorage;
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.StorageAdapter;
 import io.github.ulda4j.storage.StoredWitness;
@@ -63,7 +64,7 @@ public sealed class FaultyStorage implements StorageAdapter {
    * @return the wrapper, whose {@link #close()} closes the adapter
    */
   public static FaultyStorage wrap(StorageAdapter delegate) {
-    return delegate instanceof GroupCommitStorage grouping
+    return delegate instanceof GroupCommitStorage grouping && grouping.commitsGroups()
         ? new Grouping(grouping)
         : new FaultyStorage(delegate);
   }
@@ -247,6 +248,11 @@ public sealed class FaultyStorage implements StorageAdapter {
           delegate.checkReady();
           return true;
         });
+  }
+
+  @Override
+  public Optional<OwnershipStorage> ownership() {
+    return delegate.ownership();
   }
 
   @Override

@@ -24,7 +24,8 @@ public final class Budgets {
           Limit.STAGING_BYTES,
           Limit.OUTBOUND_BYTES,
           Limit.SUBSCRIPTIONS,
-          Limit.FEED_BYTES);
+          Limit.FEED_BYTES,
+          Limit.AUDIT_ENTRIES);
 
   private final Map<Limit, Budget> budgets = new EnumMap<>(Limit.class);
 

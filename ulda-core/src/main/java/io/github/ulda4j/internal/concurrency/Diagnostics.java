@@ -18,6 +18,11 @@ public final class Diagnostics {
     this.observer = observer;
   }
 
+  /** The line comes from a fixed set of phrases. */
+  public void warn(String line) {
+    lock.afterUnlock(() -> log.warn(line));
+  }
+
   public void failed(String who, Throwable failure) {
     lock.afterUnlock(() -> log.failure(who, failure));
   }

@@ -2,6 +2,7 @@ package io.github.ulda4j.internal.pipeline;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.ulda4j.Quota;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.Reply;
@@ -9,6 +10,8 @@ import io.github.ulda4j.internal.stages.queue.SessionQueue;
 import io.github.ulda4j.storage.NewResource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Stores new resources. Their first witnesses are taken on trust, and nobody can be watching yet.
@@ -46,15 +49,25 @@ final class CreateOperation extends WriteOperation {
   }
 
   @Override
-  void write() {
+  void begin() throws Refusal {
+    String owner = context.owners.creator(session);
+    authorizeWrite(
+        owner == null
+            ? () -> write(null, Quota.UNLIMITED)
+            : () -> findQuotas(() -> Set.of(owner), quotas -> write(owner, quotas.apply(owner))));
+  }
+
+  private void write(@Nullable String owner, Quota quota) {
     List<NewResource> batch = new ArrayList<>(entries.size());
-    entries.forEach(
-        entry -> batch.add(new NewResource(entry.witness(), requireNonNull(entry.payload()))));
+    for (Entry entry : entries) {
+      batch.add(new NewResource(entry.witness(), requireNonNull(entry.payload()), owner, quota));
+    }
     context.storage.create(
         batch, bytes, created -> resume(() -> stored(created)), this::writeFailed);
   }
 
   private void stored(long[] created) {
+    setCreatedIds(created);
     if (context.settings.accessPolicy() == null) {
       conclude(() -> announce(created));
     } else {
@@ -67,7 +80,7 @@ final class CreateOperation extends WriteOperation {
     Runnable tellHost =
         () -> {
           toReveal.leave();
-          committed(created, () -> announce(created));
+          committed(() -> announce(created));
         };
     takeTurnOn(created, () -> claimOrder(created).found(new long[created.length], tellHost));
   }

@@ -4,22 +4,30 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.Access;
 import io.github.ulda4j.AccessPolicy;
+import io.github.ulda4j.Action;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.Quota;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.budget.Waitlist;
 import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.Reply;
+import io.github.ulda4j.internal.protocol.RequestedAccess;
 import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.internal.stages.publish.ChangeOrder;
 import io.github.ulda4j.internal.stages.queue.ResourceQueue;
+import io.github.ulda4j.storage.StoredWitness;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.function.IntPredicate;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,6 +48,9 @@ abstract class Operation {
 
   /** The resources, in the client's order. */
   final long[] ids;
+
+  /** What the last {@link Lookup} found. */
+  List<@Nullable StoredWitness> found = List.of();
 
   private final List<Reservation> lease = new ArrayList<>(3);
   private long ingressBytes;
@@ -72,6 +83,9 @@ abstract class Operation {
   long[] queueKeys() {
     return ids;
   }
+
+  /** Called once the command has released everything. */
+  void ended() {}
 
   /** Runs when the command heads the queue of each of its resources. */
   abstract void takeTurn() throws Refusal;
@@ -120,6 +134,37 @@ abstract class Operation {
     releaseSubscriptionRoom = context.subscriptions.reserve(session, count);
   }
 
+  /** Looks the resources up, and goes on once {@link #found} has them. */
+  final void lookUp(Step next) {
+    found = new ArrayList<>(ids.length);
+    new Lookup(this, found, next).askStorage();
+  }
+
+  /** Returns what the last lookup found, unless a resource is absent or hidden. */
+  final List<StoredWitness> requireAllFound() throws Refusal {
+    List<StoredWitness> all = new ArrayList<>(found.size());
+    for (StoredWitness stored : found) {
+      if (stored == null) {
+        throw Refusal.of(ErrorCode.NOT_FOUND);
+      }
+      all.add(stored);
+    }
+    return all;
+  }
+
+  /** Describes one resource of the command to a plugin. */
+  final Access.Entry describe(int index, Action action, long id, long size) {
+    return RequestedAccess.Item.of(
+        action, id, size, index < found.size() ? found.get(index) : null);
+  }
+
+  final Access access(IntFunction<Access.Entry> entry) {
+    return new RequestedAccess(
+        session.principal(),
+        session.owner(),
+        IntStream.range(0, ids.length).mapToObj(entry).toList());
+  }
+
   /** Asks the host's policy, if there is one, and goes on if it agrees. */
   final void authorize(Supplier<Access> request, Step next) throws Refusal {
     AccessPolicy policy = context.settings.accessPolicy();
@@ -129,9 +174,17 @@ abstract class Operation {
     }
     context.lock.offload(
         context.plugins,
-        () -> policy.permits(request.get()),
-        permitted -> resume(permitted ? next : () -> refuse(Refusal.of(ErrorCode.INVALID_PROOF))),
+        () -> policy.decide(request.get()).denial(),
+        denial -> resume(denial.isEmpty() ? next : () -> refuse(Refusal.of(denial.get()))),
         failure -> pluginFailed("The AccessPolicy", failure));
+  }
+
+  /** Finds the quotas of those owners, and passes them on. */
+  final void findQuotas(Supplier<Set<String>> owners, Consumer<Function<String, Quota>> next) {
+    context.owners.findQuotas(
+        owners,
+        quotas -> resume(() -> next.accept(quotas)),
+        failure -> pluginFailed("The function of quotas", failure));
   }
 
   /** Waits for memory to read into. What the command had reserved for that is given back first. */
@@ -215,7 +268,7 @@ abstract class Operation {
     release();
   }
 
-  private void release() {
+  final void release() {
     released = true;
     releaseOrder();
     releaseReadRoom();
@@ -223,6 +276,7 @@ abstract class Operation {
     requireNonNull(ticket).leave();
     lease.forEach(Reservation::release);
     session.flow().commandFinished(ingressBytes, replyBytes());
+    ended();
     onFinished.run();
   }
 }

@@ -45,6 +45,8 @@ final class PipelineContext {
   final ChangeOrder order;
   final Uploads uploads;
   final Pins pins;
+  final OwnerRules owners;
+  final AuditQueue audit;
 
   PipelineContext(Settings settings, StorageAdapter adapter, Environment environment, Log log) {
     this.settings = settings;
@@ -75,5 +77,7 @@ final class PipelineContext {
     uploads =
         new Uploads(lock, diagnostics, settings, writeLimits, budgets.get(Limit.STAGING_BYTES));
     pins = new Pins(lock, diagnostics, settings.nanos(Timeout.PIN));
+    owners = new OwnerRules(settings, lock, plugins);
+    audit = new AuditQueue(this, settings.auditListener(), budgets.get(Limit.AUDIT_ENTRIES));
   }
 }

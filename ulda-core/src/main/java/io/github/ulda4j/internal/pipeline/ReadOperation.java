@@ -9,12 +9,12 @@ import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.Reply;
-import io.github.ulda4j.internal.protocol.RequestedAccess;
 import io.github.ulda4j.internal.stages.publish.ChangeOrder;
+import io.github.ulda4j.storage.Metadata;
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.Resource;
+import io.github.ulda4j.storage.StoredWitness;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -29,6 +29,7 @@ abstract class ReadOperation extends Operation {
 
   ReadOperation(Request request, long[] ids) {
     super(request, ids);
+    request.auditAs(this::access);
   }
 
   /**
@@ -61,9 +62,36 @@ abstract class ReadOperation extends Operation {
   @Override
   void takeTurn() throws Refusal {
     reserveSubscriptions(index -> true);
+    judge();
+  }
+
+  private void judge() throws Refusal {
+    if (context.owners.readNeedsLookup()) {
+      lookUp(() -> authorize(this::access, this::fetchFound));
+    } else {
+      authorize(this::access, this::fetchGuessing);
+    }
+  }
+
+  private void fetchFound() throws Refusal {
+    long[] sizes = new long[ids.length];
+    int at = 0;
+    for (StoredWitness stored : requireAllFound()) {
+      Metadata metadata = stored.metadata();
+      if (metadata == null) {
+        fetchGuessing();
+        return;
+      }
+      sizes[at++] = metadata.size();
+    }
+    sized = true;
+    refetch(sizes, measure(sizes, 0));
+  }
+
+  private void fetchGuessing() {
     long rows = (long) HeapCost.ROW * ids.length;
     long guess = Math.min(rows + (long) GUESSED_PAYLOAD * ids.length, context.readMemory.limit());
-    authorize(this::access, () -> fetch(Math.max(rows, guess)));
+    fetch(Math.max(rows, guess));
   }
 
   final void fetch(long bytes) {
@@ -100,6 +128,11 @@ abstract class ReadOperation extends Operation {
     int at = 0;
     for (Resource row : ((ReadResult.Rows) result).resources()) {
       sizes[at] = row == null ? ReadResult.Sizes.ABSENT : row.payload().length;
+      if (row != null && hasChangedHands(at, row)) {
+        releaseOrder();
+        judge();
+        return;
+      }
       if (row != null) {
         resources.add(row);
         versions[at] = row.version();
@@ -113,6 +146,12 @@ abstract class ReadOperation extends Operation {
     } else {
       refetch(sizes, bytes);
     }
+  }
+
+  /** Whether another server has given the resource to an owner since it was judged. */
+  private boolean hasChangedHands(int index, Resource row) {
+    StoredWitness judged = index < found.size() ? found.get(index) : null;
+    return judged != null && row.owner() != null && !row.owner().equals(judged.owner());
   }
 
   /** Returns the heap that resources of these sizes need, if the read can succeed. */
@@ -134,11 +173,7 @@ abstract class ReadOperation extends Operation {
   }
 
   private Access access() {
-    return new RequestedAccess(
-        session.principal(),
-        Arrays.stream(ids)
-            .<Access.Entry>mapToObj(id -> new RequestedAccess.Item(Action.READ, id, 0))
-            .toList());
+    return access(i -> describe(i, Action.READ, ids[i], 0));
   }
 
   /** {@code ulda:read}: up to 64 resources in one reply. */

@@ -7,6 +7,8 @@ import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.internal.stages.storage.StorageCalls;
 import io.github.ulda4j.storage.Change;
+import io.github.ulda4j.storage.Metadata;
+import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.storage.StoredWitness;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -45,7 +47,7 @@ final class RecentWitnesses {
   }
 
   /** Keeps the witnesses of a commit, unless there are enough to crowd out everyone else's. */
-  void remember(List<Change> commit) {
+  void remember(List<Change> commit, boolean withMetadata) {
     assert lock.isHeld();
     if (commit.size() > ProtocolLimits.MAX_ENTRIES) {
       return;
@@ -53,7 +55,10 @@ final class RecentWitnesses {
     long now = lock.now();
     for (Change change : commit) {
       if (change instanceof Change.Updated updated) {
-        StoredWitness witness = new StoredWitness(updated.resource().witness(), change.version());
+        Resource resource = updated.resource();
+        Metadata metadata =
+            withMetadata ? new Metadata(resource.owner(), resource.payload().length) : null;
+        StoredWitness witness = new StoredWitness(resource.witness(), resource.version(), metadata);
         oldestFirst.put(change.id(), new Written(witness, now));
       }
     }

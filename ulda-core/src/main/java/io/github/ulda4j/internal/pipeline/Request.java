@@ -1,5 +1,6 @@
 package io.github.ulda4j.internal.pipeline;
 
+import io.github.ulda4j.Access;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.budget.SharedCharge;
@@ -7,6 +8,8 @@ import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.Reply;
 import io.github.ulda4j.internal.session.Message;
 import io.github.ulda4j.internal.session.Session;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Where a command came from, and the one answer that it gets. */
 final class Request {
@@ -15,6 +18,7 @@ final class Request {
   final long arrivedAt;
   private final long ackId;
   private final String name;
+  private @Nullable Supplier<Access> audited;
 
   Request(PipelineContext context, Session session, long ackId, String name) {
     this.context = context;
@@ -24,12 +28,17 @@ final class Request {
     this.name = name;
   }
 
+  /** Has the outcome reported to the audit listener, with what this gives by then. */
+  void auditAs(Supplier<Access> access) {
+    audited = access;
+  }
+
   void answer(Reply reply) {
     long footprint = reply.footprint();
     SharedCharge charge = new SharedCharge(context.budgets.get(Limit.OUTBOUND_BYTES), footprint);
     session.send(new Message(new Message.Ack(ackId, reply), footprint, charge));
     String outcome = reply instanceof Reply.Refused refused ? refused.code().wireName() : "ok";
-    context.diagnostics.commandFinished(name, outcome, arrivedAt);
+    finished(outcome);
   }
 
   void refuse(Refusal refusal) {
@@ -43,6 +52,13 @@ final class Request {
   /** Gives no answer. The closed connection tells the client that the outcome is unknown. */
   void abandon(CloseReason reason) {
     session.closeAfterOutput(reason);
-    context.diagnostics.commandFinished(name, "unknown", arrivedAt);
+    finished("unknown");
+  }
+
+  private void finished(String outcome) {
+    context.diagnostics.commandFinished(name, outcome, arrivedAt);
+    if (audited != null) {
+      context.audit.commandFinished(audited, outcome);
+    }
   }
 }

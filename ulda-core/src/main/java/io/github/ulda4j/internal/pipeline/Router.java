@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +35,8 @@ import org.jspecify.annotations.Nullable;
  * Commands that need storage become an {@link Operation}; the others are answered here.
  */
 public final class Router {
-  private final PipelineContext context;
+  final PipelineContext context;
+  final StorageAdapter adapter;
   private final PipelineLock lock;
   private final Sessions sessions;
   private final CompletableFuture<@Nullable Void> stopped = new CompletableFuture<>();
@@ -43,10 +45,18 @@ public final class Router {
   private int operations;
 
   public Router(Settings settings, StorageAdapter storage, Environment environment, Log log) {
+    if (settings.ownership() != null && storage.ownership().isEmpty()) {
+      throw new IllegalStateException(
+          "ownership needs storage that keeps owners, but the ownership() of "
+              + storage.getClass().getName()
+              + " is empty: implement OwnershipStorage, or extend ForwardingStorageAdapter if it wraps another");
+    }
+    adapter = storage;
     context = new PipelineContext(settings, storage, environment, log);
     lock = context.lock;
     sessions =
         new Sessions(lock, settings, context.budgets, context.diagnostics, new SessionListener());
+    context.audit.whenIdle(this::completeShutdown);
   }
 
   /** Opens the storage's change feed, if it has one. This blocks; the caller closes the feed. */
@@ -55,6 +65,11 @@ public final class Router {
     feed.ifPresent(context.order::follow);
     feed.ifPresent(opened -> lock.run(context.writeLimits::includeFeed));
     return feed;
+  }
+
+  /** Names what drops the connections of the principals with a given name. */
+  public void onRevoked(Consumer<String> disconnect) {
+    context.order.onRevoked(disconnect);
   }
 
   /** Opens a session, unless the server is stopping or full. {@code connect} only constructs. */
@@ -91,8 +106,9 @@ public final class Router {
     } else if (stopping || session.hasEnded()) {
       throw Refusal.of(ErrorCode.NOT_READY);
     } else if (command instanceof Command.Write write) {
+      WriteOperation operation = WriteOperation.of(request, write, null);
       context.writeLimits.check(write);
-      start(WriteOperation.of(request, write, null));
+      start(operation);
     } else if (command instanceof Command.Read read) {
       start(new ReadOperation.Whole(request, read.ids()));
     } else if (command instanceof Command.Transfer transfer) {
@@ -114,7 +130,32 @@ public final class Router {
               : new NextFragment(request, read));
     } else if (transfer instanceof Command.Commit commit) {
       commit(request, context.uploads.take(session, commit.token()));
-    } else if (transfer instanceof Command.Begin begin) {
+    } else {
+      Operation.Step step = () -> stage(request, transfer);
+      UploadCheck check =
+          context.owners.hasQuotas() ? UploadCheck.of(request, transfer, step) : null;
+      if (check == null) {
+        step.run();
+      } else {
+        startAlone(check);
+      }
+    }
+  }
+
+  private void startAlone(UploadCheck check) throws Refusal {
+    try {
+      start(check);
+    } catch (Refusal refusal) {
+      check.spoilUpload();
+      throw refusal;
+    }
+    check.session.flow().setHeld(true);
+  }
+
+  /** Carries out a step of an upload, other than its commit. */
+  private void stage(Request request, Command.Transfer transfer) throws Refusal {
+    Session session = request.session;
+    if (transfer instanceof Command.Begin begin) {
       request.answer(new Reply.Begun(context.uploads.begin(session, begin)));
     } else {
       if (transfer instanceof Command.Append append) {
@@ -208,7 +249,7 @@ public final class Router {
   }
 
   private void completeShutdown() {
-    if (stopping && operations == 0 && sessions.isEmpty()) {
+    if (stopping && operations == 0 && sessions.isEmpty() && context.audit.isIdle()) {
       lock.afterUnlock(() -> stopped.complete(null));
     }
   }
@@ -222,7 +263,8 @@ public final class Router {
     }
 
     @Override
-    public void closed() {
+    public void closed(Session session, CloseReason reason) {
+      context.audit.connectionClosed(session.principal(), reason);
       completeShutdown();
     }
   }

@@ -1,21 +1,24 @@
 package io.github.ulda4j.internal.pipeline;
 
 import io.github.ulda4j.ErrorCode;
-import io.github.ulda4j.Timeout;
-import io.github.ulda4j.internal.heap.HeapCost;
+import io.github.ulda4j.Quota;
 import io.github.ulda4j.internal.protocol.Entry;
-import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.Reply;
 import io.github.ulda4j.internal.stages.publish.ChangeOrder;
 import io.github.ulda4j.storage.Change;
+import io.github.ulda4j.storage.Metadata;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.storage.StoredWitness;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
 
 /** An update or a mixed delete: look up the stored witnesses, verify, compare-and-set, announce. */
 final class UpdateOperation extends WriteOperation {
@@ -40,55 +43,75 @@ final class UpdateOperation extends WriteOperation {
   }
 
   @Override
-  void write() {
+  void begin() throws Refusal {
+    if (context.owners.policyNeedsLookup()) {
+      startRound(() -> authorizeWrite(this::checkFound));
+    } else {
+      authorizeWrite(this::guessOrLookUp);
+    }
+  }
+
+  private void guessOrLookUp() {
     stored = context.recent.take(ids);
-    if (stored.isEmpty()) {
+    if (stored.isEmpty() || !mayWriteAll()) {
       startRound();
     } else {
-      verify();
+      found = Collections.unmodifiableList(stored);
+      findQuotas(this::growingOwners, this::verify);
     }
   }
 
   private void startRound() {
+    startRound(this::checkFound);
+  }
+
+  private void startRound(Step next) {
     rounds++;
     source = Source.LOOKED_UP;
-    stored = new ArrayList<>(ids.length);
-    lookUp();
+    lookUp(next);
   }
 
-  /** A staged write is looked up 64 resources at a time, between everyone else's lookups. */
-  private void lookUp() {
-    long[] group =
-        Arrays.copyOfRange(
-            ids, stored.size(), Math.min(ids.length, stored.size() + ProtocolLimits.MAX_ENTRIES));
-    reserveReadRoom(
-        context.readMemory,
-        (long) HeapCost.ROW * group.length,
-        context.settings.nanos(Timeout.READ_WAIT),
-        room ->
-            context.storage.readWitnesses(
-                group, found -> resume(() -> collect(found)), failure -> failBeforeWrite()));
-  }
-
-  private void collect(List<@Nullable StoredWitness> found) throws Refusal {
-    releaseReadRoom();
-    for (StoredWitness witness : found) {
-      if (witness == null) {
-        throw Refusal.of(ErrorCode.NOT_FOUND);
+  private void checkFound() throws Refusal {
+    List<StoredWitness> before = stored;
+    stored = requireAllFound();
+    if (!mayWriteAll()) {
+      throw Refusal.of(ErrorCode.INVALID_PROOF);
+    }
+    if (context.owners.policyNeedsLookup()) {
+      // The policy is asked only once, and its yes was for the owners that it saw.
+      for (int i = 0; i < before.size(); i++) {
+        if (!Objects.equals(before.get(i).owner(), stored.get(i).owner())) {
+          throw Refusal.of(ErrorCode.CONFLICT);
+        }
       }
-      stored.add(witness);
     }
-    if (stored.size() < ids.length) {
-      lookUp();
-    } else {
-      verify();
-    }
+    findQuotas(this::growingOwners, this::verify);
   }
 
-  private void verify() {
+  private boolean mayWriteAll() {
+    for (StoredWitness current : stored) {
+      if (!context.owners.mayWrite(session, current)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private Set<String> growingOwners() {
+    Set<String> owners = new HashSet<>();
+    for (int i = 0; i < ids.length; i++) {
+      Metadata before = stored.get(i).metadata();
+      if (before != null && before.owner() != null && entries.get(i).size() > before.size()) {
+        owners.add(before.owner());
+      }
+    }
+    return owners;
+  }
+
+  private void verify(Function<String, Quota> quotas) {
     context.lock.offload(
         context.verification.executor(),
-        () -> context.verification.verify(session.principal(), entries, stored),
+        () -> context.verification.verify(session.principal(), entries, stored, quotas),
         batch -> resume(() -> apply(batch)),
         failure -> {
           if (failure instanceof Refusal refusal) {
@@ -119,7 +142,7 @@ final class UpdateOperation extends WriteOperation {
   private void awaitOrder(ChangeOrder.Claim claim) {
     long[] versions = new long[ids.length];
     Arrays.setAll(versions, i -> stored.get(i).version());
-    claim.found(versions, () -> committed(ids, this::announce));
+    claim.found(versions, () -> committed(this::announce));
   }
 
   private void announce() {
@@ -131,12 +154,15 @@ final class UpdateOperation extends WriteOperation {
       if (payload == null) {
         commit.add(new Change.Deleted(entry.id(), version));
       } else {
-        commit.add(new Change.Updated(new Resource(entry.id(), entry.witness(), payload, version)));
+        commit.add(
+            new Change.Updated(
+                new Resource(
+                    entry.id(), entry.witness(), payload, version, stored.get(i).owner())));
         subscribe(entry.id(), version);
       }
     }
-    if (context.verification.isBuiltIn()) {
-      context.recent.remember(commit);
+    if (context.verification.isBuiltIn() && !context.owners.policyNeedsLookup()) {
+      context.recent.remember(commit, stored.get(0).metadata() != null);
     }
     context.publisher.publish(commit, session);
     succeed(new Reply.Ok());

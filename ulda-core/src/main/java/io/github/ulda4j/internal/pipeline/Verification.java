@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.ProofVerifier;
+import io.github.ulda4j.Quota;
 import io.github.ulda4j.WitnessVerifier;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.ProofCandidate;
@@ -15,6 +16,7 @@ import java.security.Principal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Checks each entry of a write, in order: first its witness, then the host's proof rule. */
@@ -43,7 +45,10 @@ final class Verification {
 
   /** Returns the mutations that the entries have earned. */
   List<Mutation> verify(
-      @Nullable Principal principal, List<Entry> entries, List<StoredWitness> stored)
+      @Nullable Principal principal,
+      List<Entry> entries,
+      List<StoredWitness> stored,
+      Function<String, Quota> quotas)
       throws Exception {
     List<Mutation> batch = new ArrayList<>(entries.size());
     for (Entry entry : entries) {
@@ -61,10 +66,12 @@ final class Verification {
                   payload == null ? NO_PAYLOAD : payload))) {
         throw Refusal.of(ErrorCode.INVALID_PROOF);
       }
+      String owner = current.owner();
+      Quota quota = owner == null ? Quota.UNLIMITED : quotas.apply(owner);
       batch.add(
           payload == null
               ? new Mutation.Delete(entry.id(), current)
-              : new Mutation.Update(entry.id(), current, entry.witness(), payload));
+              : new Mutation.Update(entry.id(), current, entry.witness(), payload, quota));
     }
     return batch;
   }

@@ -9,10 +9,8 @@ import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.Refusal;
-import io.github.ulda4j.internal.protocol.RequestedAccess;
 import io.github.ulda4j.storage.StorageException;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** What creates, updates and deletes share: the host's policy, and what a storage failure means. */
@@ -24,8 +22,14 @@ abstract class WriteOperation extends Operation {
 
   private boolean staged;
 
-  /** Whether the policy has said yes, and has yet to hear how the write ended. */
-  private boolean permitted;
+  /** What the policy was asked. Its thread writes this before the step that reads it. */
+  private @Nullable Access asked;
+
+  /** What the policy has said yes to, until it hears how the write ended. */
+  private @Nullable Access permitted;
+
+  /** The resources' IDs, which a create learns from storage. */
+  private long[] knownIds = ids;
 
   WriteOperation(Request request, List<Entry> entries) {
     super(request, new long[entries.size()]);
@@ -36,6 +40,7 @@ abstract class WriteOperation extends Operation {
       total += entries.get(i).footprint();
     }
     this.bytes = total;
+    request.auditAs(this::access);
   }
 
   /** The write takes over the staging bytes, if it was staged. */
@@ -51,8 +56,8 @@ abstract class WriteOperation extends Operation {
     return operation;
   }
 
-  /** Runs once the write is allowed. */
-  abstract void write();
+  /** Runs once the command has its turn and its subscriptions. */
+  abstract void begin() throws Refusal;
 
   /** Runs the last step, which tells the client how the write ended. */
   void conclude(Step answer) {
@@ -67,17 +72,31 @@ abstract class WriteOperation extends Operation {
   @Override
   void takeTurn() throws Refusal {
     reserveSubscriptions(index -> entries.get(index).action() != Action.DELETE);
+    begin();
+  }
+
+  /** Asks the policy, which from its yes on is owed one report. */
+  final void authorizeWrite(Step next) throws Refusal {
+    if (context.settings.accessPolicy() == null) {
+      next.run();
+      return;
+    }
     authorize(
-        () -> access(ids),
+        () -> asked = access(),
         () -> {
-          permitted = true;
-          write();
+          permitted = asked;
+          next.run();
         });
   }
 
+  final void setCreatedIds(long[] created) {
+    knownIds = created;
+  }
+
   /** The write is durable. The host hears of it before anyone else does. */
-  final void committed(long[] writtenIds, Step announce) {
-    tellPolicy(policy -> policy.committed(access(writtenIds)), announce);
+  final void committed(Step announce) {
+    tellPolicy(
+        (policy, access) -> policy.committed(ids[0] == Entry.NEW ? access() : access), announce);
   }
 
   final void writeFailed(Throwable failure) {
@@ -100,7 +119,7 @@ abstract class WriteOperation extends Operation {
   final void refuse(Refusal refusal) {
     releaseOrder();
     releaseReadRoom();
-    tellPolicy(policy -> policy.failed(access(ids), false), () -> super.refuse(refusal));
+    tellPolicy((policy, access) -> policy.failed(access, false), () -> super.refuse(refusal));
   }
 
   @Override
@@ -113,25 +132,27 @@ abstract class WriteOperation extends Operation {
       context.subscriptions.disconnectWatchers(id, reason);
     }
     releaseOrder();
-    tellPolicy(policy -> policy.failed(access(ids), maybeWritten), () -> super.abandon(reason));
+    tellPolicy(
+        (policy, access) -> policy.failed(access, maybeWritten), () -> super.abandon(reason));
   }
 
   private interface Report {
-    void to(AccessPolicy policy) throws Exception;
+    void to(AccessPolicy policy, Access permitted) throws Exception;
   }
 
   /** Concludes the write whether or not the policy throws. */
   private void tellPolicy(Report report, Step answer) {
     AccessPolicy policy = context.settings.accessPolicy();
-    if (policy == null || !permitted) {
+    Access access = permitted;
+    if (policy == null || access == null) {
       conclude(answer);
       return;
     }
-    permitted = false;
+    permitted = null;
     context.lock.offload(
         context.plugins,
         () -> {
-          report.to(policy);
+          report.to(policy, access);
           return answer;
         },
         this::conclude,
@@ -141,14 +162,7 @@ abstract class WriteOperation extends Operation {
         });
   }
 
-  private Access access(long[] ids) {
-    List<Access.Entry> touched =
-        IntStream.range(0, ids.length)
-            .<Access.Entry>mapToObj(
-                i ->
-                    new RequestedAccess.Item(
-                        entries.get(i).action(), ids[i], entries.get(i).size()))
-            .toList();
-    return new RequestedAccess(session.principal(), touched);
+  private Access access() {
+    return access(i -> describe(i, entries.get(i).action(), knownIds[i], entries.get(i).size()));
   }
 }

@@ -14,6 +14,7 @@ public final class FlowControl {
   private int pendingCommands;
   private long pendingBytes;
   private long promisedBytes;
+  private boolean held;
   private volatile boolean paused;
 
   FlowControl(Sessions sessions, Session session) {
@@ -35,6 +36,13 @@ public final class FlowControl {
     pendingCommands--;
     pendingBytes -= bytes;
     promisedBytes -= replyBytes;
+    resumeIfDrained();
+  }
+
+  /** Keeps the connection from sending another command, or lets it again. */
+  public void setHeld(boolean held) {
+    assert lock.isHeld();
+    this.held = held;
     resumeIfDrained();
   }
 
@@ -70,7 +78,8 @@ public final class FlowControl {
   }
 
   private boolean isSaturated(long factor) {
-    return sessions.isSaturated(factor * pendingCommands, factor * pendingBytes)
+    return held
+        || sessions.isSaturated(factor * pendingCommands, factor * pendingBytes)
         || (session.outbox().isCrowded(pendingCommands, promisedBytes, factor)
             && !session.peer().isOutputBlocked());
   }

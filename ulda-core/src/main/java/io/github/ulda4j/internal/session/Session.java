@@ -38,6 +38,7 @@ public final class Session {
   private final FlowControl flow;
 
   private @Nullable Principal principal;
+  private @Nullable String owner;
   private boolean acceptsParts;
   private volatile Phase phase = Phase.OPEN;
 
@@ -63,10 +64,11 @@ public final class Session {
   }
 
   /** Notes what the client's CONNECT established. Call it before submitting a command. */
-  public void admit(@Nullable Principal principal, boolean acceptsParts) {
+  public void admit(@Nullable Principal principal, @Nullable String owner, boolean acceptsParts) {
     lock.run(
         () -> {
           this.principal = principal;
+          this.owner = owner;
           this.acceptsParts = acceptsParts;
         });
   }
@@ -177,6 +179,11 @@ public final class Session {
 
   public @Nullable Principal principal() {
     return principal;
+  }
+
+  /** The owner for whom its principal acts, with ownership. */
+  public @Nullable String owner() {
+    return owner;
   }
 
   public boolean acceptsParts() {

@@ -42,7 +42,7 @@ public final class Sessions {
     /** May be called more than once. */
     void ended(Session session);
 
-    void closed();
+    void closed(Session session, CloseReason reason);
   }
 
   public Sessions(
@@ -123,7 +123,7 @@ public final class Sessions {
     assert lock.isHeld();
     open.remove(session);
     diagnostics.connectionClosed(reason, detail);
-    listener.closed();
+    listener.closed(session, reason);
   }
 
   private record Holder(Session session, boolean modest, long stalledFor) {}

@@ -3,7 +3,9 @@ package io.github.ulda4j.internal.settings;
 import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.AccessPolicy;
+import io.github.ulda4j.AuditListener;
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.Ownership;
 import io.github.ulda4j.ProofVerifier;
 import io.github.ulda4j.ServerObserver;
 import io.github.ulda4j.Timeout;
@@ -24,7 +26,9 @@ public record Settings(
     WitnessVerifier witnessVerifier,
     @Nullable ProofVerifier proofVerifier,
     @Nullable AccessPolicy accessPolicy,
-    @Nullable ServerObserver observer) {
+    @Nullable ServerObserver observer,
+    @Nullable Ownership ownership,
+    @Nullable AuditListener auditListener) {
 
   public Settings {
     limits = new ChosenLimits(limits).withDefaults();

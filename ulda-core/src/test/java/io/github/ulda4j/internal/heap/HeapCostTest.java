@@ -80,7 +80,7 @@ class HeapCostTest {
       Map<Limit, Long> limits =
           Stream.of(Limit.values()).collect(toMap(l -> l, Limit::defaultValue));
       Settings settings =
-          new Settings(limits, Map.of(), WitnessVerifier.compactV1(), null, null, null);
+          new Settings(limits, Map.of(), WitnessVerifier.compactV1(), null, null, null, null, null);
       System.out.print(settings.limit(Limit.RECORD_BYTES));
     }
   }

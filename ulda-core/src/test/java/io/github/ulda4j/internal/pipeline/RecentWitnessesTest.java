@@ -24,7 +24,8 @@ class RecentWitnessesTest {
   private final ManualClock clock = new ManualClock();
   private final PipelineContext context =
       new PipelineContext(
-          new Settings(Map.of(), Map.of(), WitnessVerifier.compactV1(), null, null, null),
+          new Settings(
+              Map.of(), Map.of(), WitnessVerifier.compactV1(), null, null, null, null, null),
           new InMemoryStorage(),
           clock,
           new Log(clock, false));
@@ -33,7 +34,9 @@ class RecentWitnessesTest {
   @CsvSource({"10, 1", "11, 0"})
   void aWitnessIsGuessedForTenSecondsThoughNoLaterCommitSweepsItOut(int seconds, int guesses) {
     context.lock.run(
-        () -> context.recent.remember(List.of(new Change.Updated(new Resource(1, BYTE, BYTE, 1)))));
+        () ->
+            context.recent.remember(
+                List.of(new Change.Updated(new Resource(1, BYTE, BYTE, 1))), false));
 
     clock.now += SECONDS.toNanos(seconds);
     context.lock.run(() -> context.storage.readWitnesses(IDS, found -> {}, failure -> {}));

@@ -64,6 +64,7 @@ final class RunningServer {
             threads.admissions,
             new ConcurrentHashMap<>());
     endpoint = new Endpoint(services, configuration.origins(), webSockets);
+    router.onRevoked(name -> endpoint.disconnect(principal -> name.equals(principal.getName())));
     new Watchdog(services).start();
   }
 

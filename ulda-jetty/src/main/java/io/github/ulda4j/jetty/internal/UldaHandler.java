@@ -2,7 +2,9 @@ package io.github.ulda4j.jetty.internal;
 
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Usage;
+import io.github.ulda4j.admin.Administration;
 import io.github.ulda4j.internal.budget.Budgets;
+import io.github.ulda4j.internal.pipeline.ServerAdministration;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.host.HostLogin;
 import io.github.ulda4j.jetty.internal.transport.Exchange;
@@ -134,6 +136,18 @@ public final class UldaHandler extends Handler.Wrapper {
   public Map<Limit, Usage> usage() {
     RunningServer server = runs.current();
     return server == null ? new Budgets(configuration.settings()).usage() : server.router.usage();
+  }
+
+  public Administration administration() {
+    return new ServerAdministration(
+        () -> {
+          RunningServer server = runs.current();
+          if (server == null || server.router.isStopping()) {
+            throw new IllegalStateException(
+                "the server is not running; use Administration.of(storage)");
+          }
+          return server.router;
+        });
   }
 
   public int disconnect(Predicate<? super Principal> principal) {

@@ -16,6 +16,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,6 +45,7 @@ public final class ChangeOrder implements ChangeFeed.Listener {
   private final Map<Long, Claim> claims = new HashMap<>();
   private final Map<Long, Deque<Queued>> remotes = new HashMap<>();
   private @Nullable ChangeFeed feed;
+  private volatile Consumer<String> onRevoked = principalName -> {};
 
   /** How often the feed has been lost. */
   private int losses;
@@ -102,6 +104,37 @@ public final class ChangeOrder implements ChangeFeed.Listener {
   @Override
   public void lost() {
     lock.run(this::reset);
+  }
+
+  @Override
+  public void reassigned(long[] ids) {
+    lock.run(
+        () -> {
+          for (long id : ids) {
+            subscriptions.disconnectWatchers(id, CloseReason.REVOKED);
+            Claim claim = claims.get(id);
+            if (claim != null) {
+              claim.spansReassignment = true;
+            }
+            wake(id);
+          }
+        });
+  }
+
+  @Override
+  public void revoked(String principalName) {
+    onRevoked.accept(principalName);
+  }
+
+  /** Names what drops a principal's connections. Call it before the feed is opened. */
+  public void onRevoked(Consumer<String> disconnect) {
+    onRevoked = disconnect;
+  }
+
+  /** Whether a feed reports what others write, the host among them. */
+  public boolean hasFeed() {
+    assert lock.isHeld();
+    return feed != null;
   }
 
   /**
@@ -192,6 +225,8 @@ public final class ChangeOrder implements ChangeFeed.Listener {
     /** The resources before this index are at their versions. */
     private int caughtUp;
 
+    private boolean spansReassignment;
+
     private Claim(long[] ids) {
       this.ids = ids;
     }
@@ -212,10 +247,11 @@ public final class ChangeOrder implements ChangeFeed.Listener {
     }
 
     /**
-     * Whether commits may have been missed meanwhile, so that a new subscription cannot be trusted.
+     * Whether commits may have been missed or a resource changed hands meanwhile, so that a new
+     * subscription cannot be trusted.
      */
     public boolean spansLoss() {
-      return losses != lossesAtStart;
+      return losses != lossesAtStart || spansReassignment;
     }
 
     public void release() {

@@ -1,5 +1,7 @@
 package io.github.ulda4j.internal.stages.queue;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
@@ -30,6 +32,13 @@ public final class ResourceQueue {
    */
   public Ticket join(long[] ids, Runnable onTurn) throws Refusal {
     Ticket ticket = new Ticket(slots.reserve(ids.length));
+    ticket.extend(ids, onTurn);
+    return ticket;
+  }
+
+  /** Queues the host's own work, which is not refused for what clients have used up. */
+  public Ticket joinUncounted(long[] ids, Runnable onTurn) {
+    Ticket ticket = new Ticket(requireNonNull(slots.tryReserve(0)));
     ticket.extend(ids, onTurn);
     return ticket;
   }

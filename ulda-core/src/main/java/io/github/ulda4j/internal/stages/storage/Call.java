@@ -5,6 +5,7 @@ import io.github.ulda4j.internal.concurrency.Environment;
 import io.github.ulda4j.storage.StorageException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -53,7 +54,9 @@ final class Call<Q, A> {
       answers = merger.call(requests);
     } catch (Throwable thrown) {
       failure = thrown;
-      diagnostics.failed("Storage", thrown);
+      if (ownersOverQuota().isEmpty()) {
+        diagnostics.failed("Storage", thrown);
+      }
     }
     diagnostics.storageCalled(merger.name(), jobs.size(), clock.nanoTime() - start);
   }
@@ -64,7 +67,7 @@ final class Call<Q, A> {
   }
 
   boolean wasAnswered() {
-    return failure == null;
+    return failure == null || !ownersOverQuota().isEmpty();
   }
 
   boolean isHopeless() {
@@ -83,6 +86,9 @@ final class Call<Q, A> {
       split.hasSuccess |= failure == null;
       split.failures += isAboutRoom() ? 0 : 1;
     }
+    if (jobs.size() > 1 && separatedOverQuota(retry)) {
+      return;
+    }
     Split members = new Split();
     for (int i = 0; i < jobs.size(); i++) {
       Job<Q, A> job = jobs.get(i);
@@ -94,6 +100,27 @@ final class Call<Q, A> {
         job.onFailure().accept(failure);
       }
     }
+  }
+
+  /** Owners at their quota must not cost everyone else their shared commit. */
+  private boolean separatedOverQuota(Consumer<Call<Q, A>> retry) {
+    Set<String> over = ownersOverQuota();
+    if (over.isEmpty() || jobs.stream().noneMatch(job -> merger.writesFor(job.request(), over))) {
+      return false;
+    }
+    List<Job<Q, A>> others =
+        jobs.stream().filter(job -> !merger.writesFor(job.request(), over)).toList();
+    if (!others.isEmpty()) {
+      retry.accept(new Call<>(merger, others, false, null));
+    }
+    jobs.stream()
+        .filter(job -> merger.writesFor(job.request(), over))
+        .forEach(job -> retry.accept(unbatched(merger, job)));
+    return true;
+  }
+
+  private Set<String> ownersOverQuota() {
+    return failure instanceof StorageException explained ? explained.ownersOverQuota() : Set.of();
   }
 
   /** Storage that has no room for many writes may still take a smaller one. */

@@ -2,6 +2,7 @@ package io.github.ulda4j.internal.stages.storage;
 
 import io.github.ulda4j.storage.StorageException;
 import java.util.List;
+import java.util.Set;
 
 /** One kind of storage call, made once for the requests of several commands. */
 interface Merger<Q, A> {
@@ -16,6 +17,11 @@ interface Merger<Q, A> {
 
   /** Whether, after a shared call failed like this, each request should be tried on its own. */
   boolean retriesAlone(Throwable failure);
+
+  /** Whether the request writes for one of these owners. */
+  default boolean writesFor(Q request, Set<String> owners) {
+    return false;
+  }
 
   /** Fails a call whose answer breaks the adapter's contract. */
   static void check(boolean condition, String fault) {

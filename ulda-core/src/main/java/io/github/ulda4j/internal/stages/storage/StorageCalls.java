@@ -6,6 +6,7 @@ import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
+import io.github.ulda4j.storage.OwnerUsage;
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.StorageAdapter;
 import io.github.ulda4j.storage.StoredWitness;
@@ -23,6 +24,7 @@ public final class StorageCalls {
   private final CallQueue.Line<ResourceReads.Request, ReadResult> reads;
   private final CallQueue.Line<ResourceReads.Request, ReadResult> sizedReads;
   private final CallQueue.Line<long[], List<@Nullable StoredWitness>> witnessReads;
+  private final CallQueue.Line<List<String>, List<OwnerUsage>> usageReads;
   private final CallQueue.Line<List<NewResource>, long[]> creates;
   private final CallQueue.Line<List<Mutation>, Boolean> applies;
 
@@ -32,6 +34,7 @@ public final class StorageCalls {
     reads = workers.newLine(new ResourceReads(storage, readMemory));
     sizedReads = workers.newLine(new ResourceReads(storage, readMemory));
     witnessReads = workers.newLine(new WitnessReads(storage));
+    usageReads = workers.newLine(new UsageReads(storage));
     creates = workers.newLine(new WriteMerger.Creates(storage));
     applies = workers.newLine(new WriteMerger.Applies(storage));
   }
@@ -65,6 +68,11 @@ public final class StorageCalls {
   public void readWitnesses(
       long[] ids, Consumer<List<@Nullable StoredWitness>> onAnswer, Consumer<Throwable> onFailure) {
     witnessReads.add(new Job<>(ids, ids.length, 0, onAnswer, onFailure));
+  }
+
+  public void readUsage(
+      List<String> owners, Consumer<List<OwnerUsage>> onAnswer, Consumer<Throwable> onFailure) {
+    usageReads.add(new Job<>(owners, owners.size(), 0, onAnswer, onFailure));
   }
 
   public void create(

@@ -8,6 +8,8 @@ import io.github.ulda4j.storage.StorageException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
+import java.util.Set;
 
 /** A call that writes. Only an adapter that asks for it gets several commands at once. */
 abstract class WriteMerger<Q, A> implements Merger<Q, A> {
@@ -42,6 +44,14 @@ abstract class WriteMerger<Q, A> implements Merger<Q, A> {
     }
 
     @Override
+    public boolean writesFor(List<NewResource> request, Set<String> owners) {
+      return request.stream()
+          .map(NewResource::owner)
+          .filter(Objects::nonNull)
+          .anyMatch(owners::contains);
+    }
+
+    @Override
     public List<long[]> call(List<List<NewResource>> requests) throws Exception {
       List<NewResource> batch = new ArrayList<>();
       requests.forEach(batch::addAll);
@@ -67,6 +77,14 @@ abstract class WriteMerger<Q, A> implements Merger<Q, A> {
     @Override
     public String name() {
       return "apply";
+    }
+
+    @Override
+    public boolean writesFor(List<Mutation> request, Set<String> owners) {
+      return request.stream()
+          .map(mutation -> mutation.expected().owner())
+          .filter(Objects::nonNull)
+          .anyMatch(owners::contains);
     }
 
     @Override

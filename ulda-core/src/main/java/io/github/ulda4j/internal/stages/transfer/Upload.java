@@ -14,8 +14,10 @@ import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.settings.Settings;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +34,7 @@ public final class Upload {
   private final Reservation room;
   private final List<Entry> entries = new ArrayList<>();
   private final Set<Long> ids = new HashSet<>();
+  private final Map<String, StagedUsage> usage = new HashMap<>();
   private long payloadBytes;
   private @Nullable PartialResource partial;
 
@@ -54,6 +57,19 @@ public final class Upload {
   /** The staging bytes. After a commit they belong to its command. */
   public Reservation room() {
     return room;
+  }
+
+  public Action action() {
+    return action;
+  }
+
+  /** How many resources are still to come, or to be finished. */
+  public long remaining() {
+    return count - entries.size();
+  }
+
+  public StagedUsage usageOf(String owner) {
+    return usage.computeIfAbsent(owner, first -> new StagedUsage());
   }
 
   /** Returns the whole write. */

@@ -138,7 +138,7 @@ public final class Uploads {
     }
   }
 
-  private Upload find(Session session, String token) throws Refusal {
+  public Upload find(Session session, String token) throws Refusal {
     assert lock.isHeld();
     Upload upload = open.get(session);
     if (upload == null || !upload.token.equals(token)) {

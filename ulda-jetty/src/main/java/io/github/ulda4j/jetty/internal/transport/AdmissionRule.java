@@ -1,6 +1,7 @@
 package io.github.ulda4j.jetty.internal.transport;
 
 import java.security.Principal;
+import java.time.Instant;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -13,13 +14,21 @@ public interface AdmissionRule {
    *
    * @param refusal what a client that is turned away is told, or else null
    */
-  record Verdict(@Nullable Principal principal, @Nullable String refusal) {
-    public static Verdict admit(@Nullable Principal principal) {
-      return new Verdict(principal, null);
+  record Verdict(
+      @Nullable Principal principal,
+      @Nullable String owner,
+      @Nullable Instant expiry,
+      @Nullable String refusal) {
+    public static Verdict admit(@Nullable Principal principal, @Nullable Instant expiry) {
+      return new Verdict(principal, null, expiry, null);
     }
 
     public static Verdict refuse(String message) {
-      return new Verdict(null, message);
+      return new Verdict(null, null, null, message);
+    }
+
+    Verdict actingFor(String owner) {
+      return new Verdict(principal, owner, expiry, refusal);
     }
   }
 }

@@ -15,6 +15,7 @@ import io.github.ulda4j.jetty.internal.codec.Violation;
 import io.github.ulda4j.jetty.internal.engine.EngineSession;
 import java.nio.ByteBuffer;
 import java.security.Principal;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
@@ -42,6 +43,7 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
   private volatile Transport transport;
   private volatile State state = State.AWAITING_CONNECT;
   private volatile @Nullable String sid;
+  private volatile @Nullable Instant expiry;
   private volatile boolean heardFrom;
   private long lastProgress;
   private volatile @Nullable ConnectionAdmitter admitter;
@@ -135,9 +137,12 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
             return;
           }
           Principal principal = verdict.principal();
-          session.admit(principal, acceptsParts);
+          expiry = verdict.expiry();
+          session.admit(principal, verdict.owner(), acceptsParts);
           if (asked.isRevoked(principal)) {
             session.close(CloseReason.REVOKED);
+          } else if (hasExpired()) {
+            session.close(CloseReason.EXPIRED);
           } else {
             engine.connect();
           }
@@ -228,6 +233,11 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
   /** Whether it has been waiting for an admitted CONNECT since before that time. */
   boolean unconnectedSince(long time) {
     return state != State.CONNECTED && openedAt - time < 0;
+  }
+
+  boolean hasExpired() {
+    Instant end = expiry;
+    return end != null && end.isBefore(Instant.now());
   }
 
   /** Continues on the WebSocket that an upgrade has proved. */

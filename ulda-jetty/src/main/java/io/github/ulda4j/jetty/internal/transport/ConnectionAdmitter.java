@@ -2,6 +2,7 @@ package io.github.ulda4j.jetty.internal.transport;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.ulda4j.Ownership;
 import io.github.ulda4j.internal.session.Assembly;
 import io.github.ulda4j.jetty.internal.codec.Packet;
 import io.github.ulda4j.jetty.internal.transport.AdmissionRule.Verdict;
@@ -41,11 +42,11 @@ final class ConnectionAdmitter {
     if (!connect.namespace().equals("/")) {
       answer.accept(Verdict.refuse("Invalid namespace"));
     } else if (rule == null) {
-      answer.accept(Verdict.admit(hostUser));
+      answer.accept(withOwner(Verdict.admit(hostUser, null)));
     } else {
       Runnable call =
           () -> {
-            Verdict verdict = ask(rule, connect);
+            Verdict verdict = withOwner(ask(rule, connect));
             assembly.finish();
             answer.accept(verdict);
           };
@@ -76,6 +77,19 @@ final class ConnectionAdmitter {
     } catch (Throwable failure) {
       services.log().failure("The predicate of UldaServer.disconnect", failure);
       return true;
+    }
+  }
+
+  private Verdict withOwner(Verdict verdict) {
+    Ownership ownership = services.settings().ownership();
+    Principal principal = verdict.principal();
+    try {
+      return ownership == null || principal == null
+          ? verdict
+          : verdict.actingFor(ownership.ownerOf(principal));
+    } catch (Throwable failure) {
+      services.log().failure("Finding the owner of a principal", failure);
+      return FAILED;
     }
   }
 

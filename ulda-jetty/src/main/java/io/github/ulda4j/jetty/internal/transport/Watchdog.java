@@ -60,6 +60,9 @@ public final class Watchdog {
     if (connection.takeSignOfLife()) {
       connection.pong();
     }
+    if (connection.hasExpired()) {
+      session.closeAfterOutput(CloseReason.EXPIRED);
+    }
     if (connection.unconnectedSince(now - connect)) {
       session.close(CloseReason.CONNECT_TIMEOUT);
     } else if (session.assembly().startedBefore(now - assembly)) {

@@ -1,0 +1,248 @@
+package io.github.ulda4j.admin;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.ulda4j.Ownership;
+import io.github.ulda4j.storage.ForwardingStorageAdapter;
+import io.github.ulda4j.storage.Mutation;
+import io.github.ulda4j.storage.OwnerUsage;
+import io.github.ulda4j.storage.OwnershipStorage;
+import io.github.ulda4j.storage.RecordInfo;
+import io.github.ulda4j.storage.StorageAdapter;
+import io.github.ulda4j.storage.StorageException;
+import io.github.ulda4j.storage.StoredWitness;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.function.LongConsumer;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an administrator can do, past every policy, witness and quota. Get one from {@code
+ * UldaServer.administration()}, or from {@link #of} where no server runs in this process.
+ *
+ * <p>Methods block, and any thread may call them but a policy's or a verifier's, which holds its
+ * records' turn. A failure of storage is a {@link StorageException}. Only {@link #delete} works
+ * without {@link OwnershipStorage}; the rest then throw {@link UnsupportedOperationException}.
+ */
+public abstract class Administration {
+  private static final int PAGE = 1024;
+
+  /** A deletion of this many still reaches every client as one ordinary notification. */
+  private static final int BATCH = 64;
+
+  /** For the server's own subclass. */
+  protected Administration() {}
+
+  /**
+   * Administers storage directly. Servers hear of each change if the storage has a feed, as
+   * PostgreSQL does. Otherwise, while a server uses the storage, change it only through that
+   * server.
+   */
+  public static Administration of(StorageAdapter storage) {
+    requireNonNull(storage, "storage");
+    return new Administration() {
+      @Override
+      protected StorageAdapter storage() {
+        return storage;
+      }
+    };
+  }
+
+  /** Returns what an owner stores. */
+  public final OwnerUsage usage(String owner) {
+    return call(() -> owned().usage(List.of(Ownership.requireValidOwner(owner))).get(0));
+  }
+
+  /**
+   * Lists the usage of the owners who have records.
+   *
+   * @param after the owner after whom to go on, or null to begin
+   */
+  public final Page<OwnerUsage> listUsage(@Nullable String after, int pageSize) {
+    return new Page<>(
+        pageSize,
+        last -> call(() -> owned().listUsage(last == null ? after : last.owner(), pageSize)),
+        null);
+  }
+
+  /**
+   * Lists an owner's records, in the order of their IDs.
+   *
+   * @param owner the owner, or null for the records that have none
+   * @param afterId the ID after which to go on, or 0 to begin
+   */
+  public final Page<RecordInfo> listByOwner(@Nullable String owner, long afterId, int pageSize) {
+    String valid = owner == null ? null : Ownership.requireValidOwner(owner);
+    return new Page<>(
+        pageSize,
+        last ->
+            call(() -> owned().listByOwner(valid, last == null ? afterId : last.id(), pageSize)),
+        null);
+  }
+
+  /**
+   * Lists the records that have an owner, from the one that was written longest ago.
+   *
+   * @param afterTime the time at which to go on, or {@link Instant#EPOCH} to begin
+   * @param afterId among the records of that very time, the ID after which to go on, or 0
+   */
+  public final Page<RecordInfo> listByLastWrite(Instant afterTime, long afterId, int pageSize) {
+    return new Page<>(
+        pageSize,
+        last ->
+            call(
+                () ->
+                    owned()
+                        .listByLastWrite(
+                            requireNonNull(requireNonNull(last).writtenAt()), last.id(), pageSize)),
+        new RecordInfo(afterId, null, 0, 0, afterTime));
+  }
+
+  /**
+   * Gives records to an owner, even past its quota. Their watchers are disconnected, so that each
+   * is judged again when it reads. Each 1,024 records are one commit.
+   *
+   * @return how many changed hands; the others are absent, or were this owner's already
+   */
+  public final long assign(String owner, long... ids) {
+    Ownership.requireValidOwner(owner);
+    return chunks(ids, PAGE).mapToLong(some -> call(() -> reassign(some, owner)).length).sum();
+  }
+
+  /**
+   * Deletes records, and tells their watchers on every server. It is not one commit.
+   *
+   * @return how many there were
+   */
+  public final long delete(long... ids) {
+    return chunks(ids, PAGE).mapToLong(some -> call(() -> deleteWhere(some, stored -> true))).sum();
+  }
+
+  /**
+   * Deletes an owner's records, as {@link #delete} does. End its login and {@link #disconnect} it
+   * first, or it can create more meanwhile. After a failure, call this again.
+   *
+   * @return how many there were
+   */
+  public final long erase(String owner) {
+    return erase(owner, count -> {});
+  }
+
+  /** Like {@link #erase(String)}, and tells {@code progress} how many are gone so far. */
+  public final long erase(String owner, LongConsumer progress) {
+    long deleted = 0;
+    Optional<Page<RecordInfo>> page =
+        Optional.of(listByOwner(requireNonNull(owner, "owner"), 0, PAGE));
+    for (; page.isPresent(); page = page.get().next()) {
+      long[] ids = page.get().items().stream().mapToLong(RecordInfo::id).toArray();
+      deleted += call(() -> deleteWhere(ids, stored -> owner.equals(stored.owner())));
+      progress.accept(deleted);
+    }
+    return deleted;
+  }
+
+  /**
+   * Drops the connections of the principals with this name, on every server. Other servers follow
+   * as soon as they would hear of a commit. End the login first, because clients reconnect.
+   */
+  public final void disconnect(String principalName) {
+    call(
+        () -> {
+          revoke(requireNonNull(principalName, "principalName"));
+          return true;
+        });
+  }
+
+  /** Returns the storage, for one call. */
+  protected abstract StorageAdapter storage();
+
+  /** Commits batches of deletions, each whole or not at all, and returns which were applied. */
+  protected boolean[] commit(List<List<Mutation>> batches) throws Exception {
+    return new ForwardingStorageAdapter(storage()) {}.applyGroup(batches);
+  }
+
+  /** Commits one assignment, and returns the IDs that changed hands. */
+  protected long[] reassign(long[] ids, String owner) throws Exception {
+    return owned().assign(ids, owner);
+  }
+
+  /** Tells the servers to drop a principal. */
+  protected void revoke(String principalName) throws Exception {
+    owned().revoke(principalName);
+  }
+
+  /** A record that a client writes meanwhile is tried again, then in a batch of its own. */
+  private long deleteWhere(long[] wanted, Predicate<StoredWitness> chosen) throws Exception {
+    long deleted = 0;
+    long[] ids = wanted;
+    for (int batchSize = BATCH; ids.length > 0; batchSize = 1) {
+      List<List<Mutation>> batches = deletions(ids, chosen, batchSize);
+      boolean[] applied = batches.isEmpty() ? new boolean[0] : commit(batches);
+      LongStream.Builder stale = LongStream.builder();
+      for (int i = 0; i < applied.length; i++) {
+        if (applied[i]) {
+          deleted += batches.get(i).size();
+        } else {
+          batches.get(i).forEach(deletion -> stale.add(deletion.id()));
+        }
+      }
+      ids = stale.build().toArray();
+    }
+    return deleted;
+  }
+
+  private List<List<Mutation>> deletions(long[] ids, Predicate<StoredWitness> chosen, int batchSize)
+      throws Exception {
+    List<@Nullable StoredWitness> stored = storage().readWitnesses(ids);
+    List<List<Mutation>> batches = new ArrayList<>();
+    int count = 0;
+    for (int i = 0; i < ids.length; i++) {
+      StoredWitness current = stored.get(i);
+      if (current != null && chosen.test(current)) {
+        if (count++ % batchSize == 0) {
+          batches.add(new ArrayList<>());
+        }
+        batches.get(batches.size() - 1).add(new Mutation.Delete(ids[i], current));
+      }
+    }
+    return batches;
+  }
+
+  private OwnershipStorage owned() {
+    StorageAdapter storage = storage();
+    return storage
+        .ownership()
+        .orElseThrow(
+            () ->
+                new UnsupportedOperationException(
+                    storage.getClass().getName() + " keeps no owners: its ownership() is empty"));
+  }
+
+  private static Stream<long[]> chunks(long[] ids, int size) {
+    long[] distinct = Arrays.stream(ids).filter(id -> id > 0).distinct().toArray();
+    return IntStream.iterate(0, from -> from < distinct.length, from -> from + size)
+        .mapToObj(
+            from -> Arrays.copyOfRange(distinct, from, Math.min(distinct.length, from + size)));
+  }
+
+  private static <T> T call(Callable<T> work) {
+    try {
+      return work.call();
+    } catch (RuntimeException unchecked) {
+      throw unchecked;
+    } catch (Exception checked) {
+      if (checked instanceof InterruptedException) {
+        Thread.currentThread().interrupt();
+      }
+      throw StorageException.unknown("the StorageAdapter failed", checked);
+    }
+  }
+}

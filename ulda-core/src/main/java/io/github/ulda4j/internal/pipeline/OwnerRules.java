@@ -1,0 +1,114 @@
+package io.github.ulda4j.internal.pipeline;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.ulda4j.AccessPolicy;
+import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.Ownership;
+import io.github.ulda4j.Quota;
+import io.github.ulda4j.Sharing;
+import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.internal.protocol.Refusal;
+import io.github.ulda4j.internal.session.Session;
+import io.github.ulda4j.internal.settings.Settings;
+import io.github.ulda4j.storage.StoredWitness;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** What {@link Ownership} lets a session see and write. Without it, everything. */
+final class OwnerRules {
+  private final PipelineLock lock;
+  private final Executor plugins;
+  private final @Nullable Ownership ownership;
+  private final boolean policyNeedsLookup;
+
+  OwnerRules(Settings settings, PipelineLock lock, Executor plugins) {
+    AccessPolicy policy = settings.accessPolicy();
+    this.lock = lock;
+    this.plugins = plugins;
+    this.ownership = settings.ownership();
+    this.policyNeedsLookup = policy != null && (ownership != null || policy.needsStoredRecords());
+  }
+
+  /** Whether the resources must be looked up before the host's policy is asked. */
+  boolean policyNeedsLookup() {
+    return policyNeedsLookup;
+  }
+
+  /** Whether they must be looked up before they are read, so that not even a size is revealed. */
+  boolean readNeedsLookup() {
+    return policyNeedsLookup || is(Sharing.NONE);
+  }
+
+  boolean hasQuotas() {
+    return ownership != null && !ownership.fixedQuota().equals(Optional.of(Quota.UNLIMITED));
+  }
+
+  /** Whether the policy alone decides about a stranger's resource. */
+  boolean leavesStrangersToPolicy() {
+    return is(Sharing.BY_POLICY);
+  }
+
+  /** Whether storage has left out the owner, so that the resource might be anyone's. */
+  boolean lacksOwner(@Nullable StoredWitness stored) {
+    return ownership != null && stored != null && stored.metadata() == null;
+  }
+
+  /** Returns null for a resource that is hidden from the session, as for an absent one. */
+  @Nullable StoredWitness asSeenBy(Session session, @Nullable StoredWitness stored) {
+    return stored != null && is(Sharing.NONE) && isStranger(session, stored) ? null : stored;
+  }
+
+  boolean mayWrite(Session session, StoredWitness stored) {
+    return !((is(Sharing.NONE) || is(Sharing.READ)) && isStranger(session, stored));
+  }
+
+  /** Returns the owner of the session's new resources. */
+  @Nullable String creator(Session session) throws Refusal {
+    if (ownership != null && session.owner() == null) {
+      throw Refusal.of(ErrorCode.INVALID_PROOF);
+    }
+    return session.owner();
+  }
+
+  /**
+   * Finds the quotas of some owners, off the lock if the host's function chooses them.
+   *
+   * @param owners is called only in that case; the result covers at least these
+   */
+  void findQuotas(
+      Supplier<Set<String>> owners,
+      Consumer<Function<String, Quota>> onFound,
+      Consumer<Throwable> onFailure) {
+    Ownership chooser = ownership;
+    Quota fixed = chooser == null ? Quota.UNLIMITED : chooser.fixedQuota().orElse(null);
+    Set<String> wanted = fixed == null ? owners.get() : Set.of();
+    if (wanted.isEmpty()) {
+      Quota same = fixed == null ? Quota.UNLIMITED : fixed;
+      onFound.accept(owner -> same);
+      return;
+    }
+    lock.offload(
+        plugins,
+        () ->
+            wanted.stream()
+                .collect(Collectors.toMap(owner -> owner, requireNonNull(chooser)::quotaOf)),
+        found -> onFound.accept(owner -> found.getOrDefault(owner, Quota.UNLIMITED)),
+        onFailure);
+  }
+
+  static boolean isStranger(Session session, StoredWitness stored) {
+    String owner = stored.owner();
+    return owner != null && !owner.equals(session.owner());
+  }
+
+  private boolean is(Sharing sharing) {
+    return ownership != null && ownership.sharing() == sharing;
+  }
+}

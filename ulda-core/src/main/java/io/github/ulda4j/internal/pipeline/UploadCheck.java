@@ -1,0 +1,174 @@
+package io.github.ulda4j.internal.pipeline;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.ulda4j.Action;
+import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.Quota;
+import io.github.ulda4j.internal.protocol.Command;
+import io.github.ulda4j.internal.protocol.Entry;
+import io.github.ulda4j.internal.protocol.Refusal;
+import io.github.ulda4j.internal.stages.transfer.Upload;
+import io.github.ulda4j.storage.Metadata;
+import io.github.ulda4j.storage.OwnerUsage;
+import io.github.ulda4j.storage.StoredWitness;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Judges a step of an upload against the quotas, before any of it is staged. The connection sends
+ * nothing more meanwhile, so its steps stay in order.
+ */
+final class UploadCheck extends Operation {
+  private final Command.Transfer step;
+  private final @Nullable Upload upload;
+  private final List<Entry> entries;
+  private final Step perform;
+  private final Set<String> owners = new HashSet<>();
+
+  private UploadCheck(
+      Request request,
+      Command.Transfer step,
+      @Nullable Upload upload,
+      List<Entry> entries,
+      Step perform) {
+    super(request, entries.stream().mapToLong(Entry::id).toArray());
+    this.step = step;
+    this.upload = upload;
+    this.entries = entries;
+    this.perform = perform;
+  }
+
+  /**
+   * Returns null for a step that needs no judging, or that will be refused for its shape.
+   *
+   * @param perform carries the step out and answers it
+   */
+  static @Nullable UploadCheck of(Request request, Command.Transfer step, Step perform)
+      throws Refusal {
+    if (step instanceof Command.Begin begin && begin.action() == Action.CREATE) {
+      return new UploadCheck(request, step, null, List.of(), perform);
+    }
+    String token = tokenOfNewResources(step);
+    if (token == null) {
+      return null;
+    }
+    Upload upload = request.context.uploads.find(request.session, token);
+    List<Entry> entries =
+        step instanceof Command.Part part
+            ? List.of(part.piece())
+            : ((Command.Append) step).entries();
+    return entries.stream().allMatch(entry -> entry.suits(upload.action()))
+        ? new UploadCheck(request, step, upload, entries, perform)
+        : null;
+  }
+
+  private static @Nullable String tokenOfNewResources(Command.Transfer step) {
+    if (step instanceof Command.Append append) {
+      return append.token();
+    }
+    return step instanceof Command.Part part && part.offset() == 0 ? part.token() : null;
+  }
+
+  @Override
+  long inputBytes() {
+    return entries.stream().mapToLong(Entry::footprint).sum();
+  }
+
+  @Override
+  void takeTurn() throws Refusal {
+    if (upload == null || upload.action() == Action.CREATE) {
+      String owner = requireNonNull(context.owners.creator(session));
+      owners.add(owner);
+      entries.forEach(entry -> count(owner, entry, 0));
+      findUsage();
+    } else {
+      lookUp(this::countReplacements);
+    }
+  }
+
+  private void countReplacements() throws Refusal {
+    boolean byPolicy = context.owners.leavesStrangersToPolicy();
+    for (int i = 0; i < ids.length; i++) {
+      StoredWitness stored = found.get(i);
+      if (byPolicy && (stored == null || OwnerRules.isStranger(session, stored))) {
+        // Any answer now would tell what the policy may want to hide.
+        continue;
+      }
+      if (stored == null || !context.owners.mayWrite(session, stored)) {
+        throw Refusal.of(stored == null ? ErrorCode.NOT_FOUND : ErrorCode.INVALID_PROOF);
+      }
+      Metadata before = requireNonNull(stored.metadata());
+      if (before.owner() != null) {
+        owners.add(before.owner());
+        count(before.owner(), entries.get(i), before.size());
+      }
+    }
+    findUsage();
+  }
+
+  private void count(String owner, Entry entry, long replaced) {
+    long size = step instanceof Command.Part part ? part.total() : entry.size();
+    // The cap keeps the sum from overflowing; no upload can be that large.
+    requireNonNull(upload).usageOf(owner).add(Math.min(size, Integer.MAX_VALUE), replaced);
+  }
+
+  private void findUsage() throws Refusal {
+    if (owners.isEmpty()) {
+      pass();
+      return;
+    }
+    findQuotas(
+        () -> owners,
+        quotas ->
+            context.storage.readUsage(
+                List.copyOf(owners),
+                usage -> resume(() -> judge(usage, quotas)),
+                failure -> failBeforeWrite()));
+  }
+
+  private void judge(List<OwnerUsage> usages, Function<String, Quota> quotas) throws Refusal {
+    for (OwnerUsage usage : usages) {
+      if (!fits(usage, quotas.apply(usage.owner()))) {
+        throw Refusal.of(ErrorCode.TOO_LARGE);
+      }
+    }
+    pass();
+  }
+
+  private boolean fits(OwnerUsage usage, Quota quota) {
+    if (upload == null) {
+      return ((Command.Begin) step).count() <= quota.records() - usage.records();
+    }
+    boolean mayFreeMore = upload.action() != Action.CREATE && upload.remaining() > ids.length;
+    return upload.usageOf(usage.owner()).fits(usage, quota, mayFreeMore);
+  }
+
+  private void pass() throws Refusal {
+    if (session.hasEnded()) {
+      throw Refusal.of(ErrorCode.NOT_READY);
+    }
+    perform.run();
+    release();
+  }
+
+  @Override
+  void refuse(Refusal refusal) {
+    spoilUpload();
+    super.refuse(refusal);
+  }
+
+  /** A refused step takes its upload with it. */
+  void spoilUpload() {
+    context.uploads.spoil(session, tokenOfNewResources(step));
+  }
+
+  /** A part is copied once the lock is released, and the next step must come after that. */
+  @Override
+  void ended() {
+    context.lock.afterUnlock(() -> context.lock.run(() -> session.flow().setHeld(false)));
+  }
+}

@@ -1,0 +1,22 @@
+package io.github.ulda4j.storage;
+
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A record in a listing.
+ *
+ * @param id its ID
+ * @param owner its owner, if it has one
+ * @param size its payload's length
+ * @param version how often it has been updated
+ * @param writtenAt when it was last written or assigned, to the millisecond; kept only with an
+ *     owner
+ */
+public record RecordInfo(
+    long id, @Nullable String owner, long size, long version, @Nullable Instant writtenAt) {
+  @Override
+  public String toString() {
+    return "RecordInfo[" + size + " bytes]";
+  }
+}
