@@ -14,8 +14,8 @@
   <description>The server: its builder, its Jetty handler and the Socket.IO binding.</description>
 
   <properties>
-    <!-- The last four are optional; examples/embedded-jetty tests that they stay away. -->
-    <ulda.brings>org.eclipse.jetty,org.eclipse.jetty.websocket,jakarta.servlet,io.socket,org.json,com.fasterxml.jackson.core:jackson-core,org.eclipse.jetty.ee10,org.eclipse.jetty.ee11,io.micrometer,org.hdrhistogram</ulda.brings>
+    <!-- The last five are optional; examples/embedded-jetty tests that they stay away. -->
+    <ulda.brings>org.eclipse.jetty,org.eclipse.jetty.websocket,jakarta.servlet,io.socket,org.json,com.fasterxml.jackson.core:jackson-core,org.eclipse.jetty.ee10,org.eclipse.jetty.ee11,io.micrometer,org.hdrhistogram,com.nimbusds</ulda.brings>
   </properties>
 
   <dependencies>
@@ -72,6 +72,11 @@
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>com.nimbusds</groupId>
+      <artifactId>nimbus-jose-jwt</artifactId>
       <optional>true</optional>
     </dependency>
     <dependency>

@@ -4,6 +4,7 @@ module io.github.ulda4j.jetty {
   requires transitive io.github.ulda4j;
   requires transitive org.eclipse.jetty.server;
   requires static com.google.errorprone.annotations;
+  requires static com.nimbusds.jose.jwt;
   requires static micrometer.core;
   requires static org.eclipse.jetty.ee10.servlet;
   requires static org.eclipse.jetty.ee11.servlet;
