@@ -105,6 +105,19 @@
                   </environmentVariables>
                 </configuration>
               </execution>
+              <execution>
+                <id>import</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <workingDirectory>${project.build.directory}/fuzz/import</workingDirectory>
+                  <environmentVariables>
+                    <JAZZER_TARGET_CLASS>io.github.ulda4j.admin.ImportFuzzer</JAZZER_TARGET_CLASS>
+                  </environmentVariables>
+                </configuration>
+              </execution>
             </executions>
           </plugin>
         </plugins>

@@ -11,6 +11,9 @@ import io.github.ulda4j.storage.RecordInfo;
 import io.github.ulda4j.storage.StorageAdapter;
 import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StoredWitness;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -161,6 +164,59 @@ public abstract class Administration {
         });
   }
 
+  /** Exports every record, as {@link #exportTo(OutputStream, String, LongConsumer)} does. */
+  public final long exportTo(OutputStream out) throws IOException {
+    return exportTo(out, null);
+  }
+
+  /** Like {@link #exportTo(OutputStream, String, LongConsumer)}, without progress. */
+  public final long exportTo(OutputStream out, @Nullable String owner) throws IOException {
+    return exportTo(out, owner, count -> {});
+  }
+
+  /**
+   * Writes one snapshot, while servers go on serving. It holds every ID, so guard it as you do the
+   * database. The stream is flushed and left open.
+   *
+   * @param owner whose records, or null for all
+   * @param progress is told now and then how many are written so far
+   * @return how many records were written
+   * @throws IOException if the stream fails. An import refuses what was written until a failure.
+   */
+  public final long exportTo(OutputStream out, @Nullable String owner, LongConsumer progress)
+      throws IOException {
+    String valid = owner == null ? null : Ownership.requireValidOwner(owner);
+    OwnershipStorage storage = owned();
+    Progress count = new Progress(requireNonNull(progress, "progress"));
+    ExportWriter writer = new ExportWriter(requireNonNull(out, "out"), count);
+    transfer(() -> storage.export(valid, writer));
+    writer.finish();
+    return count.records();
+  }
+
+  /** Like {@link #importFrom(InputStream, LongConsumer)}, without progress. */
+  public final long importFrom(InputStream in) throws IOException {
+    return importFrom(in, count -> {});
+  }
+
+  /**
+   * Stores all the records of an export, even past their owners' quotas, or none of them. The
+   * stream is read to its end and left open.
+   *
+   * @param progress is told now and then how many are read so far
+   * @return how many records were stored
+   * @throws IOException if the stream fails, or is not exactly one whole and valid export
+   * @throws StorageException if one of the records exists already, or the storage fails
+   */
+  public final long importFrom(InputStream in, LongConsumer progress) throws IOException {
+    OwnershipStorage storage = owned();
+    Progress count = new Progress(requireNonNull(progress, "progress"));
+    ExportReader reader =
+        new ExportReader(requireNonNull(in, "in"), storage().maxRecordBytes(), count);
+    transfer(() -> storage.importAll(reader));
+    return count.records();
+  }
+
   /** Returns the storage, for one call. */
   protected abstract StorageAdapter storage();
 
@@ -239,10 +295,28 @@ public abstract class Administration {
     } catch (RuntimeException unchecked) {
       throw unchecked;
     } catch (Exception checked) {
-      if (checked instanceof InterruptedException) {
-        Thread.currentThread().interrupt();
-      }
-      throw StorageException.unknown("the StorageAdapter failed", checked);
+      throw adapterFailure(checked);
     }
+  }
+
+  private static void transfer(Transfer work) throws IOException {
+    try {
+      work.run();
+    } catch (IOException | RuntimeException declared) {
+      throw declared;
+    } catch (Exception checked) {
+      throw adapterFailure(checked);
+    }
+  }
+
+  private static StorageException adapterFailure(Exception checked) {
+    if (checked instanceof InterruptedException) {
+      Thread.currentThread().interrupt();
+    }
+    return StorageException.unknown("the StorageAdapter failed", checked);
+  }
+
+  private interface Transfer {
+    void run() throws Exception;
   }
 }

@@ -1,0 +1,55 @@
+package io.github.ulda4j.admin;
+
+import io.github.ulda4j.storage.InMemoryStorage;
+import io.github.ulda4j.storage.PortableRecord;
+import io.github.ulda4j.storage.StorageException;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * The Jazzer target for imports. A file is either refused with nothing stored, or is exactly the
+ * export of what was stored. Each input is also tried with its checksums put right.
+ */
+public final class ImportFuzzer {
+  private ImportFuzzer() {}
+
+  /** The working directory is the corpus. */
+  public static void fuzzerInitialize() throws IOException {
+    for (int count = 0; count <= Exports.SAMPLE.size(); count++) {
+      Files.write(Path.of("seed" + count), Exports.fileOf(Exports.SAMPLE.subList(0, count)));
+    }
+  }
+
+  public static void fuzzerTestOneInput(byte[] input) throws Exception {
+    check(input);
+    check(Exports.resealed(input));
+  }
+
+  private static void check(byte[] file) throws Exception {
+    InMemoryStorage storage = new InMemoryStorage();
+    try {
+      Administration.of(storage).importFrom(new ByteArrayInputStream(file));
+    } catch (IOException | StorageException refused) {
+      if (!refused.getMessage().startsWith("nothing was imported: ")
+          || !Exports.stored(storage).isEmpty()) {
+        throw new AssertionError("a refusal gave no reason, or left records", refused);
+      }
+      return;
+    }
+    List<PortableRecord> records = new ArrayList<>();
+    ExportReader reader =
+        new ExportReader(new ByteArrayInputStream(file), Long.MAX_VALUE, new Progress(count -> {}));
+    for (PortableRecord record = reader.next(); record != null; record = reader.next()) {
+      records.add(record);
+    }
+    if (!Arrays.equals(Exports.fileOf(records), file)
+        || !Exports.describe(records).equals(Exports.describe(Exports.stored(storage)))) {
+      throw new AssertionError("an accepted file is not the export of what was stored");
+    }
+  }
+}
