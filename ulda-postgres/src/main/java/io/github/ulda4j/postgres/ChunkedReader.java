@@ -23,6 +23,11 @@ final class ChunkedReader {
     this.sql = sql;
   }
 
+  /** Returns a reader whose keys are the IDs of records. */
+  static ChunkedReader ofPayloads() {
+    return new ChunkedReader("SELECT * FROM @schema@.ulda_payload_pieces(?, ?, ?)");
+  }
+
   /** Returns an array that {@link #load} will fill. */
   byte[] request(long key, int start, int size) {
     byte[] target = new byte[size];
@@ -54,6 +59,13 @@ final class ChunkedReader {
       }
     }
     return true;
+  }
+
+  /** Fills the arrays, in the snapshot that their values were found in. */
+  void loadFromSnapshot(Lease lease) throws SQLException {
+    if (!load(lease)) {
+      throw new IllegalStateException("a record vanished from its snapshot");
+    }
   }
 
   private static boolean fill(List<Piece> trip, ResultSet rows) throws SQLException {

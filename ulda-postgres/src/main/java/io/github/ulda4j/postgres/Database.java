@@ -75,6 +75,10 @@ final class Database implements AutoCloseable {
         connections.suspectAll();
       }
       throw failure;
+    } catch (StorageException | HostFailure e) {
+      // The work throws these between two statements.
+      reusable = true;
+      throw e;
     } finally {
       if (!reusable) {
         lease.abort();

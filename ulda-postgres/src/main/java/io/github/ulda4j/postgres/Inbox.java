@@ -1,6 +1,8 @@
 package io.github.ulda4j.postgres;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.temporal.ChronoUnit.MICROS;
+import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.ChangeFeed;
@@ -12,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the commits that were logged for one member, oldest first.
@@ -21,6 +24,8 @@ import java.util.Optional;
  */
 final class Inbox {
   private static final long SLICE_BYTES = 4 << 20;
+  private static final String REASSIGNED = "reassigned";
+  private static final String REVOKED = "revoked";
   private static final String POLL = "SELECT * FROM @schema@.ulda_poll(?, ?, ?, ?, ?, ?)";
   private static final String PIECES = "SELECT * FROM @schema@.ulda_log_pieces(?, ?, ?)";
   private static final String ACKNOWLEDGE = "CALL @schema@.ulda_acknowledge(?, ?)";
@@ -43,14 +48,19 @@ final class Inbox {
     ALONE
   }
 
-  /** A row of the log, without its data. The versions are those that were replaced. */
+  /**
+   * A row of the log, without its payloads. The versions are those that were replaced. A row with a
+   * notice has no batches.
+   */
   private record Commit(
       long seq,
       int[] batchSizes,
       long[] ids,
       long[] versions,
       int[] witnessSizes,
-      int[] payloadSizes) {}
+      int[] payloadSizes,
+      @Nullable String notice,
+      byte @Nullable [] name) {}
 
   private record Slice(Status status, List<Commit> commits) {}
 
@@ -77,12 +87,21 @@ final class Inbox {
     long[] ids = commits.stream().flatMapToLong(c -> Arrays.stream(c.ids())).distinct().toArray();
     long[] watched = Arrays.stream(listener.watched(ids)).sorted().toArray();
     ChunkedReader chunks = new ChunkedReader(PIECES);
-    List<List<Change>> batches = new ArrayList<>();
-    commits.forEach(commit -> batches.addAll(watchedBatches(commit, watched, chunks)));
+    List<Runnable> reports = new ArrayList<>();
+    for (Commit commit : commits) {
+      if (REASSIGNED.equals(commit.notice())) {
+        reports.add(() -> listener.reassigned(commit.ids()));
+      } else if (REVOKED.equals(commit.notice())) {
+        reports.add(() -> listener.revoked(new String(requireNonNull(commit.name()), UTF_8)));
+      } else {
+        watchedBatches(commit, watched, chunks)
+            .forEach(batch -> reports.add(() -> listener.committed(batch)));
+      }
+    }
     if (!chunks.load(lease)) {
       return Status.EXPELLED;
     }
-    batches.forEach(listener::committed);
+    reports.forEach(Runnable::run);
     lease.execute(ACKNOWLEDGE, member.id(), commits.stream().mapToLong(Commit::seq).toArray());
     return slice.status();
   }
@@ -111,7 +130,9 @@ final class Inbox {
                 SqlArrays.longs(rows, 5),
                 SqlArrays.longs(rows, 6),
                 SqlArrays.ints(rows, 7),
-                SqlArrays.ints(rows, 8)));
+                SqlArrays.ints(rows, 8),
+                rows.getString(9),
+                rows.getBytes(10)));
       }
     }
     return new Slice(status, commits);

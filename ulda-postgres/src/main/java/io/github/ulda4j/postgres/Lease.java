@@ -2,13 +2,17 @@ package io.github.ulda4j.postgres;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.storage.StorageException;
+import java.io.IOException;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,6 +28,15 @@ final class Lease {
   private static final int BYTES_PER_ROW = 1024;
   private static final Duration PAUSE = Duration.ofMillis(5);
 
+  private static final String SIZE_OF_RECORDS =
+      "SELECT pg_relation_size(to_regclass(? || '.ulda_resources'))";
+
+  /** Only PostgreSQL 17 and later have the second. */
+  private static final String LIFT_TIME_LIMITS =
+      """
+      SELECT set_config(name, '0', true) FROM pg_settings
+      WHERE name IN ('idle_in_transaction_session_timeout', 'transaction_timeout')""";
+
   /** Turns a result into a value. */
   interface Reader<T> {
     T read(ResultSet rows) throws SQLException;
@@ -34,11 +47,17 @@ final class Lease {
     T run(Lease lease) throws SQLException;
   }
 
+  /** Code that calls the host's sink or source. */
+  interface HostCode<T> {
+    T run() throws IOException;
+  }
+
   private final Connection connection;
   private final SchemaBinding binding;
   private final Duration timeout;
   private final long start = System.nanoTime();
   private volatile long allowedNanos;
+  private volatile boolean clockStopped;
   private volatile boolean aborted;
   private boolean manualCommit;
 
@@ -61,11 +80,29 @@ final class Lease {
 
   /** Moves the deadline to allow for this much work. */
   @SuppressWarnings("NonAtomicVolatileUpdate") // Only the borrower writes it.
-  void allow(int rows, long bytes) {
-    allowedNanos += ((long) rows * BYTES_PER_ROW + bytes) * NANOS_PER_BYTE;
+  void allow(long rows, long bytes) {
+    allowedNanos += (rows * BYTES_PER_ROW + bytes) * NANOS_PER_BYTE;
   }
 
-  <T> T query(String sql, Reader<T> reader, Object... arguments) throws SQLException {
+  /** Moves the deadline to allow for a statement that may visit every record. */
+  void allowScanOfRecords() throws SQLException {
+    allow(0, queryRow(SIZE_OF_RECORDS, row -> row.getLong(1), binding.schema()));
+  }
+
+  /** Runs the host's own code, which may take as long as it likes, and then allows a new call. */
+  <T> T untimed(HostCode<T> hostCode) {
+    clockStopped = true;
+    try {
+      return hostCode.run();
+    } catch (IOException | RuntimeException e) {
+      throw new HostFailure(e);
+    } finally {
+      allowedNanos = System.nanoTime() - start + timeout.toNanos();
+      clockStopped = false;
+    }
+  }
+
+  <T> T query(String sql, Reader<T> reader, @Nullable Object... arguments) throws SQLException {
     try (PreparedStatement statement = connection.prepareStatement(binding.qualify(sql))) {
       bind(statement, arguments);
       try (ResultSet rows = statement.executeQuery()) {
@@ -76,12 +113,27 @@ final class Lease {
   }
 
   /** Runs a query that gives exactly one row. */
-  <T> T queryRow(String sql, Reader<T> reader, Object... arguments) throws SQLException {
+  <T> T queryRow(String sql, Reader<T> reader, @Nullable Object... arguments) throws SQLException {
     return query(
         sql,
         rows -> {
           rows.next();
           return reader.read(rows);
+        },
+        arguments);
+  }
+
+  /** Runs a query, and reads each of its rows. */
+  <T> List<T> queryRows(String sql, Reader<T> reader, @Nullable Object... arguments)
+      throws SQLException {
+    return query(
+        sql,
+        rows -> {
+          List<T> all = new ArrayList<>();
+          while (rows.next()) {
+            all.add(reader.read(rows));
+          }
+          return all;
         },
         arguments);
   }
@@ -133,6 +185,16 @@ final class Lease {
     }
   }
 
+  /** Runs a transaction that PostgreSQL does not end for its length, or for its pauses. */
+  <T> T longTransaction(String mode, Work<T> work) throws SQLException {
+    return transaction(
+        mode,
+        transaction -> {
+          script(LIFT_TIME_LIMITS);
+          return work.run(transaction);
+        });
+  }
+
   boolean isPooled() throws SQLException {
     return SchemaBinding.isPooled(connection);
   }
@@ -154,7 +216,7 @@ final class Lease {
   }
 
   boolean isOverdue() {
-    return System.nanoTime() - start > allowedNanos;
+    return !clockStopped && System.nanoTime() - start > allowedNanos;
   }
 
   /** Breaks the connection, unless it has been given back. Any thread may call this. */
@@ -190,7 +252,7 @@ final class Lease {
     }
   }
 
-  private void bind(PreparedStatement statement, Object[] arguments) throws SQLException {
+  private void bind(PreparedStatement statement, @Nullable Object[] arguments) throws SQLException {
     if (binding.pooled()) {
       SchemaBinding.keepUnnamed(statement);
     }

@@ -16,7 +16,6 @@ final class Membership {
   private static final long NOBODY = 0;
   private static final String JOIN = "CALL @schema@.ulda_join(?, ?, ?, ?)";
   private static final String RENEW = "CALL @schema@.ulda_renew(?, ?, ?)";
-  private static final String HISTORY = "SELECT @schema@.ulda_history()";
   private static final String HISTORY_CHANGED =
       """
       SELECT WHERE @schema@.ulda_history() <> ?
@@ -62,7 +61,7 @@ final class Membership {
     database.run(
         options.patience(),
         lease -> {
-          history = lease.queryRow(HISTORY, row -> row.getString(1));
+          history = Replica.history(lease);
           lease.execute(JOIN, id, fence.server(), fence.epoch(), options.patience().toMillis());
           // A write abandoned just now found no row in which to raise the epoch.
           renew(lease);

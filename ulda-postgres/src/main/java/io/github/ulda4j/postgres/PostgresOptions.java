@@ -100,6 +100,11 @@ public final class PostgresOptions {
     return timeout.dividedBy(2);
   }
 
+  /** Returns the wait for a lock, as a value of {@code lock_timeout}. */
+  String lockTimeout() {
+    return Long.toString(waitTimeout().toMillis());
+  }
+
   Duration upkeepInterval() {
     return feedTimeout.dividedBy(10);
   }

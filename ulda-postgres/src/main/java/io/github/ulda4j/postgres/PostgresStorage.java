@@ -7,6 +7,7 @@ import io.github.ulda4j.storage.GroupCommitStorage;
 import io.github.ulda4j.storage.HiddenFeeds;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
+import io.github.ulda4j.storage.OwnershipStorage;
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.ResourceIds;
 import io.github.ulda4j.storage.StorageException;
@@ -46,6 +47,7 @@ public final class PostgresStorage implements GroupCommitStorage {
   private final Fence fence;
   private final Reads reads;
   private final Writes writes;
+  private final OwnershipStorage ownership;
   private final Future<?> upkeep;
   private volatile @Nullable Feed feed;
 
@@ -57,7 +59,8 @@ public final class PostgresStorage implements GroupCommitStorage {
     replica = new Replica(database, options.waitTimeout());
     fence = new Fence(database, replica);
     reads = new Reads(replica);
-    writes = new Writes(fence, options, newIds);
+    writes = new Writes(fence, options, newIds, this::readWitnesses);
+    ownership = new PostgresOwnership(database, replica, fence, options);
     upkeep = threads.every(options.upkeepInterval(), this::keepUp);
   }
 
@@ -166,6 +169,11 @@ public final class PostgresStorage implements GroupCommitStorage {
   public boolean[] applyGroup(List<List<Mutation>> batches) {
     Feed current = feed;
     return writes.applyGroup(batches, current != null && current.areOwn(batches));
+  }
+
+  @Override
+  public Optional<OwnershipStorage> ownership() {
+    return Optional.of(ownership);
   }
 
   @Override

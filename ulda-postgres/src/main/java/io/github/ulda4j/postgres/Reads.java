@@ -1,5 +1,6 @@
 package io.github.ulda4j.postgres;
 
+import io.github.ulda4j.storage.Metadata;
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.storage.StoredWitness;
@@ -18,9 +19,9 @@ final class Reads {
 
   private static final String WITNESSES = "SELECT * FROM @schema@.ulda_read_witnesses(?, ?, ?)";
   private static final String RESOURCES = "SELECT * FROM @schema@.ulda_read(?, ?, ?, ?)";
-  private static final String PIECES = "SELECT * FROM @schema@.ulda_payload_pieces(?, ?, ?)";
 
-  private record Row(long version, byte[] witness, int size, byte @Nullable [] payload) {}
+  private record Row(
+      long version, byte[] witness, int size, byte @Nullable [] payload, @Nullable String owner) {}
 
   private final Replica replica;
 
@@ -32,7 +33,7 @@ final class Reads {
     lease.allow(ids.length, 0);
     return lease.query(
         WITNESSES,
-        rows -> align(ids, rows, row -> new StoredWitness(row.getBytes(3), row.getLong(2))),
+        rows -> align(ids, rows, Reads::witness),
         ids,
         replica.snapshot(),
         replica.mayWait());
@@ -52,7 +53,9 @@ final class Reads {
     // The sizes arrive with the payloads, so this allows for the most that may come.
     lease.allow(ids.length, maxBytes);
     Lease.Reader<Row> reader =
-        row -> new Row(row.getLong(2), row.getBytes(3), row.getInt(4), row.getBytes(5));
+        row ->
+            new Row(
+                row.getLong(2), row.getBytes(3), row.getInt(4), row.getBytes(5), row.getString(6));
     return lease.query(
         RESOURCES,
         rows -> align(ids, rows, reader),
@@ -70,7 +73,7 @@ final class Reads {
               .mapToLong(row -> row == null ? ReadResult.Sizes.ABSENT : row.size())
               .toArray());
     }
-    ChunkedReader chunks = new ChunkedReader(PIECES);
+    ChunkedReader chunks = ChunkedReader.ofPayloads();
     List<@Nullable Resource> resources = new ArrayList<>(ids.length);
     for (int i = 0; i < ids.length; i++) {
       Row row = rows.get(i);
@@ -79,13 +82,16 @@ final class Reads {
       } else {
         byte[] payload =
             row.payload() == null ? chunks.request(ids[i], 0, row.size()) : row.payload();
-        resources.add(new Resource(ids[i], row.witness(), payload, row.version()));
+        resources.add(new Resource(ids[i], row.witness(), payload, row.version(), row.owner()));
       }
     }
-    if (!chunks.load(lease)) {
-      throw new IllegalStateException("a record vanished from its snapshot");
-    }
+    chunks.loadFromSnapshot(lease);
     return new ReadResult.Rows(resources);
+  }
+
+  private static StoredWitness witness(ResultSet row) throws SQLException {
+    return new StoredWitness(
+        row.getBytes(3), row.getLong(2), new Metadata(row.getString(5), row.getInt(4)));
   }
 
   private static long bytes(List<@Nullable Row> rows) {

@@ -31,6 +31,7 @@ import org.slf4j.LoggerFactory;
 final class Replica {
   private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
   private static final String PROBE = "SELECT @schema@.ulda_probe(?, ?)";
+  private static final String HISTORY = "SELECT @schema@.ulda_history()";
   private static final String EMPTY_SNAPSHOT = "1:1:";
 
   private final Database database;
@@ -46,6 +47,11 @@ final class Replica {
   Replica(Database database, Duration timeout) {
     this.database = database;
     this.timeout = timeout;
+  }
+
+  /** Returns a name that changes with each failover and restore. */
+  static String history(Lease lease) throws SQLException {
+    return lease.queryRow(HISTORY, row -> row.getString(1));
   }
 
   /** Returns the transactions that the replica has for certain, as a {@code pg_snapshot}. */
@@ -78,6 +84,17 @@ final class Replica {
       throw StorageException.unavailable("writes cannot commit: " + e.getMessage());
     } finally {
       probing.unlock();
+    }
+  }
+
+  /**
+   * Returns once the replica has all that an open transaction sees. That takes a second connection,
+   * which must not have reached another primary.
+   */
+  void confirmSnapshotOf(Lease transaction) throws SQLException {
+    probe();
+    if (!database.call(Replica::history).equals(history(transaction))) {
+      throw StorageException.unavailable("PostgreSQL has just failed over");
     }
   }
 

@@ -9,10 +9,21 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.List;
 
-/** Brings the tables and routines up to date. Step n is the resource {@code schema-n.sql}. */
+/** Brings the tables and routines up to date. Step n turns format n - 1 into format n. */
 final class Schema {
-  static final int VERSION = 2;
+  /** The scripts of each step. */
+  private static final List<List<String>> STEPS =
+      List.of(
+          List.of("schema-1.sql"),
+          List.of(
+              "schema-2.sql",
+              "schema-2-owners.sql",
+              "schema-2-writes.sql",
+              "schema-2-administration.sql"));
+
+  static final int VERSION = STEPS.size();
 
   /** Asks the catalog itself: a cached lookup could miss what the lock's last holder created. */
   private static final String EXISTS =
@@ -46,8 +57,10 @@ final class Schema {
         "READ COMMITTED",
         transaction -> {
           transaction.execute("SELECT pg_advisory_xact_lock(?, 0)", binding.lockSpace());
-          for (int step = storedVersion(transaction, binding) + 1; step <= VERSION; step++) {
-            transaction.script(script(step));
+          for (List<String> step : STEPS.subList(storedVersion(transaction, binding), VERSION)) {
+            for (String name : step) {
+              transaction.script(script(name));
+            }
           }
           transaction.execute("UPDATE @schema@.ulda_schema SET version = ?", VERSION);
           // Before the commit, so that new tables are never open to the wrong roles.
@@ -73,8 +86,8 @@ final class Schema {
     return version;
   }
 
-  private static String script(int step) {
-    try (InputStream in = Schema.class.getResourceAsStream("schema-" + step + ".sql")) {
+  private static String script(String name) {
+    try (InputStream in = Schema.class.getResourceAsStream(name)) {
       return new String(requireNonNull(in).readAllBytes(), UTF_8);
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -1,15 +1,24 @@
 package io.github.ulda4j.postgres;
 
+import static java.util.Objects.requireNonNull;
+
+import io.github.ulda4j.storage.Metadata;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
+import io.github.ulda4j.storage.StoredWitness;
+import io.github.ulda4j.storage.UsageChanges;
 import java.sql.Array;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes resources, a whole group in one statement and one commit.
@@ -24,24 +33,35 @@ final class Writes {
   /** A write is logged for every member but its own server. */
   private static final long NO_SERVER = 0;
 
-  private static final String CREATE = "CALL @schema@.ulda_create(?, ?, ?, ?, ?, ?, ?)";
-  private static final String APPLY =
-      "CALL @schema@.ulda_apply(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)";
+  /** No stored record matches this, so a mutation that expects it is stale. */
+  private static final Metadata ABSENT = new Metadata(null, -1);
+
+  private static final String INSERT = "CALL @schema@.ulda_insert(" + "?, ".repeat(13) + "NULL)";
+  private static final String REPLACE =
+      "CALL @schema@.ulda_replace(" + "?, ".repeat(19) + "NULL, NULL)";
 
   private final Fence fence;
   private final String lockTimeout;
   private final LongSupplier newIds;
+  private final Function<long[], List<@Nullable StoredWitness>> lookup;
 
-  Writes(Fence fence, PostgresOptions options, LongSupplier newIds) {
+  Writes(
+      Fence fence,
+      PostgresOptions options,
+      LongSupplier newIds,
+      Function<long[], List<@Nullable StoredWitness>> lookup) {
     this.fence = fence;
-    this.lockTimeout = Long.toString(options.waitTimeout().toMillis());
+    this.lockTimeout = options.lockTimeout();
+    this.lookup = lookup;
     this.newIds = newIds;
   }
 
   long[] create(List<NewResource> batch) {
     WriteBuffer buffer = new WriteBuffer(batch.size());
     batch.forEach(resource -> buffer.add(resource.witness(), resource.payload()));
-    return fence.write(new long[0], (lease, call) -> insert(lease, call, buffer));
+    @Nullable String[] owners = batch.stream().map(NewResource::owner).toArray(String[]::new);
+    Charges charges = new Charges(new UsageChanges().addCreate(batch));
+    return fence.write(new long[0], (lease, call) -> insert(lease, call, owners, buffer, charges));
   }
 
   /** {@code own} says that this server publishes the batches without its feed. */
@@ -65,22 +85,33 @@ final class Writes {
     return current;
   }
 
-  private long[] insert(Lease lease, long call, WriteBuffer buffer) throws SQLException {
-    long[] ids = new long[buffer.starts.length];
+  private long[] insert(
+      Lease lease, long call, @Nullable String[] owners, WriteBuffer buffer, Charges charges)
+      throws SQLException {
+    long[] ids = new long[owners.length];
     for (int attempt = 1; ; attempt++) {
       Arrays.setAll(ids, i -> newIds.getAsLong());
       lease.allow(ids.length, buffer.getLength());
       try {
-        lease.execute(
-            CREATE,
+        return lease.queryRow(
+            INSERT,
+            row -> {
+              Charges.requireAccepted(row);
+              return ids;
+            },
             call,
             lockTimeout,
             ids,
+            owners,
             buffer.starts,
             buffer.witnessSizes,
             buffer.payloadSizes,
-            buffer);
-        return ids;
+            buffer,
+            charges.owners,
+            charges.records,
+            charges.bytes,
+            charges.maxRecords,
+            charges.maxBytes);
       } catch (SQLException e) {
         if (attempt == CREATE_ATTEMPTS || !Failures.state(e).equals(Failures.UNIQUE_VIOLATION)) {
           throw e;
@@ -89,22 +120,51 @@ final class Writes {
     }
   }
 
+  /** Returns what each mutation replaces, which is looked up for those that do not say. */
+  private Function<Mutation, Metadata> replacedBy(List<List<Mutation>> batches) {
+    long[] ids =
+        batches.stream()
+            .flatMap(List::stream)
+            .filter(mutation -> mutation.expected().metadata() == null)
+            .mapToLong(Mutation::id)
+            .toArray();
+    List<@Nullable StoredWitness> stored = ids.length == 0 ? List.of() : lookup.apply(ids);
+    Map<Long, Metadata> found = new HashMap<>();
+    for (int i = 0; i < ids.length; i++) {
+      StoredWitness witness = stored.get(i);
+      found.put(ids[i], witness == null ? ABSENT : requireNonNull(witness.metadata()));
+    }
+    return mutation -> {
+      Metadata expected = mutation.expected().metadata();
+      return expected == null ? requireNonNull(found.get(mutation.id())) : expected;
+    };
+  }
+
   /** Returns the stale IDs. If there is any, no batch was applied. */
   private Set<Long> applyAll(List<List<Mutation>> batches, boolean own) {
+    Function<Mutation, Metadata> replaced = replacedBy(batches);
+    UsageChanges usage = new UsageChanges();
     int[] batchSizes = new int[batches.size()];
     int count = 0;
     for (int i = 0; i < batchSizes.length; i++) {
+      usage.addBatch(batches.get(i), replaced);
       batchSizes[i] = batches.get(i).size();
       count += batchSizes[i];
     }
+    Charges charges = new Charges(usage);
     long[] ids = new long[count];
     long[] versions = new long[count];
     byte[][] expected = new byte[count][];
+    @Nullable String[] owners = new String[count];
+    long[] oldSizes = new long[count];
     WriteBuffer buffer = new WriteBuffer(count);
     int next = 0;
     for (List<Mutation> batch : batches) {
       for (Mutation mutation : batch) {
+        Metadata old = replaced.apply(mutation);
         ids[next] = mutation.id();
+        owners[next] = old.owner();
+        oldSizes[next] = old.size();
         versions[next] = mutation.expected().version();
         expected[next++] = mutation.expected().witness();
         if (mutation instanceof Mutation.Update update) {
@@ -120,7 +180,7 @@ final class Writes {
         (lease, call) -> {
           lease.allow(ids.length, buffer.getLength());
           return lease.queryRow(
-              APPLY,
+              REPLACE,
               Writes::staleIds,
               call,
               lockTimeout,
@@ -130,15 +190,23 @@ final class Writes {
               ids,
               versions,
               expected,
+              owners,
+              oldSizes,
               buffer.starts,
               buffer.witnessSizes,
               buffer.payloadSizes,
-              buffer);
+              buffer,
+              charges.owners,
+              charges.records,
+              charges.bytes,
+              charges.maxRecords,
+              charges.maxBytes);
         });
   }
 
   private static Set<Long> staleIds(ResultSet row) throws SQLException {
-    Array stale = row.getArray(1);
+    Charges.requireAccepted(row);
+    Array stale = row.getArray(2);
     return stale == null ? Set.of() : Set.copyOf(Arrays.asList((Long[]) stale.getArray()));
   }
 }

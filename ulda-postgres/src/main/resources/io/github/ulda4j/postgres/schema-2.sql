@@ -48,7 +48,8 @@ BEGIN
     LEFT JOIN pg_roles r ON r.oid = a.grantee
     WHERE ours.relnamespace = _schema AND a.grantee <> ours.relowner
       AND ours.relname IN (
-        'ulda_schema', 'ulda_resources', 'ulda_members', 'ulda_log', 'ulda_log_seq_seq', 'ulda_inbox')
+        'ulda_schema', 'ulda_resources', 'ulda_members', 'ulda_log', 'ulda_log_seq_seq', 'ulda_inbox',
+        'ulda_usage', 'ulda_imported_usage')
       AND (d.defaclnamespace = 0 OR _schema::text = 'public' OR r.oid IS NULL
         OR NOT r.rolcanlogin AND EXISTS (
           SELECT FROM pg_class c WHERE c.relnamespace = _schema AND NOT starts_with(c.relname, 'ulda_')))
@@ -137,7 +138,7 @@ END $ulda$;
 -- Reading records
 
 CREATE FUNCTION @schema@.ulda_read_witnesses(_ids bigint[], _replicated text, _may_wait boolean)
-RETURNS TABLE (id bigint, version bigint, witness bytea)
+RETURNS TABLE (id bigint, version bigint, witness bytea, size integer, owner text)
 LANGUAGE plpgsql STABLE
 SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off
 SET plan_cache_mode = force_generic_plan SET lock_timeout = '5s'
@@ -147,12 +148,13 @@ BEGIN
     PERFORM @schema@.ulda_confirm(@schema@.ulda_writers(_ids), _replicated, _may_wait);
   END IF;
   RETURN QUERY
-  SELECT r.id, r.version, r.witness FROM @schema@.ulda_resources r WHERE r.id = ANY (_ids);
+  SELECT r.id, r.version, r.witness, octet_length(r.payload), r.owner
+  FROM @schema@.ulda_resources r WHERE r.id = ANY (_ids);
 END $ulda$;
 
 CREATE FUNCTION @schema@.ulda_read(
   _ids bigint[], _max_bytes bigint, _replicated text, _may_wait boolean)
-RETURNS TABLE (id bigint, version bigint, witness bytea, size integer, payload bytea)
+RETURNS TABLE (id bigint, version bigint, witness bytea, size integer, payload bytea, owner text)
 LANGUAGE plpgsql STABLE
 SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off
 SET plan_cache_mode = force_generic_plan SET lock_timeout = '5s'
@@ -163,7 +165,7 @@ BEGIN
   END IF;
   RETURN QUERY
   SELECT r.id, r.version, r.witness, octet_length(r.payload),
-    CASE WHEN sum(octet_length(r.payload)) OVER () <= _max_bytes THEN r.payload END
+    CASE WHEN sum(octet_length(r.payload)) OVER () <= _max_bytes THEN r.payload END, r.owner
   FROM @schema@.ulda_resources r WHERE r.id = ANY (_ids);
 END $ulda$;
 
@@ -264,7 +266,7 @@ CREATE FUNCTION @schema@.ulda_poll(
   _member bigint, _beats bigint, _max_bytes bigint, _history text,
   _replicated text, _may_wait boolean)
 RETURNS TABLE (alone boolean, more boolean, seq bigint, batch_sizes integer[], ids bigint[],
-  versions bigint[], witness_sizes integer[], payload_sizes integer[])
+  versions bigint[], witness_sizes integer[], payload_sizes integer[], notice text, name bytea)
 LANGUAGE plpgsql STABLE
 SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off
 SET plan_cache_mode = force_generic_plan SET lock_timeout = '5s'
@@ -287,8 +289,9 @@ BEGIN
     _max_bytes := _max_bytes - _next.bytes;
     _writers := array_append(_writers, _next.writer);
     more := _max_bytes <= 0;
-    SELECT l.seq, l.batch_sizes, l.ids, l.versions, l.witness_sizes, l.payload_sizes
-    INTO STRICT seq, batch_sizes, ids, versions, witness_sizes, payload_sizes
+    SELECT l.seq, l.batch_sizes, l.ids, l.versions, l.witness_sizes, l.payload_sizes,
+      l.notice, CASE WHEN l.notice IS NOT NULL THEN l.data END
+    INTO STRICT seq, batch_sizes, ids, versions, witness_sizes, payload_sizes, notice, name
     FROM @schema@.ulda_log l WHERE l.seq = _next.seq;
     RETURN NEXT;
     EXIT WHEN more;

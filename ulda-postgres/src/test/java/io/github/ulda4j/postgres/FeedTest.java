@@ -222,7 +222,8 @@ class FeedTest extends Fixtures {
 
     database.execute("UPDATE ulda_members SET beats = 0");
 
-    await().until(() -> watcher.losses.get() >= 2);
+    // Only the third report comes after it has joined again.
+    await().until(() -> watcher.losses.get() >= 3);
     write(writer, id, "new");
     watcher.awaitVersions(1L);
   }

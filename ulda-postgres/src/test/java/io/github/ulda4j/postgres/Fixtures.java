@@ -4,23 +4,33 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import io.github.ulda4j.Quota;
+import io.github.ulda4j.admin.Administration;
 import io.github.ulda4j.jetty.UldaServer;
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
+import io.github.ulda4j.storage.OwnerUsage;
+import io.github.ulda4j.storage.OwnershipStorage;
+import io.github.ulda4j.storage.PortableRecord;
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.storage.StorageAdapter;
 import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.testkit.UldaClient;
+import java.io.IOException;
+import java.io.InputStream;
 import java.net.URI;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
@@ -29,6 +39,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
@@ -140,6 +151,45 @@ abstract class Fixtures {
 
   static long create(PostgresStorage storage, String payload) {
     return storage.create(List.of(new NewResource(bytes("witness"), bytes(payload))))[0];
+  }
+
+  static long create(PostgresStorage storage, String payload, String owner) {
+    return storage
+        .create(List.of(new NewResource(bytes("witness"), bytes(payload), owner, Quota.UNLIMITED)))[
+        0];
+  }
+
+  static OwnershipStorage owned(PostgresStorage storage) {
+    return storage.ownership().orElseThrow();
+  }
+
+  static OwnerUsage usage(PostgresStorage storage, String owner) {
+    return Administration.of(storage).usage(owner);
+  }
+
+  static List<PortableRecord> export(PostgresStorage storage, String owner) throws Exception {
+    List<PortableRecord> records = new ArrayList<>();
+    owned(storage).export(owner, records::add);
+    return records;
+  }
+
+  static OwnershipStorage.Source source(Stream<PortableRecord> records) {
+    Iterator<PortableRecord> next = records.iterator();
+    return () -> next.hasNext() ? next.next() : null;
+  }
+
+  static PortableRecord portable(long id, int size, String owner) {
+    return new PortableRecord(
+        new Resource(id, bytes("witness"), new byte[size], 7, owner),
+        owner == null ? null : Instant.ofEpochMilli(id));
+  }
+
+  /** Fills a schema from the dump of a database that a release has written. */
+  static void load(TestDatabase target, int format) throws IOException {
+    try (InputStream dump = Fixtures.class.getResourceAsStream("format-" + format + ".sql")) {
+      target.execute(
+          new String(dump.readAllBytes(), UTF_8).replace("stored_format", target.schema()));
+    }
   }
 
   static Mutation update(PostgresStorage storage, long id, String payload) {

@@ -88,7 +88,7 @@ class ReplicationTest extends Fixtures {
                 ? Command.delete(List.of(Entry.deletion(note.id(), next.witness())))
                 : update(next));
     if (!how.equals("queryTimeout")) {
-      PAIR.awaitWaiting("ulda_apply");
+      PAIR.awaitWaiting("ulda_replace");
     }
     if (how.equals("restart")) {
       PAIR.primary().crash();
@@ -118,7 +118,7 @@ class ReplicationTest extends Fixtures {
 
     CompletableFuture<Reply> reply =
         writer.send(Command.create(List.of(OwnedRecord.random().current())));
-    PAIR.awaitWaiting("ulda_create");
+    PAIR.awaitWaiting("ulda_insert");
     PAIR.cancelWaits();
     PAIR.replica().restart();
 

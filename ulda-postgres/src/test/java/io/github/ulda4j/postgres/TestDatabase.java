@@ -119,6 +119,18 @@ public final class TestDatabase implements AutoCloseable {
     return Long.parseLong(query("SELECT count(*) FROM " + from));
   }
 
+  /** Returns the owners whose usage is not the sum of their records, with both, or else null. */
+  public String miscountedOwners() {
+    return query(
+        """
+        SELECT string_agg(format('%s has %s but is charged %s', owner,
+          (r.records, r.bytes), (u.records, u.bytes)), ', ')
+        FROM ulda_usage u FULL JOIN (
+          SELECT owner, count(*) AS records, sum(octet_length(payload)) AS bytes
+          FROM ulda_resources WHERE owner IS NOT NULL GROUP BY owner) r USING (owner)
+        WHERE (u.records, u.bytes) IS DISTINCT FROM (r.records, r.bytes)""");
+  }
+
   DatabaseUrl server() {
     return server;
   }

@@ -1,0 +1,167 @@
+-- What OwnershipStorage asks for.
+
+-- Listing
+
+-- A listing also tells of what is absent, so it waits for the replica whatever it finds.
+CREATE FUNCTION @schema@.ulda_confirm_all(_may_wait boolean) RETURNS void
+LANGUAGE plpgsql AS $ulda$
+BEGIN
+  IF @schema@.ulda_must_confirm() THEN
+    PERFORM @schema@.ulda_confirm('{NULL}', NULL, _may_wait);
+  END IF;
+END $ulda$;
+
+CREATE FUNCTION @schema@.ulda_read_usage(_owners text[], _may_wait boolean)
+RETURNS SETOF @schema@.ulda_usage
+LANGUAGE plpgsql STABLE
+SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET lock_timeout = '5s'
+AS $ulda$
+BEGIN
+  PERFORM @schema@.ulda_confirm_all(_may_wait);
+  RETURN QUERY SELECT * FROM @schema@.ulda_usage u WHERE u.owner = ANY (_owners);
+END $ulda$;
+
+CREATE FUNCTION @schema@.ulda_list_usage(_after text, _limit integer, _may_wait boolean)
+RETURNS SETOF @schema@.ulda_usage
+LANGUAGE plpgsql STABLE
+SET enable_sort = off SET jit = off SET lock_timeout = '5s'
+AS $ulda$
+BEGIN
+  PERFORM @schema@.ulda_confirm_all(_may_wait);
+  RETURN QUERY
+  SELECT * FROM @schema@.ulda_usage u WHERE u.owner > _after ORDER BY u.owner LIMIT _limit;
+END $ulda$;
+
+-- The plan is made for each call, because it differs with and without an owner.
+CREATE FUNCTION @schema@.ulda_list_by_owner(
+  _owner text, _after bigint, _limit integer, _may_wait boolean)
+RETURNS TABLE (id bigint, owner text, size integer, version bigint, written_millis bigint)
+LANGUAGE plpgsql STABLE
+SET enable_sort = off SET jit = off SET plan_cache_mode = force_custom_plan SET lock_timeout = '5s'
+AS $ulda$
+BEGIN
+  PERFORM @schema@.ulda_confirm_all(_may_wait);
+  RETURN QUERY
+  SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis
+  FROM @schema@.ulda_resources r
+  WHERE (r.owner = _owner OR r.owner IS NULL AND _owner IS NULL) AND r.id > _after
+  ORDER BY r.id LIMIT _limit;
+END $ulda$;
+
+-- The index gives the minutes in order, and each minute that the page reaches is sorted by itself.
+CREATE FUNCTION @schema@.ulda_list_by_last_write(
+  _after_millis bigint, _after_id bigint, _limit integer, _may_wait boolean)
+RETURNS TABLE (id bigint, owner text, size integer, version bigint, written_millis bigint)
+LANGUAGE plpgsql STABLE
+SET enable_sort = off SET jit = off SET lock_timeout = '5s'
+AS $ulda$
+BEGIN
+  PERFORM @schema@.ulda_confirm_all(_may_wait);
+  RETURN QUERY
+  SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis
+  FROM @schema@.ulda_resources r
+  WHERE r.written_minute >= @schema@.ulda_minute(_after_millis)
+    AND (r.written_millis, r.id) > (_after_millis, _after_id)
+  ORDER BY r.written_minute, r.written_millis, r.id LIMIT _limit;
+END $ulda$;
+
+-- Notices. No server has the number 0, so they are logged for every member.
+
+CREATE PROCEDURE @schema@.ulda_assign(
+  _call bigint, _lock_timeout text, _ids bigint[], _owner text, INOUT _changed bigint[])
+LANGUAGE plpgsql AS $ulda$
+DECLARE
+  _now bigint := @schema@.ulda_now_millis();
+  _old record;
+BEGIN
+  CALL @schema@.ulda_begin(_lock_timeout, @schema@.ulda_durable());
+  PERFORM pg_advisory_xact_lock_shared(_call);
+  SELECT coalesce(array_agg(l.id), '{}') AS ids, coalesce(sum(l.size), 0) AS bytes,
+    array_agg(l.owner) FILTER (WHERE l.owner IS NOT NULL) AS losers,
+    array_agg(-1::bigint) FILTER (WHERE l.owner IS NOT NULL) AS lost_records,
+    array_agg(-l.size::bigint) FILTER (WHERE l.owner IS NOT NULL) AS lost_bytes
+  INTO _old
+  FROM (SELECT r.id, r.owner, octet_length(r.payload) AS size FROM @schema@.ulda_resources r
+        WHERE r.id = ANY (_ids) AND r.owner IS DISTINCT FROM _owner
+        ORDER BY r.id FOR NO KEY UPDATE) l;
+  _changed := _old.ids;
+  IF _changed = '{}' THEN
+    -- That nothing is left to do may rest on a commit that the replica lacks.
+    PERFORM @schema@.ulda_confirm_all(true);
+    RETURN;
+  END IF;
+  UPDATE @schema@.ulda_resources r
+  SET owner = _owner, written_millis = _now, written_minute = @schema@.ulda_minute(_now)
+  WHERE r.id = ANY (_changed);
+  PERFORM @schema@.ulda_announce(0, 0, 'reassigned', '{}', _changed, '{}', '{}', '{}', '');
+  PERFORM @schema@.ulda_count(
+    array_append(_old.losers, _owner),
+    array_append(_old.lost_records, cardinality(_changed)::bigint),
+    array_append(_old.lost_bytes, _old.bytes));
+END $ulda$;
+
+CREATE PROCEDURE @schema@.ulda_revoke(_call bigint, _lock_timeout text, _name bytea)
+LANGUAGE plpgsql AS $ulda$
+BEGIN
+  CALL @schema@.ulda_begin(_lock_timeout, @schema@.ulda_durable());
+  PERFORM pg_advisory_xact_lock_shared(_call);
+  PERFORM @schema@.ulda_announce(0, 0, 'revoked', '{}', '{}', '{}', '{}', '{}', _name);
+END $ulda$;
+
+-- Export and import. Each is one transaction of many calls.
+
+-- Opens the cursor ulda_export, and returns whether the replica has to confirm its snapshot. A
+-- payload of more than _max_bytes is left out.
+CREATE FUNCTION @schema@.ulda_open_export(_owner text, _max_bytes integer) RETURNS boolean
+LANGUAGE plpgsql
+SET cursor_tuple_fraction = 1 SET jit = off SET plan_cache_mode = force_custom_plan
+SET lock_timeout = '5s'
+AS $ulda$
+DECLARE
+  _cursor refcursor := 'ulda_export';
+BEGIN
+  IF pg_is_in_recovery() THEN
+    RAISE read_only_sql_transaction USING MESSAGE = 'this host is a standby';
+  END IF;
+  OPEN _cursor NO SCROLL FOR
+  SELECT r.id, r.version, r.witness, octet_length(r.payload),
+    CASE WHEN octet_length(r.payload) <= _max_bytes THEN r.payload END, r.owner, r.written_millis
+  FROM @schema@.ulda_resources r WHERE _owner IS NULL OR r.owner = _owner;
+  RETURN @schema@.ulda_must_confirm();
+END $ulda$;
+
+-- Usage is only noted here. To lock it now would stop these owners' writes until the import ends.
+CREATE PROCEDURE @schema@.ulda_import(
+  _lock_timeout text, _ids bigint[], _versions bigint[], _owners text[], _written_millis bigint[],
+  _starts integer[], _witness_sizes integer[], _payload_sizes integer[], _data bytea)
+LANGUAGE plpgsql AS $ulda$
+BEGIN
+  PERFORM set_config('lock_timeout', _lock_timeout, true);
+  INSERT INTO @schema@.ulda_resources
+    (id, version, witness, payload, owner, written_millis, written_minute)
+  SELECT e.id, e.version, substr(_data, e.start + 1, e.witness_size),
+    substr(_data, e.start + 1 + e.witness_size, e.payload_size),
+    e.owner, e.millis, @schema@.ulda_minute(e.millis)
+  FROM (SELECT unnest(_ids), unnest(_versions), unnest(_owners), unnest(_written_millis),
+          unnest(_starts), unnest(_witness_sizes), unnest(_payload_sizes))
+    e (id, version, owner, millis, start, witness_size, payload_size);
+  INSERT INTO @schema@.ulda_imported_usage (owner, records, bytes)
+  SELECT e.owner, count(*), sum(e.size) FROM unnest(_owners, _payload_sizes) e (owner, size)
+  WHERE e.owner IS NOT NULL GROUP BY e.owner;
+END $ulda$;
+
+-- Only now can the import commit, and so only now does it take the lock that joining servers await.
+CREATE PROCEDURE @schema@.ulda_end_import(_call bigint, _lock_timeout text)
+LANGUAGE plpgsql AS $ulda$
+DECLARE
+  _sum record;
+BEGIN
+  PERFORM @schema@.ulda_configure(_lock_timeout, @schema@.ulda_durable());
+  PERFORM pg_advisory_xact_lock_shared(_call);
+  WITH noted AS (DELETE FROM @schema@.ulda_imported_usage RETURNING *)
+  SELECT array_agg(s.owner) AS owners, array_agg(s.records) AS records, array_agg(s.bytes) AS bytes
+  INTO _sum
+  FROM (SELECT n.owner, sum(n.records)::bigint, sum(n.bytes)::bigint FROM noted n GROUP BY n.owner)
+    s (owner, records, bytes);
+  PERFORM @schema@.ulda_count(_sum.owners, _sum.records, _sum.bytes);
+END $ulda$;

@@ -1,0 +1,169 @@
+-- Writing records that may have owners. In _data, each entry's witness lies at its start and its
+-- payload follows. The five arrays from _charged on are the arguments of ulda_charge. If it names
+-- an owner, nothing is written, and _over_quota returns the names.
+
+-- Puts a row into the log, for every member but those of this server and epoch.
+CREATE FUNCTION @schema@.ulda_announce(
+  _server bigint, _epoch bigint, _notice text, _batch_sizes integer[], _ids bigint[],
+  _versions bigint[], _witness_sizes integer[], _payload_sizes integer[], _data bytea)
+RETURNS void LANGUAGE plpgsql AS $ulda$
+BEGIN
+  PERFORM FROM @schema@.ulda_members m WHERE (m.server, m.epoch) <> (_server, _epoch);
+  IF FOUND THEN
+    WITH logged AS (
+      INSERT INTO @schema@.ulda_log
+        (notice, batch_sizes, ids, versions, witness_sizes, payload_sizes, data)
+      VALUES (_notice, _batch_sizes, _ids, _versions, _witness_sizes, _payload_sizes, _data)
+      RETURNING seq)
+    INSERT INTO @schema@.ulda_inbox (member, seq, bytes, logged_at)
+    SELECT m.id, logged.seq, octet_length(_data) + 64::bigint * cardinality(_ids), clock_timestamp()
+    FROM logged, @schema@.ulda_members m WHERE (m.server, m.epoch) <> (_server, _epoch);
+  END IF;
+END $ulda$;
+
+-- The advisory lock on _call blocks nobody. It shows in pg_locks for as long as the write runs.
+CREATE PROCEDURE @schema@.ulda_insert(
+  _call bigint, _lock_timeout text, _ids bigint[], _owners text[],
+  _starts integer[], _witness_sizes integer[], _payload_sizes integer[], _data bytea,
+  _charged text[], _records bigint[], _bytes bigint[], _max_records bigint[], _max_bytes bigint[],
+  INOUT _over_quota text[])
+LANGUAGE plpgsql AS $ulda$
+DECLARE
+  _ignored text;
+  _now bigint := @schema@.ulda_now_millis();
+BEGIN
+  -- The CALL would slow a lone write down, so it is made only where needed.
+  IF current_setting('transaction_isolation') <> 'read committed' THEN
+    CALL @schema@.ulda_begin(_lock_timeout, @schema@.ulda_durable());
+  END IF;
+  _ignored := @schema@.ulda_configure(_lock_timeout, @schema@.ulda_durable());
+  _ignored := pg_advisory_xact_lock_shared(_call);
+
+  INSERT INTO @schema@.ulda_resources
+    (id, version, witness, payload, owner, written_millis, written_minute)
+  SELECT e.id, 0, substr(_data, e.start + 1, e.witness_size),
+    substr(_data, e.start + 1 + e.witness_size, e.payload_size), e.owner,
+    CASE WHEN e.owner IS NOT NULL THEN _now END,
+    CASE WHEN e.owner IS NOT NULL THEN @schema@.ulda_minute(_now) END
+  FROM (SELECT unnest(_ids), unnest(_owners),
+          unnest(_starts), unnest(_witness_sizes), unnest(_payload_sizes))
+    e (id, owner, start, witness_size, payload_size);
+
+  IF cardinality(_charged) > 0 THEN
+    _over_quota := @schema@.ulda_charge(_charged, _records, _bytes, _max_records, _max_bytes);
+    IF _over_quota IS NOT NULL THEN
+      ROLLBACK;
+    END IF;
+  END IF;
+END $ulda$;
+
+-- Applies every entry, or none and returns the IDs that were stale. A payload size of -1 deletes.
+-- The caller's charges are right because an entry with another owner or size is stale.
+CREATE PROCEDURE @schema@.ulda_replace(
+  _call bigint, _lock_timeout text, _server bigint, _epoch bigint, _batch_sizes integer[],
+  _ids bigint[], _versions bigint[], _expected bytea[], _owners text[], _old_sizes bigint[],
+  _starts integer[], _witness_sizes integer[], _payload_sizes integer[], _data bytea,
+  _charged text[], _records bigint[], _bytes bigint[], _max_records bigint[], _max_bytes bigint[],
+  INOUT _over_quota text[], INOUT _stale bigint[])
+LANGUAGE plpgsql AS $ulda$
+DECLARE
+  _ignored text;
+  _applied integer;
+  _now bigint := @schema@.ulda_now_millis();
+BEGIN
+  IF current_setting('transaction_isolation') <> 'read committed' THEN
+    CALL @schema@.ulda_begin(_lock_timeout, @schema@.ulda_durable());
+  END IF;
+  _ignored := @schema@.ulda_configure(_lock_timeout, @schema@.ulda_durable());
+  _ignored := pg_advisory_xact_lock_shared(_call);
+
+  IF cardinality(_ids) = 1 THEN
+    UPDATE @schema@.ulda_resources r
+    SET version = r.version + 1,
+      witness = substr(_data, 1, _witness_sizes[1]),
+      payload = substr(_data, 1 + _witness_sizes[1]),
+      written_millis = CASE WHEN r.owner IS NOT NULL THEN _now END,
+      written_minute = CASE WHEN r.owner IS NOT NULL THEN @schema@.ulda_minute(_now) END
+    WHERE r.id = _ids[1] AND r.version = _versions[1] AND r.witness = _expected[1]
+      AND r.owner IS NOT DISTINCT FROM _owners[1] AND octet_length(r.payload) = _old_sizes[1];
+  ELSE
+    -- Rows to be deleted are updated too, so that all locks are taken in the order of their IDs.
+    -- "= ANY" cannot be hashed or merged: the only plan left looks each entry up in turn.
+    UPDATE @schema@.ulda_resources r
+    SET version = r.version + 1,
+      witness = substr(_data, e.start + 1, e.witness_size),
+      payload = substr(_data, e.start + 1 + e.witness_size, greatest(e.payload_size, 0)),
+      written_millis = CASE WHEN r.owner IS NOT NULL THEN _now END,
+      written_minute = CASE WHEN r.owner IS NOT NULL THEN @schema@.ulda_minute(_now) END
+    FROM (SELECT unnest(_ids), unnest(_versions), unnest(_expected), unnest(_owners),
+            unnest(_old_sizes), unnest(_starts), unnest(_witness_sizes), unnest(_payload_sizes)
+          ORDER BY 1)
+      e (id, version, expected, owner, old_size, start, witness_size, payload_size)
+    WHERE r.id = ANY (ARRAY[e.id]) AND r.version = e.version AND r.witness = e.expected
+      AND r.owner IS NOT DISTINCT FROM e.owner AND octet_length(r.payload) = e.old_size;
+  END IF;
+  GET DIAGNOSTICS _applied = ROW_COUNT;
+
+  IF _applied < cardinality(_ids) THEN
+    ROLLBACK;
+    CALL @schema@.ulda_begin(_lock_timeout, 'off');
+    _stale := ARRAY(
+      SELECT e.id FROM unnest(_ids, _versions, _expected, _owners, _old_sizes)
+        e (id, version, expected, owner, old_size)
+      WHERE (SELECT r.version = e.version AND r.witness = e.expected
+               AND r.owner IS NOT DISTINCT FROM e.owner AND octet_length(r.payload) = e.old_size
+             FROM @schema@.ulda_resources r WHERE r.id = e.id) IS NOT TRUE);
+    IF _stale = '{}' THEN
+      RAISE serialization_failure USING MESSAGE = 'a row was skipped that is not stale';
+    END IF;
+    RETURN;
+  END IF;
+
+  IF -1 = ANY (_payload_sizes) THEN
+    DELETE FROM @schema@.ulda_resources r WHERE r.id = ANY (ARRAY(
+      SELECT e.id FROM unnest(_ids, _payload_sizes) e (id, size) WHERE e.size = -1));
+  END IF;
+
+  -- The row locks are held by now, so the log's numbers follow each record's versions.
+  _ignored := @schema@.ulda_announce(
+    _server, _epoch, NULL, _batch_sizes, _ids, _versions, _witness_sizes, _payload_sizes, _data);
+
+  IF cardinality(_charged) > 0 THEN
+    _over_quota := @schema@.ulda_charge(_charged, _records, _bytes, _max_records, _max_bytes);
+    IF _over_quota IS NOT NULL THEN
+      ROLLBACK;
+    END IF;
+  END IF;
+END $ulda$;
+
+-- Running servers of the step before call this. They know no owners and no quotas, so it looks up
+-- what their write does to usage, and charges that with no ceiling.
+CREATE OR REPLACE PROCEDURE @schema@.ulda_apply(
+  _call bigint, _lock_timeout text, _server bigint, _epoch bigint,
+  _batch_sizes integer[], _ids bigint[], _versions bigint[], _expected bytea[],
+  _starts integer[], _witness_sizes integer[], _payload_sizes integer[], _data bytea,
+  INOUT _stale bigint[])
+LANGUAGE plpgsql AS $ulda$
+DECLARE
+  _old record;
+  _over_quota text[];
+BEGIN
+  CALL @schema@.ulda_begin(_lock_timeout, @schema@.ulda_durable());
+  PERFORM pg_advisory_xact_lock_shared(_call);
+  PERFORM FROM @schema@.ulda_resources r WHERE r.id = ANY (_ids) ORDER BY r.id FOR NO KEY UPDATE;
+  SELECT array_agg(r.owner ORDER BY e.n) AS owners,
+    array_agg(octet_length(r.payload)::bigint ORDER BY e.n) AS sizes,
+    array_agg(r.owner) FILTER (WHERE c.charged) AS charged,
+    array_agg(least(e.size, 0)::bigint) FILTER (WHERE c.charged) AS records,
+    array_agg(greatest(e.size, 0)::bigint - octet_length(r.payload))
+      FILTER (WHERE c.charged) AS bytes
+  INTO _old
+  FROM unnest(_ids, _payload_sizes) WITH ORDINALITY e (id, size, n)
+  LEFT JOIN @schema@.ulda_resources r ON r.id = ANY (ARRAY[e.id]),
+  LATERAL (SELECT r.owner IS NOT NULL AND e.size <> octet_length(r.payload)) c (charged);
+  CALL @schema@.ulda_replace(
+    _call, _lock_timeout, _server, _epoch, _batch_sizes,
+    _ids, _versions, _expected, _old.owners, _old.sizes,
+    _starts, _witness_sizes, _payload_sizes, _data,
+    _old.charged, _old.records, _old.bytes, NULL, NULL, _over_quota, _stale);
+END $ulda$;
