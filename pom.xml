@@ -11,10 +11,13 @@
   <description>An embeddable Java server for the ulda:* Socket.IO protocol.</description>
 
   <modules>
+    <module>ulda-bom</module>
     <module>ulda-core</module>
     <module>ulda-jetty</module>
     <module>ulda-testkit</module>
     <module>ulda-postgres</module>
+    <module>ulda-spring-boot-starter</module>
+    <module>ulda-spring-boot-starter/boot-4</module>
     <module>examples/sqlite-storage</module>
     <module>examples/standalone</module>
     <module>examples/embedded-jetty</module>
@@ -28,6 +31,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <jetty.version>12.1.15</jetty.version>
     <slf4j.version>2.0.20</slf4j.version>
+    <spring-boot-3.version>3.5.16</spring-boot-3.version>
+    <spring-boot-4.version>4.2.0</spring-boot-4.version>
     <skipTests>false</skipTests>
     <!-- Tests run on the class path; ModulePathTest covers the other. -->
     <surefire.useModulePath>false</surefire.useModulePath>
@@ -61,6 +66,11 @@
         <artifactId>ulda-postgres</artifactId>
         <version>${project.version}</version>
         <type>test-jar</type>
+      </dependency>
+      <dependency>
+        <groupId>io.github.ulda4j</groupId>
+        <artifactId>ulda-spring-boot-starter</artifactId>
+        <version>${project.version}</version>
       </dependency>
       <dependency>
         <groupId>io.github.ulda4j</groupId>

@@ -12,18 +12,14 @@
   </parent>
 
   <artifactId>ulda-spring-boot</artifactId>
-  <description>A Spring Boot application on Jetty that stores records through its own DataSource.</description>
-
-  <properties>
-    <spring-boot.version>4.2.0</spring-boot.version>
-  </properties>
+  <description>A Spring Boot application that gets its server from the starter.</description>
 
   <dependencyManagement>
     <dependencies>
       <dependency>
         <groupId>org.springframework.boot</groupId>
         <artifactId>spring-boot-dependencies</artifactId>
-        <version>${spring-boot.version}</version>
+        <version>${spring-boot-4.version}</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
@@ -33,11 +29,7 @@
   <dependencies>
     <dependency>
       <groupId>io.github.ulda4j</groupId>
-      <artifactId>ulda-jetty</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.github.ulda4j</groupId>
-      <artifactId>ulda-postgres</artifactId>
+      <artifactId>ulda-spring-boot-starter</artifactId>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -51,11 +43,7 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-jetty</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-jdbc</artifactId>
+      <artifactId>spring-boot-starter-actuator</artifactId>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -84,7 +72,7 @@
       <plugin>
         <groupId>org.springframework.boot</groupId>
         <artifactId>spring-boot-maven-plugin</artifactId>
-        <version>${spring-boot.version}</version>
+        <version>${spring-boot-4.version}</version>
       </plugin>
     </plugins>
   </build>

@@ -1,10 +1,12 @@
 package io.github.ulda4j.testkit;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
 
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -13,7 +15,12 @@ import org.json.JSONArray;
 import org.json.JSONObject;
 import org.jspecify.annotations.Nullable;
 
-/** Converts between the testkit's values and the client library's. Reading is strict. */
+/**
+ * Converts between the testkit's values and the client library's. Reading is strict.
+ *
+ * <p>The testkit calls only what Android's org.json has too, because Spring Boot's test starter may
+ * put that one first on the class path.
+ */
 final class Json {
   private Json() {}
 
@@ -60,10 +67,26 @@ final class Json {
   /** Returns an object that has these keys and no others. */
   static JSONObject object(@Nullable Object value, String... keys) {
     JSONObject object = as(JSONObject.class, value);
-    require(
-        object.keySet().equals(Set.of(keys)),
-        "the keys " + List.of(keys) + ", not " + object.keySet());
+    Set<String> found = keys(object);
+    require(found.equals(Set.of(keys)), "the keys " + List.of(keys) + ", not " + found);
     return object;
+  }
+
+  static Set<String> keys(JSONObject object) {
+    Set<String> keys = new HashSet<>();
+    object.keys().forEachRemaining(keys::add);
+    return keys;
+  }
+
+  /** Returns objects as maps and arrays as lists, which are equal when their members are. */
+  static Object plain(Object value) {
+    if (value instanceof JSONObject object) {
+      return keys(object).stream().collect(toMap(key -> key, key -> plain(object.get(key))));
+    }
+    if (value instanceof JSONArray array) {
+      return IntStream.range(0, array.length()).mapToObj(i -> plain(array.get(i))).toList();
+    }
+    return value;
   }
 
   static List<Object> batch(@Nullable Object value) {

@@ -118,12 +118,12 @@ public final class Reply {
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof Reply reply && body.similar(reply.body);
+    return other instanceof Reply reply && Json.plain(body).equals(Json.plain(reply.body));
   }
 
   @Override
   public int hashCode() {
-    return body.keySet().hashCode();
+    return Json.keys(body).hashCode();
   }
 
   @Override

@@ -1,4 +1,4 @@
-/** A Spring Boot application that mounts the server in its Jetty. */
+/** A Spring Boot application that gets its server from the starter. */
 @NullMarked
 package io.github.ulda4j.examples.spring;
 

@@ -1,0 +1,46 @@
+package io.github.ulda4j.spring.internal;
+
+import io.github.ulda4j.AccessPolicy;
+import io.github.ulda4j.AccessRule;
+import io.github.ulda4j.AuditListener;
+import io.github.ulda4j.Ownership;
+import io.github.ulda4j.ProofVerifier;
+import io.github.ulda4j.ServerObserver;
+import io.github.ulda4j.WitnessVerifier;
+import io.github.ulda4j.jetty.ConnectionPolicy;
+import io.github.ulda4j.jetty.UldaServerBuilder;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.springframework.context.ApplicationContext;
+
+/** Finds the server's plugins among the beans. Several of a kind apply in their {@code @Order}. */
+record Plugins(ApplicationContext beans, UldaProperties properties) {
+  void addTo(UldaServerBuilder builder) {
+    all(ConnectionPolicy.class).reduce(ConnectionPolicy::and).ifPresent(builder::connectionPolicy);
+    Stream.concat(all(AccessPolicy.class), all(AccessRule.class).map(AccessRule::asPolicy))
+        .reduce(AccessPolicy::and)
+        .ifPresent(builder::accessPolicy);
+    all(ProofVerifier.class).reduce(ProofVerifier::and).ifPresent(builder::proofVerifier);
+    all(WitnessVerifier.class).reduce(WitnessVerifier::and).ifPresent(builder::witnessVerifier);
+    all(ServerObserver.class).reduce(ServerObserver::and).ifPresent(builder::observer);
+    beans.getBeanProvider(AuditListener.class).ifAvailable(builder::auditListener);
+    ownership().ifPresent(builder::ownership);
+  }
+
+  private Optional<Ownership> ownership() {
+    Ownership bean = beans.getBeanProvider(Ownership.class).getIfAvailable();
+    if (bean != null || properties.wantsOwnership()) {
+      return Optional.of(properties.applyTo(bean == null ? Ownership.byPrincipalName() : bean));
+    }
+    if (properties.sharing() != null || properties.quota() != null) {
+      throw new SetupException(
+          "ulda.sharing and ulda.quota apply to records that have owners, but ownership is off.",
+          "Set ulda.ownership=true, or remove them.");
+    }
+    return Optional.empty();
+  }
+
+  private <T> Stream<T> all(Class<T> type) {
+    return beans.getBeanProvider(type).orderedStream();
+  }
+}

@@ -1,0 +1,3 @@
+databaseChangeLog:
+  - include:
+      file: db/migration/V1__first.sql
