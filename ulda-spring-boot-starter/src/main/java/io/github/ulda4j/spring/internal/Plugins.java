@@ -16,7 +16,11 @@ import org.springframework.context.ApplicationContext;
 /** Finds the server's plugins among the beans. Several of a kind apply in their {@code @Order}. */
 record Plugins(ApplicationContext beans, UldaProperties properties) {
   void addTo(UldaServerBuilder builder) {
-    all(ConnectionPolicy.class).reduce(ConnectionPolicy::and).ifPresent(builder::connectionPolicy);
+    Stream.concat(
+            Stream.ofNullable(properties.jwt()).map(JwtProperties::toLogin),
+            all(ConnectionPolicy.class))
+        .reduce(ConnectionPolicy::and)
+        .ifPresent(builder::connectionPolicy);
     Stream.concat(all(AccessPolicy.class), all(AccessRule.class).map(AccessRule::asPolicy))
         .reduce(AccessPolicy::and)
         .ifPresent(builder::accessPolicy);

@@ -38,7 +38,8 @@ record UldaProperties(
     @DefaultValue Postgres postgres,
     @Nullable Boolean ownership,
     @Nullable Sharing sharing,
-    @Nullable OwnerQuota quota) {
+    @Nullable OwnerQuota quota,
+    @Nullable JwtProperties jwt) {
 
   record Postgres(
       @Nullable String url,
@@ -68,7 +69,7 @@ record UldaProperties(
   }
 
   boolean wantsOwnership() {
-    return Boolean.TRUE.equals(ownership);
+    return Objects.requireNonNullElse(ownership, jwt != null);
   }
 
   void applyTo(UldaServerBuilder builder) {
