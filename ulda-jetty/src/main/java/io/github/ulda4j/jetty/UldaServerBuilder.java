@@ -117,7 +117,8 @@ public final class UldaServerBuilder {
 
   /**
    * Gives each new record an owner, and keeps others away from it. By default records have none.
-   * The server fails to start on storage that cannot keep owners.
+   * The server fails to start on storage that cannot keep owners, and without this on storage that
+   * holds owned records.
    */
   public UldaServerBuilder ownership(Ownership ownership) {
     this.ownership = only("ownership", this.ownership, ownership);

@@ -2,10 +2,12 @@ package io.github.ulda4j.internal.pipeline;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.Quota;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.Reply;
+import io.github.ulda4j.internal.stages.publish.Sightings;
 import io.github.ulda4j.internal.stages.queue.SessionQueue;
 import io.github.ulda4j.storage.NewResource;
 import java.util.ArrayList;
@@ -23,6 +25,11 @@ import org.jspecify.annotations.Nullable;
 final class CreateOperation extends WriteOperation {
   private final SessionQueue.Place toReveal;
   private final SessionQueue.Place toAnswer;
+
+  /** With ownership, what others change from the storage call until the resources are guarded. */
+  private @Nullable Sightings sightings;
+
+  private boolean overtaken;
 
   CreateOperation(Request request, List<Entry> entries) {
     super(request, entries);
@@ -62,6 +69,7 @@ final class CreateOperation extends WriteOperation {
     for (Entry entry : entries) {
       batch.add(new NewResource(entry.witness(), requireNonNull(entry.payload()), owner, quota));
     }
+    sightings = owner == null ? null : context.order.sightings();
     context.storage.create(
         batch, bytes, created -> resume(() -> stored(created)), this::writeFailed);
   }
@@ -82,13 +90,27 @@ final class CreateOperation extends WriteOperation {
           toReveal.leave();
           committed(() -> announce(created));
         };
-    takeTurnOn(created, () -> claimOrder(created).found(new long[created.length], tellHost));
+    takeTurnOn(
+        created,
+        () -> {
+          checkSightings(created);
+          claimOrder(created).found(new long[created.length], tellHost);
+        });
+  }
+
+  private void checkSightings(long[] created) {
+    overtaken |= sightings != null && sightings.includeAny(created);
+    sightings = null;
   }
 
   private void announce(long[] created) {
+    checkSightings(created);
     for (long id : created) {
       subscribe(id, 0);
     }
     succeed(new Reply.Created(created));
+    if (overtaken) {
+      session.closeAfterOutput(CloseReason.MISSED_CHANGE);
+    }
   }
 }

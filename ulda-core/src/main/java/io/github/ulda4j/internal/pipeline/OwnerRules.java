@@ -21,19 +21,25 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** What {@link Ownership} lets a session see and write. Without it, everything. */
+/** What {@link Ownership} lets a session see and write. Without it, all that has no owner. */
 final class OwnerRules {
   private final PipelineLock lock;
   private final Executor plugins;
   private final @Nullable Ownership ownership;
   private final boolean policyNeedsLookup;
+  private final Sharing sharing;
 
   OwnerRules(Settings settings, PipelineLock lock, Executor plugins) {
     AccessPolicy policy = settings.accessPolicy();
     this.lock = lock;
     this.plugins = plugins;
     this.ownership = settings.ownership();
+    this.sharing = ownership == null ? Sharing.NONE : ownership.sharing();
     this.policyNeedsLookup = policy != null && (ownership != null || policy.needsStoredRecords());
+  }
+
+  boolean isOn() {
+    return ownership != null;
   }
 
   /** Whether the resources must be looked up before the host's policy is asked. */
@@ -43,16 +49,16 @@ final class OwnerRules {
 
   /** Whether they must be looked up before they are read, so that not even a size is revealed. */
   boolean readNeedsLookup() {
-    return policyNeedsLookup || is(Sharing.NONE);
+    return policyNeedsLookup || (isOn() && sharing == Sharing.NONE);
   }
 
   boolean hasQuotas() {
     return ownership != null && !ownership.fixedQuota().equals(Optional.of(Quota.UNLIMITED));
   }
 
-  /** Whether the policy alone decides about a stranger's resource. */
+  /** Whether it is for the policy to say if a stranger may know of a resource. */
   boolean leavesStrangersToPolicy() {
-    return is(Sharing.BY_POLICY);
+    return policyNeedsLookup && sharing != Sharing.NONE;
   }
 
   /** Whether storage has left out the owner, so that the resource might be anyone's. */
@@ -62,11 +68,18 @@ final class OwnerRules {
 
   /** Returns null for a resource that is hidden from the session, as for an absent one. */
   @Nullable StoredWitness asSeenBy(Session session, @Nullable StoredWitness stored) {
-    return stored != null && is(Sharing.NONE) && isStranger(session, stored) ? null : stored;
+    return stored != null && hides(stored.owner(), session) ? null : stored;
+  }
+
+  /** Whether that owner's resources look absent to the session. */
+  boolean hides(@Nullable String owner, Session session) {
+    return sharing == Sharing.NONE && isStranger(session, owner);
   }
 
   boolean mayWrite(Session session, StoredWitness stored) {
-    return !((is(Sharing.NONE) || is(Sharing.READ)) && isStranger(session, stored));
+    return sharing == Sharing.WRITE
+        || sharing == Sharing.BY_POLICY
+        || !isStranger(session, stored.owner());
   }
 
   /** Returns the owner of the session's new resources. */
@@ -103,12 +116,7 @@ final class OwnerRules {
         onFailure);
   }
 
-  static boolean isStranger(Session session, StoredWitness stored) {
-    String owner = stored.owner();
+  static boolean isStranger(Session session, @Nullable String owner) {
     return owner != null && !owner.equals(session.owner());
-  }
-
-  private boolean is(Sharing sharing) {
-    return ownership != null && ownership.sharing() == sharing;
   }
 }

@@ -133,6 +133,9 @@ abstract class ReadOperation extends Operation {
         judge();
         return;
       }
+      if (row != null && context.owners.hides(row.owner(), session)) {
+        throw Refusal.of(ErrorCode.NOT_FOUND);
+      }
       if (row != null) {
         resources.add(row);
         versions[at] = row.version();

@@ -16,6 +16,7 @@ import io.github.ulda4j.internal.session.Sessions;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.internal.stages.transfer.Upload;
 import io.github.ulda4j.storage.ChangeFeed;
+import io.github.ulda4j.storage.OwnershipStorage;
 import io.github.ulda4j.storage.StorageAdapter;
 import java.security.Principal;
 import java.util.List;
@@ -57,6 +58,17 @@ public final class Router {
     sessions =
         new Sessions(lock, settings, context.budgets, context.diagnostics, new SessionListener());
     context.audit.whenIdle(this::completeShutdown);
+  }
+
+  /**
+   * Refuses to serve without ownership if resources have owners, who would lose them. This blocks.
+   */
+  public void checkOwners() throws Exception {
+    OwnershipStorage owned = adapter.ownership().orElse(null);
+    if (!context.owners.isOn() && owned != null && !owned.listUsage(null, 1).isEmpty()) {
+      throw new IllegalStateException(
+          "the storage holds records that have an owner, so the server needs ownership and a login");
+    }
   }
 
   /** Opens the storage's change feed, if it has one. This blocks; the caller closes the feed. */

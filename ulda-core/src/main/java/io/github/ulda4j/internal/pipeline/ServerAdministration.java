@@ -39,6 +39,7 @@ public final class ServerAdministration extends Administration {
         ids,
         () -> super.commit(batches),
         applied -> {
+          context.order.sighted(ids);
           for (int i = 0; i < applied.length; i++) {
             if (applied[i]) {
               context.publisher.publish(

@@ -1,10 +1,12 @@
 package io.github.ulda4j.internal.pipeline;
 
+import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Quota;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.Reply;
+import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.internal.stages.publish.ChangeOrder;
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.Metadata;
@@ -19,6 +21,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** An update or a mixed delete: look up the stored witnesses, verify, compare-and-set, announce. */
 final class UpdateOperation extends WriteOperation {
@@ -57,7 +60,10 @@ final class UpdateOperation extends WriteOperation {
       startRound();
     } else {
       found = Collections.unmodifiableList(stored);
-      findQuotas(this::growingOwners, this::verify);
+      context.owners.findQuotas(
+          this::growingOwners,
+          quotas -> resume(() -> verify(quotas)),
+          failure -> resume(this::startRound));
     }
   }
 
@@ -145,11 +151,23 @@ final class UpdateOperation extends WriteOperation {
     claim.found(versions, () -> committed(this::announce));
   }
 
+  /** A new owner can write before this server has heard that the resource changed hands. */
+  private void dropStrangers(long id, @Nullable String owner) {
+    if (owner != null) {
+      for (Session watcher : context.subscriptions.watchers(id)) {
+        if (context.owners.hides(owner, watcher)) {
+          watcher.closeAfterOutput(CloseReason.REVOKED);
+        }
+      }
+    }
+  }
+
   private void announce() {
     List<Change> commit = new ArrayList<>(ids.length);
     for (int i = 0; i < ids.length; i++) {
       Entry entry = entries.get(i);
       byte[] payload = entry.payload();
+      dropStrangers(entry.id(), stored.get(i).owner());
       long version = stored.get(i).version() + 1;
       if (payload == null) {
         commit.add(new Change.Deleted(entry.id(), version));

@@ -2,6 +2,7 @@ package io.github.ulda4j.internal.pipeline;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.ulda4j.Access;
 import io.github.ulda4j.Action;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Quota;
@@ -61,7 +62,7 @@ final class UploadCheck extends Operation {
         step instanceof Command.Part part
             ? List.of(part.piece())
             : ((Command.Append) step).entries();
-    return entries.stream().allMatch(entry -> entry.suits(upload.action()))
+    return upload.canTake(entries)
         ? new UploadCheck(request, step, upload, entries, perform)
         : null;
   }
@@ -94,7 +95,7 @@ final class UploadCheck extends Operation {
     boolean byPolicy = context.owners.leavesStrangersToPolicy();
     for (int i = 0; i < ids.length; i++) {
       StoredWitness stored = found.get(i);
-      if (byPolicy && (stored == null || OwnerRules.isStranger(session, stored))) {
+      if (byPolicy && (stored == null || OwnerRules.isStranger(session, stored.owner()))) {
         // Any answer now would tell what the policy may want to hide.
         continue;
       }
@@ -111,12 +112,16 @@ final class UploadCheck extends Operation {
   }
 
   private void count(String owner, Entry entry, long replaced) {
-    long size = step instanceof Command.Part part ? part.total() : entry.size();
     // The cap keeps the sum from overflowing; no upload can be that large.
-    requireNonNull(upload).usageOf(owner).add(Math.min(size, Integer.MAX_VALUE), replaced);
+    requireNonNull(upload).usageOf(owner).add(Math.min(size(entry), Integer.MAX_VALUE), replaced);
+  }
+
+  private long size(Entry entry) {
+    return step instanceof Command.Part part ? part.total() : entry.size();
   }
 
   private void findUsage() throws Refusal {
+    owners.removeIf(owner -> upload != null && !upload.usageOf(owner).grows());
     if (owners.isEmpty()) {
       pass();
       return;
@@ -157,8 +162,16 @@ final class UploadCheck extends Operation {
 
   @Override
   void refuse(Refusal refusal) {
+    if (!entries.isEmpty()) {
+      request.auditAs(() -> access(this::describe));
+    }
     spoilUpload();
     super.refuse(refusal);
+  }
+
+  private Access.Entry describe(int index) {
+    Entry entry = entries.get(index);
+    return describe(index, entry.action(), entry.id(), size(entry));
   }
 
   /** A refused step takes its upload with it. */

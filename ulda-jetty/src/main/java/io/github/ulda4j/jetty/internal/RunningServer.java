@@ -73,6 +73,7 @@ final class RunningServer {
     StorageAdapter storage = requireNonNull(configuration.storage().call(), "storage");
     RunningServer server = new RunningServer(configuration, storage, webSockets);
     try {
+      server.router.checkOwners();
       server.feed = server.router.follow(storage).orElse(null);
     } catch (Exception failure) {
       server.stop();

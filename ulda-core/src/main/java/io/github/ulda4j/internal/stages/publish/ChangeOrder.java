@@ -45,6 +45,7 @@ public final class ChangeOrder implements ChangeFeed.Listener {
   private final Map<Long, Claim> claims = new HashMap<>();
   private final Map<Long, Deque<Queued>> remotes = new HashMap<>();
   private @Nullable ChangeFeed feed;
+  private Sightings sightings = new Sightings();
   private volatile Consumer<String> onRevoked = principalName -> {};
 
   /** How often the feed has been lost. */
@@ -81,6 +82,18 @@ public final class ChangeOrder implements ChangeFeed.Listener {
     return claim;
   }
 
+  /** Returns what others change from now on. */
+  public Sightings sightings() {
+    assert lock.isHeld();
+    return sightings;
+  }
+
+  /** Notes that someone other than this server's clients has changed these resources. */
+  public void sighted(long[] ids) {
+    assert lock.isHeld();
+    sightings = sightings.add(ids);
+  }
+
   /** Returns the batch in a form that {@link #isOwn} recognises. */
   public List<Mutation> markOwn(List<Mutation> batch) {
     return new OwnBatch(this, batch);
@@ -93,23 +106,36 @@ public final class ChangeOrder implements ChangeFeed.Listener {
 
   @Override
   public long[] watched(long[] ids) {
-    return lock.call(() -> Arrays.stream(ids).filter(this::matters).toArray());
+    return lock.call(
+        () -> {
+          sighted(ids.clone());
+          return Arrays.stream(ids).filter(this::matters).toArray();
+        });
   }
 
   @Override
   public void committed(List<Change> batch) {
-    lock.run(() -> enqueue(batch.stream().filter(c -> matters(c.id()) && !isRepeat(c)).toList()));
+    lock.run(
+        () -> {
+          sighted(batch.stream().mapToLong(Change::id).toArray());
+          enqueue(batch.stream().filter(c -> matters(c.id()) && !isRepeat(c)).toList());
+        });
   }
 
   @Override
   public void lost() {
-    lock.run(this::reset);
+    lock.run(
+        () -> {
+          sightings = sightings.addUnknown();
+          reset();
+        });
   }
 
   @Override
   public void reassigned(long[] ids) {
     lock.run(
         () -> {
+          sighted(ids.clone());
           for (long id : ids) {
             subscriptions.disconnectWatchers(id, CloseReason.REVOKED);
             Claim claim = claims.get(id);

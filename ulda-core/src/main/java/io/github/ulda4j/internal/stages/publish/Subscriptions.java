@@ -8,6 +8,7 @@ import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.session.Session;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -84,6 +85,12 @@ public final class Subscriptions {
       }
     }
     budget.charge(-watchlist.size);
+  }
+
+  /** Returns a resource's watchers, for use within this step. */
+  public Collection<Session> watchers(long id) {
+    Topic topic = topic(id);
+    return topic == null ? List.of() : topic.watchers();
   }
 
   /** Disconnects a resource's watchers, who would otherwise be stale, so that they read again. */

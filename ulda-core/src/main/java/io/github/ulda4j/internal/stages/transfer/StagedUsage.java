@@ -17,6 +17,11 @@ public final class StagedUsage {
     replacedBytes += replaced;
   }
 
+  /** Whether it is larger than what it replaces. If not, it fits any quota. */
+  public boolean grows() {
+    return stagedBytes > replacedBytes;
+  }
+
   /**
    * {@code mayFreeMore} says that later steps could still shrink or delete the owner's resources.
    */

@@ -102,11 +102,18 @@ public final class Upload {
     return () -> target.copy(requireNonNull(part.piece().payload()));
   }
 
+  /** Whether these entries, whose IDs differ, can come next. */
+  public boolean canTake(List<Entry> more) {
+    return partial == null
+        && more.size() <= remaining()
+        && more.stream().allMatch(entry -> entry.suits(action) && !ids.contains(entry.id()));
+  }
+
   /** Refuses entries that cannot come next, and notes their IDs. */
   void checkShape(List<Entry> more) throws Refusal {
-    requireValid(partial == null && more.size() <= count - entries.size());
+    requireValid(canTake(more));
     for (Entry entry : more) {
-      requireValid(entry.suits(action) && (entry.id() == Entry.NEW || ids.add(entry.id())));
+      requireValid(entry.id() == Entry.NEW || ids.add(entry.id()));
     }
   }
 

@@ -26,7 +26,7 @@ import org.eclipse.jetty.ee10.servlet.ServletContextHandler;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-class OwnershipTest {
+class LifecycleTest {
   @RegisterExtension final Host host = new Host();
   private final AtomicInteger closings = new AtomicInteger();
 
