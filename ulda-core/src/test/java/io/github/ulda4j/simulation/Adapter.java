@@ -6,6 +6,7 @@ import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.GroupCommitStorage;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
+import io.github.ulda4j.storage.OwnershipStorage;
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.storage.StorageAdapter;
@@ -45,7 +46,13 @@ class Adapter implements StorageAdapter {
     List<Resource> rows =
         lookUp(
             ids,
-            v -> new Resource(v.id(), v.witness().bytes(), v.payload(), database.storedNumber(v)));
+            v ->
+                new Resource(
+                    v.id(),
+                    v.witness().bytes(),
+                    v.payload(),
+                    database.storedNumber(v),
+                    database.owners.of(v.id())));
     long[] sizes =
         rows.stream()
             .mapToLong(row -> row == null ? ReadResult.Sizes.ABSENT : row.payload().length)
@@ -60,20 +67,18 @@ class Adapter implements StorageAdapter {
   @Override
   public List<StoredWitness> readWitnesses(long[] ids) {
     List<StoredWitness> found =
-        lookUp(ids, v -> new StoredWitness(v.witness().bytes(), database.storedNumber(v)));
+        lookUp(
+            ids,
+            v ->
+                new StoredWitness(
+                    v.witness().bytes(), database.storedNumber(v), database.owners.metadata(v)));
     lookedUp.addAll(found);
     return found;
   }
 
   private <T> List<T> lookUp(long[] ids, Function<Version, T> toRow) {
-    server.threads.checkOn(Threads.Kind.STORAGE);
-    world.check(
-        ids.length > 0 && Arrays.stream(ids).distinct().count() == ids.length,
-        Rule.STORAGE_IS_CALLED_AS_AGREED,
-        server);
-    if (world.strikes(Fault.READ_FAILS)) {
-      server.arrivals.excuse(ids, ErrorCode.STORAGE_ERROR);
-      throw world.dice.oneIn(2) ? new Injected() : StorageException.unavailable("injected");
+    if (!server.isAdministered) {
+      beginLookup(ids);
     }
     List<T> rows = new ArrayList<>();
     for (long id : ids) {
@@ -84,10 +89,22 @@ class Adapter implements StorageAdapter {
     return rows;
   }
 
+  private void beginLookup(long[] ids) {
+    server.threads.checkOn(Threads.Kind.STORAGE);
+    world.check(
+        ids.length > 0 && Arrays.stream(ids).distinct().count() == ids.length,
+        Rule.STORAGE_IS_CALLED_AS_AGREED,
+        server);
+    if (world.strikes(Fault.READ_FAILS)) {
+      server.arrivals.excuse(ids, ErrorCode.STORAGE_ERROR);
+      throw world.dice.oneIn(2) ? new Injected() : StorageException.unavailable("injected");
+    }
+  }
+
   @Override
   public long[] create(List<NewResource> batch) {
     List<Op> ops = server.arrivals.creatorsOf(batch);
-    write(ops, () -> ops.forEach(database::create));
+    write(ops, () -> database.create(ops, batch));
     return ops.stream().flatMap(op -> op.written.stream()).mapToLong(Version::id).toArray();
   }
 
@@ -97,13 +114,17 @@ class Adapter implements StorageAdapter {
   }
 
   public boolean[] applyGroup(List<List<Mutation>> batches) {
+    if (server.isAdministered) {
+      return database.compareAndSet(batches.stream().map(Op::erasure).toList(), batches);
+    }
     List<Op> ops = batches.stream().map(server.arrivals::authorOf).toList();
     boolean[] applied = new boolean[ops.size()];
     write(
         ops,
         () -> {
+          boolean[] outcomes = database.compareAndSet(ops, batches);
           for (int i = 0; i < applied.length; i++) {
-            applied[i] = database.compareAndSet(ops.get(i), batches.get(i));
+            applied[i] = outcomes[i];
             if (!lookedUp.contains(batches.get(i).get(0).expected())) {
               world.note(
                   applied[i]
@@ -148,14 +169,26 @@ class Adapter implements StorageAdapter {
       world.within(20, () -> commitLate(ops, commit));
       throw unknownOutcome(ops);
     }
-    commit.run();
+    try {
+      commit.run();
+    } catch (StorageException overQuota) {
+      world.note(Milestone.WRITE_OVER_QUOTA);
+      if (alone) {
+        ops.get(0).excuses.add(ErrorCode.TOO_LARGE);
+      }
+      throw overQuota;
+    }
     if (world.strikes(Fault.WRITE_FAILS_AFTER_COMMIT)) {
       throw unknownOutcome(ops);
     }
   }
 
   private void commitLate(List<Op> ops, Runnable commit) {
-    commit.run();
+    try {
+      commit.run();
+    } catch (StorageException overQuota) {
+      world.note(Milestone.WRITE_OVER_QUOTA);
+    }
     ops.stream()
         .filter(op -> op.written != null)
         .forEach(op -> world.note(Milestone.COMMITTED_LATE));
@@ -174,6 +207,11 @@ class Adapter implements StorageAdapter {
   @Override
   public int maxConcurrency() {
     return world.scenario.storageConcurrency;
+  }
+
+  @Override
+  public Optional<OwnershipStorage> ownership() {
+    return world.scenario.hasOwners() ? Optional.of(new OwnedStorage(database)) : Optional.empty();
   }
 
   @Override

@@ -30,7 +30,7 @@ final class Arrivals {
   /** Lets the commands that wait on these records, or on new ones, be refused with that code. */
   void excuse(long[] ids, ErrorCode code) {
     for (Op op : ops) {
-      if (ids[0] == Entry.NEW ? op.isCreate() : op.touchesAny(ids)) {
+      if (ids[0] == Entry.NEW ? op.isCreate() : op.namesAny(ids)) {
         op.excuses.add(code);
       }
     }

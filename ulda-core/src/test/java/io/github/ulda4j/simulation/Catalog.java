@@ -30,7 +30,11 @@ final class Catalog {
     this.dice = world.dice;
     this.database = database;
     while (ids.size() < world.scenario.records) {
-      ids.add(database.insert(firstWitness(), payload(true), null).id());
+      Version first = database.insert(firstWitness(), payload(true), null);
+      ids.add(first.id());
+      if (world.scenario.hasOwners() && dice.oneIn(world.scenario.wideWrites ? 100 : 2)) {
+        database.owners.assign(first, dice.pick(Owners.NAMES));
+      }
     }
   }
 

@@ -22,6 +22,9 @@ final class Connection implements Peer, Principal {
   final Transfers transfers;
   final boolean acceptsParts;
 
+  /** Null in a run without ownership. */
+  final String owner;
+
   private final World world;
   private final int number;
   private final Runnable wakeClient;
@@ -45,6 +48,7 @@ final class Connection implements Peer, Principal {
     this.wakeClient = wakeClient;
     number = world.nextNumber();
     acceptsParts = world.dice.oneIn(2);
+    owner = world.scenario.hasOwners() ? world.dice.pick(Owners.NAMES) : null;
     view = new View(this);
     transfers = new Transfers(world);
     replies = new Replies(this);
@@ -62,7 +66,7 @@ final class Connection implements Peer, Principal {
           connection);
       return null;
     }
-    connection.session.admit(connection, null, connection.acceptsParts);
+    connection.session.admit(connection, connection.owner, connection.acceptsParts);
     server.connections.add(connection);
     server.world.trace(connection, "opens on", server);
     return connection;
@@ -71,6 +75,10 @@ final class Connection implements Peer, Principal {
   /** Whether the server can still queue messages for it. */
   boolean isOpen() {
     return !gone && !session.isClosing();
+  }
+
+  boolean isStrangerTo(String recordOwner) {
+    return recordOwner != null && !recordOwner.equals(owner);
   }
 
   boolean isGone() {

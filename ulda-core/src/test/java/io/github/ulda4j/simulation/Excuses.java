@@ -2,6 +2,7 @@ package io.github.ulda4j.simulation;
 
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.Sharing;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.protocol.Command;
 import java.util.Arrays;
@@ -15,23 +16,51 @@ record Excuses(Op op) {
   private static final int ROUNDS = 4;
 
   boolean cover(ErrorCode code) {
-    return op.mustGet == code
-        || op.excuses.contains(code)
+    Owners owners = database().owners;
+    return code == ErrorCode.NOT_FOUND && !isExcused(code)
+        ? Arrays.stream(op.namedIds()).anyMatch(id -> database().current(id) == null)
+            || (owners.hidesRecords() && owners.mayHaveMetStranger(op))
+        : coverIfAbsent(code) || followsFromRecords(code);
+  }
+
+  /** Whether the command could have been refused like this had one of its records been absent. */
+  boolean coverIfAbsent(ErrorCode code) {
+    return isExcused(code)
         || switch (code) {
-          case NOT_FOUND -> Arrays.stream(op.ids).anyMatch(id -> database().current(id) == null);
-          case CONFLICT ->
-              op.racesLost >= ROUNDS
-                  || mayHaveMet((candidate, stored) -> !candidate.continues(stored));
-          case INVALID_WITNESS ->
-              mayHaveMet((candidate, stored) -> candidate.chain() < 0 || stored.chain() < 0);
-          case TOO_LARGE -> meetsTightLimit() || mayBeUndeliverable() || mayHaveOutgrownPacket();
+          case NOT_FOUND -> true;
+          case TOO_LARGE -> meetsTightLimit() || mayBeUndeliverable();
           case NOT_READY ->
-              op.ids.length > 0
+              op.namedIds().length > 0
                       && scenario().isShort(Timeout.READ_WAIT)
                       && scenario().isTight(Limit.READ_BYTES)
                   || op.isFirstFragment() && scenario().isTight(Limit.PINNED_BYTES);
-          case INVALID_REQUEST, INVALID_PROOF, STORAGE_ERROR -> false;
+          default -> false;
         };
+  }
+
+  private boolean isExcused(ErrorCode code) {
+    return op.mustGet == code || op.excuses.contains(code);
+  }
+
+  private boolean followsFromRecords(ErrorCode code) {
+    return switch (code) {
+      case CONFLICT ->
+          op.racesLost >= ROUNDS
+              || (op.racesLost > 0 && database().owners.changedHands(op))
+              || mayHaveMet((candidate, stored) -> !candidate.continues(stored));
+      case INVALID_WITNESS ->
+          mayHaveMet((candidate, stored) -> candidate.chain() < 0 || stored.chain() < 0);
+      case TOO_LARGE -> mayHaveOutgrownPacket() || isJudgedByQuota();
+      case INVALID_PROOF ->
+          scenario().sharing == Sharing.READ
+              && (op.isWrite() || op.isUploadStep())
+              && database().owners.mayHaveMetStranger(op);
+      default -> false;
+    };
+  }
+
+  private boolean isJudgedByQuota() {
+    return op.isUploadStep() && scenario().hasQuota();
   }
 
   private boolean mayHaveMet(BiPredicate<Witness, Witness> candidateAndStored) {
@@ -47,6 +76,10 @@ record Excuses(Op op) {
 
   private boolean meetsTightLimit() {
     Scenario scenario = scenario();
+    if (isJudgedByQuota()
+        && scenario.isTight(Limit.PENDING_COMMANDS, Limit.INGRESS_BYTES, Limit.QUEUE_SLOTS)) {
+      return true;
+    }
     if (op.isWrite() || op.ids.length > 0) {
       return scenario.isTight(
               Limit.PENDING_COMMANDS,

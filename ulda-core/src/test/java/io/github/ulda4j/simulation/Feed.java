@@ -90,13 +90,21 @@ final class Feed implements ChangeFeed {
       endPoll();
       return;
     }
-    List<Version> batch =
-        slice.get(index).written.stream().filter(v -> watched.contains(v.id())).toList();
+    Op op = slice.get(index);
+    if (op.isWrite()) {
+      reportCommit(op.written.stream().filter(v -> watched.contains(v.id())).toList());
+    } else {
+      world.trace(server, "is told of the assignment of", Arrays.toString(op.ids));
+      listener.reassigned(op.ids);
+    }
+    later(() -> report(slice, index + 1, watched));
+  }
+
+  private void reportCommit(List<Version> batch) {
     if (!batch.isEmpty()) {
       world.trace(server, "is fed", batch);
       listener.committed(batch.stream().map(Version::toChange).toList());
     }
-    later(() -> report(slice, index + 1, watched));
   }
 
   private void reportLoss() {

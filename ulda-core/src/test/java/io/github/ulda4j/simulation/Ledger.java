@@ -51,14 +51,20 @@ final class Ledger {
   }
 
   void reportedCommitted(Access access) {
-    List<Access.Entry> asPermitted = new ArrayList<>();
     for (Access.Entry entry : access.entries()) {
       world.check(entry.id() != Entry.NEW, Rule.POLICY_HEARS_EACH_OUTCOME_ONCE, access);
+    }
+    post(access, account -> account.committed++);
+  }
+
+  /** Leaves out what the server adds to a request: new IDs, owners and what is stored. */
+  private static Access asSent(Access access) {
+    List<Access.Entry> asPermitted = new ArrayList<>();
+    for (Access.Entry entry : access.entries()) {
       long id = entry.action() == Action.CREATE ? Entry.NEW : entry.id();
       asPermitted.add(new RequestedAccess.Item(entry.action(), id, entry.size()));
     }
-    post(
-        new RequestedAccess(access.principal(), null, asPermitted), account -> account.committed++);
+    return new RequestedAccess(access.principal(), null, asPermitted);
   }
 
   void reportedFailed(Access access, boolean maybeWritten) {
@@ -92,7 +98,7 @@ final class Ledger {
   }
 
   private void post(Access access, Consumer<Account> posting) {
-    Account account = accounts.computeIfAbsent(access, a -> new Account());
+    Account account = accounts.computeIfAbsent(asSent(access), a -> new Account());
     posting.accept(account);
     world.check(account.isPossible(), Rule.POLICY_HEARS_EACH_OUTCOME_ONCE, access);
   }

@@ -1,9 +1,11 @@
 package io.github.ulda4j.simulation;
 
+import io.github.ulda4j.Action;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.Reply;
+import io.github.ulda4j.storage.Mutation;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
@@ -61,6 +63,21 @@ final class Op {
     }
   }
 
+  /**
+   * An administrator's assignment, as a feed carries it. It has no connection and writes nothing.
+   */
+  static Op assignment(long[] ids) {
+    return new Op(new Command.Read(ids));
+  }
+
+  /** An administrator's deletion, which has no connection and needs no witness. */
+  static Op erasure(List<Mutation> batch) {
+    List<Item> items =
+        batch.stream().map(row -> new Item(row.id(), Witness.MALFORMED, null)).toList();
+    return new Op(
+        new Command.Write(Action.DELETE, items.stream().map(Item::entry).toList()), items);
+  }
+
   /** Marks a command that is wrong whatever the state of the server. */
   Op invalid() {
     mustGet = ErrorCode.INVALID_REQUEST;
@@ -73,7 +90,27 @@ final class Op {
   }
 
   Server server() {
-    return connection.server;
+    return connection == null ? null : connection.server;
+  }
+
+  /** The records that the server may look up for it. With a quota, an upload's steps have some. */
+  long[] namedIds() {
+    if (!server().world.scenario.hasQuota()) {
+      return ids;
+    } else if (command instanceof Command.Append append) {
+      return append.entries().stream().mapToLong(Entry::id).filter(id -> id != Entry.NEW).toArray();
+    }
+    return command instanceof Command.Part part
+            && part.offset() == 0
+            && part.piece().id() != Entry.NEW
+        ? new long[] {part.piece().id()}
+        : ids;
+  }
+
+  boolean isUploadStep() {
+    return command instanceof Command.Begin
+        || command instanceof Command.Append
+        || command instanceof Command.Part;
   }
 
   boolean isWrite() {
@@ -94,6 +131,14 @@ final class Op {
   }
 
   boolean touchesAny(long[] others) {
+    return overlap(ids, others);
+  }
+
+  boolean namesAny(long[] others) {
+    return overlap(namedIds(), others);
+  }
+
+  private static boolean overlap(long[] ids, long[] others) {
     for (long id : ids) {
       for (long other : others) {
         if (id == other) {

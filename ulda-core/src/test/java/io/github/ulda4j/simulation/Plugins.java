@@ -5,7 +5,9 @@ import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.Action;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.Ownership;
 import io.github.ulda4j.ProofVerifier;
+import io.github.ulda4j.Quota;
 import io.github.ulda4j.ServerObserver;
 import io.github.ulda4j.WitnessVerifier;
 import io.github.ulda4j.internal.settings.Settings;
@@ -31,8 +33,23 @@ final class Plugins implements AccessPolicy, ProofVerifier, WitnessVerifier, Ser
         dice.oneIn(4) ? plugins : null,
         server.ledger.isKept ? plugins : null,
         dice.oneIn(8) ? null : plugins,
-        null,
-        null);
+        plugins.ownership(),
+        dice.oneIn(3) ? event -> plugins.run(() -> {}) : null);
+  }
+
+  private Ownership ownership() {
+    if (!world.scenario.hasOwners()) {
+      return null;
+    }
+    Ownership shared = Ownership.byPrincipalName().withSharing(world.scenario.sharing);
+    return world.scenario.hasQuota() && world.dice.oneIn(2)
+        ? shared.withQuotas(this::quotaOf)
+        : shared.withQuota(world.scenario.quota);
+  }
+
+  private Quota quotaOf(String owner) {
+    server.threads.checkOn(Threads.Kind.PLUGIN);
+    return world.scenario.quota;
   }
 
   @Override

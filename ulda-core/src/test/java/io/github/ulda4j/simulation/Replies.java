@@ -41,6 +41,12 @@ final class Replies {
     world.trace(op, "is answered", code == null ? "ok" : code);
     world.check(!op.unanswerable, Rule.UNKNOWN_OUTCOMES_ARE_FINAL, op);
     world.check(op.mustGet == null || op.mustGet == code, Rule.BAD_COMMANDS_ARE_REFUSED, op);
+    boolean isLaterFragment = op.command instanceof Command.ReadFragment && !op.isFirstFragment();
+    if (!isLaterFragment && database.owners.alwaysHid(op)) {
+      world.note(Milestone.STRANGER_TURNED_AWAY);
+      world.check(
+          code != null && new Excuses(op).coverIfAbsent(code), Rule.A_STRANGER_LEARNS_NOTHING, op);
+    }
     if (code != null) {
       world.coverage.count(code);
       world.check(op.written == null, Rule.REFUSALS_HAVE_NO_EFFECT, op);

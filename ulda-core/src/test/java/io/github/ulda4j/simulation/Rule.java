@@ -40,6 +40,14 @@ enum Rule {
   DISCONNECTS_ARE_JUSTIFIED,
   /** Each permitted write is followed by one truthful report to the policy, before its ACK. */
   POLICY_HEARS_EACH_OUTCOME_ONCE,
+  /** Each owner's usage equals the sum of its records after every commit. */
+  USAGE_IS_THE_SUM_OF_THE_ROWS,
+  /** No client's write takes an owner's usage past its quota, or further past it. */
+  USAGE_NEVER_GROWS_PAST_THE_QUOTA,
+  /** A new record is its creator's, and only its owner writes it unless it is shared for that. */
+  ONLY_THE_ENTITLED_WRITE,
+  /** A hidden record gives only the answers that an absent one could, and no notification. */
+  A_STRANGER_LEARNS_NOTHING,
   /** No host code runs under the lock, and code that may block runs on a thread meant for it. */
   PLUGINS_RUN_WITHOUT_THE_LOCK,
   /** Storage calls are not empty, repeat no ID and keep to the adapter's concurrency. */

@@ -3,6 +3,8 @@ package io.github.ulda4j.simulation;
 import static java.util.Map.entry;
 
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.Quota;
+import io.github.ulda4j.Sharing;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.internal.settings.LimitDependency;
@@ -57,6 +59,14 @@ final class Scenario {
   /** Whether some staged writes have more records than a command can carry. */
   final boolean wideWrites;
 
+  /** Null in a run without ownership. */
+  final Sharing sharing;
+
+  final Quota quota;
+
+  /** How often an administrator calls. */
+  final int visits;
+
   private final Map<Limit, Long> tightLimits = new EnumMap<>(Limit.class);
   private final Map<Limit, Long> roomyLimits = new EnumMap<>(Limit.class);
   private final Map<Timeout, Duration> shortTimeouts = new EnumMap<>(Timeout.class);
@@ -74,6 +84,15 @@ final class Scenario {
     wideWrites = dice.oneIn(largePayloads ? 150 : 15);
     records = wideWrites ? ProtocolLimits.MAX_ENTRIES + 16 : dice.between(1, 6);
 
+    sharing =
+        dice.oneIn(3)
+            ? dice.pick(List.of(Sharing.NONE, Sharing.NONE, Sharing.READ, Sharing.WRITE))
+            : null;
+    quota =
+        hasOwners() && dice.oneIn(2)
+            ? new Quota(dice.between(1, 8), dice.between(10, dice.oneIn(2) ? 80 : 5000))
+            : Quota.UNLIMITED;
+    visits = hasOwners() && dice.oneIn(2) ? dice.between(1, 8) : 0;
     int faultOdds = dice.between(2, 8);
     for (Fault fault : Fault.values()) {
       if (dice.oneIn(faultOdds)) {
@@ -112,6 +131,14 @@ final class Scenario {
         limit, roomyLimits.getOrDefault(limit, Math.min(ROOMY, limit.maximum())));
   }
 
+  boolean hasOwners() {
+    return sharing != null;
+  }
+
+  boolean hasQuota() {
+    return !quota.equals(Quota.UNLIMITED);
+  }
+
   double rate(Fault fault) {
     return rates.getOrDefault(fault, 0.0);
   }
@@ -139,8 +166,16 @@ final class Scenario {
 
   @Override
   public String toString() {
-    return "%d servers, %d clients, feed %b, group commit %b, limits %s, timeouts %s, faults %s"
+    return "%d servers, %d clients, feed %b, group commit %b, limits %s, timeouts %s, faults %s, sharing %s, %s"
         .formatted(
-            servers, clients, hasFeed, groupsCommits, tightLimits, shortTimeouts, rates.keySet());
+            servers,
+            clients,
+            hasFeed,
+            groupsCommits,
+            tightLimits,
+            shortTimeouts,
+            rates.keySet(),
+            sharing,
+            quota);
   }
 }

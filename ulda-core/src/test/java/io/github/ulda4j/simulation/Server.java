@@ -27,6 +27,9 @@ final class Server {
   /** The reasons for which this server has had cause to drop a connection. */
   final Set<CloseReason> causesToClose = EnumSet.noneOf(CloseReason.class);
 
+  /** Whether the calls to its storage are an {@link Administrator}'s just now. */
+  boolean isAdministered;
+
   private final int number;
   private final Optional<ChangeFeed> feed;
   private boolean stopping;
@@ -52,6 +55,10 @@ final class Server {
   }
 
   private void noteStandingCauses(Scenario scenario) {
+    if (scenario.visits > 0) {
+      causesToClose.add(CloseReason.REVOKED);
+      causesToClose.add(CloseReason.MISSED_CHANGE);
+    }
     if (scenario.isTight(Limit.ASSEMBLY_BYTES)) {
       causesToClose.add(CloseReason.ASSEMBLY_EVICTED);
     }

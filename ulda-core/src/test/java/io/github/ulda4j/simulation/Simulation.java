@@ -43,6 +43,10 @@ final class Simulation {
             .limit(world.scenario.clients)
             .toList();
     clients.forEach(Client::wake);
+    Administrator administrator = new Administrator(world, catalog);
+    for (int i = 0; i < world.scenario.visits; i++) {
+      world.within(40, () -> administrator.visit(world.dice.pick(serving)));
+    }
     world.settle();
 
     serving.forEach(Server::checkIdle);

@@ -25,6 +25,7 @@ class SimulationTest {
   /** The reasons that are the core's to give; the others come from a transport or the host. */
   private static final CloseReason[] CLOSE_REASONS = {
     CloseReason.SHUTDOWN,
+    CloseReason.REVOKED,
     CloseReason.ASSEMBLY_EVICTED,
     CloseReason.OUTPUT_OVERFLOW,
     CloseReason.OUTPUT_EVICTED,

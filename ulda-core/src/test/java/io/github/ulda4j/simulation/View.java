@@ -51,6 +51,11 @@ final class View {
     List<Version> versions = changes.stream().map(this::identify).toList();
     world.trace(connection, "hears of", versions);
     world.check(!versions.isEmpty(), Rule.CHANGED_IS_FILTERED, connection);
+    world.check(
+        versions.stream()
+            .noneMatch(version -> database.owners.wasHiddenWhenWritten(version, connection)),
+        Rule.A_STRANGER_LEARNS_NOTHING,
+        connection);
     Op writer = versions.get(0).writer();
     world.check(writer.connection != connection, Rule.CHANGED_IS_FILTERED, writer);
     List<Version> share = writer.written.stream().filter(this::lacks).toList();
