@@ -10,11 +10,13 @@ import static io.github.ulda4j.testkit.Rows.mustApply;
 import static io.github.ulda4j.testkit.Rows.updates;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertAll;
+import static org.junit.jupiter.api.Assumptions.abort;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.GroupCommitStorage;
 import io.github.ulda4j.storage.Mutation;
+import io.github.ulda4j.storage.OwnershipStorage;
 import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.storage.StorageAdapter;
 import io.github.ulda4j.storage.StoredWitness;
@@ -37,6 +39,9 @@ import org.junit.jupiter.api.function.Executable;
  * watched. It may not skip a version, call its listener from two threads at once, or report a loss.
  * The contract cannot cut your connections: test for yourself that a real gap ends in {@link
  * ChangeFeed.Listener#lost()}.
+ *
+ * <p>The tests of administration are skipped for an adapter without {@link OwnershipStorage}. An
+ * assignment may raise a version, which need not be reported as a commit.
  */
 @Timeout(120)
 public abstract class ChangeFeedContract {
@@ -282,6 +287,62 @@ public abstract class ChangeFeedContract {
       assertHears(staying, batches);
     }
     leaving.heard.check();
+  }
+
+  @Test
+  void anAssignmentReachesEveryServerBeforeTheNextCommit() throws Exception {
+    List<Server> servers = List.of(join(), join());
+    Server assigner = servers.get(0);
+    OwnershipStorage owned = ownership(assigner);
+    String heir = OwnedRows.newOwner();
+    List<Resource> rows = OwnedRows.insert(assigner.storage, OwnedRows.newOwner(), SMALL);
+    long id = rows.get(0).id();
+    long kept = OwnedRows.insert(assigner.storage, heir, SMALL).get(0).id();
+    update(assigner, rows, SMALL);
+
+    owned.assign(new long[] {kept, id}, heir);
+    List<Mutation> later = update(join(), rows, SMALL);
+
+    for (Server server : servers) {
+      assertThat(server.heard.await(patience(), later)).contains(reportOf(later));
+      assertThat(server.heard.awaitReassigned(patience(), id))
+          .as("the last version reported before the assignment")
+          .isLessThanOrEqualTo(later.get(0).expected().version());
+      assertThat(server.heard.wasReassigned(kept)).as("the heir's own was reported").isFalse();
+    }
+  }
+
+  @Test
+  void aRevokedPrincipalReachesEveryServerUnasked() throws Exception {
+    List<Server> servers = List.of(join(), join());
+    String principal = OwnedRows.newOwner() + " 'zoë', \"🦊\":\\";
+
+    ownership(servers.get(0)).revoke(principal);
+
+    servers.forEach(server -> server.heard.awaitRevoked(patience(), principal));
+  }
+
+  @Test
+  void aWriteOfTheHostReachesItsOwnServerToo() throws Exception {
+    Server host = join();
+    ownership(host);
+    Server other = join();
+    List<Resource> rows = OwnedRows.insert(host.storage, OwnedRows.newOwner(), SMALL, SMALL);
+    List<Mutation> own = List.copyOf(updates(host.storage, rows.subList(0, 1), SMALL));
+    List<Mutation> hosts = List.of(OwnedRows.deletion(host.storage, rows.get(1)));
+    host.heard.claim(own);
+
+    assertThat(host.storage.apply(own)).as("a valid batch was applied").isTrue();
+    mustApply(host.storage, hosts);
+
+    assertThat(host.heard.await(patience(), hosts)).contains(reportOf(hosts));
+    assertThat(other.heard.await(patience(), flatten(List.of(own, hosts))))
+        .containsExactlyInAnyOrder(reportOf(own), reportOf(hosts));
+  }
+
+  /** Skips the test if the adapter has none. */
+  private static OwnershipStorage ownership(Server server) {
+    return server.storage.ownership().orElseGet(() -> abort("the adapter keeps no owners"));
   }
 
   private Server join() throws Exception {

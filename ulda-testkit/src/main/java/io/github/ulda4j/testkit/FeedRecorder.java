@@ -9,12 +9,14 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Listens to a feed as a server does: it drops repeats, and changes to what it does not watch. */
@@ -23,11 +25,20 @@ final class FeedRecorder implements ChangeFeed.Listener {
   private final AtomicInteger callers = new AtomicInteger();
   private final Map<Long, Long> versions = new HashMap<>();
   private final List<List<Change>> batches = new ArrayList<>();
+  private final Map<Long, Long> versionsAtReassignment = new ConcurrentHashMap<>();
+  private final Set<Long> maySkipAVersion = new HashSet<>();
+  private final Set<String> revoked = ConcurrentHashMap.newKeySet();
+  private volatile List<Mutation> ownWrite = List.of();
   private volatile @Nullable String violation;
   private volatile boolean closed;
 
   void ignore(long id) {
     ignored.add(id);
+  }
+
+  /** Makes this very list a write of the listening server. */
+  void claim(List<Mutation> batch) {
+    ownWrite = batch;
   }
 
   /** Makes any further call a violation. */
@@ -53,6 +64,29 @@ final class FeedRecorder implements ChangeFeed.Listener {
     violation = "the feed reported lost commits, though nothing failed";
   }
 
+  @Override
+  public void reassigned(long[] ids) {
+    called();
+    synchronized (this) {
+      for (long id : ids) {
+        versionsAtReassignment.putIfAbsent(id, versions.getOrDefault(id, 0L));
+        maySkipAVersion.add(id);
+      }
+    }
+  }
+
+  @Override
+  public void revoked(String principalName) {
+    called();
+    revoked.add(principalName);
+  }
+
+  @Override
+  @SuppressWarnings("ReferenceEquality") // The server knows its writes by identity.
+  public boolean isOwn(List<Mutation> batch) {
+    return batch == ownWrite;
+  }
+
   private void called() {
     if (callers.incrementAndGet() > 1) {
       violation = "the listener was called from two threads at once";
@@ -71,7 +105,7 @@ final class FeedRecorder implements ChangeFeed.Listener {
       if (ignored.contains(change.id()) || change.version() <= (last == null ? 0 : last)) {
         continue;
       }
-      if (last != null && change.version() != last + 1) {
+      if (last != null && change.version() != last + 1 && !maySkipAVersion.remove(change.id())) {
         violation = "version " + change.version() + " of a record followed version " + last;
       }
       versions.put(change.id(), change.version());
@@ -84,12 +118,30 @@ final class FeedRecorder implements ChangeFeed.Listener {
 
   /** Waits until the feed has reached the mutations, and returns every batch that it reported. */
   List<List<String>> await(Duration patience, Collection<? extends Mutation> mutations) {
-    boolean arrived = Waits.until(patience, () -> violation != null || hasReached(mutations));
+    await(patience, "a commit", () -> hasReached(mutations));
+    return reported();
+  }
+
+  /** Waits for the record's reassignment, and returns the last version reported before it. */
+  long awaitReassigned(Duration patience, long id) {
+    await(patience, "an assignment", () -> versionsAtReassignment.containsKey(id));
+    return versionsAtReassignment.getOrDefault(id, 0L);
+  }
+
+  boolean wasReassigned(long id) {
+    return versionsAtReassignment.containsKey(id);
+  }
+
+  void awaitRevoked(Duration patience, String principalName) {
+    await(patience, "a revoked principal", () -> revoked.contains(principalName));
+  }
+
+  private void await(Duration patience, String news, BooleanSupplier heard) {
+    boolean arrived = Waits.until(patience, () -> violation != null || heard.getAsBoolean());
     check();
     if (!arrived) {
-      throw new AssertionError("a commit was not reported within " + patience);
+      throw new AssertionError(news + " was not reported within " + patience);
     }
-    return reported();
   }
 
   void check() {

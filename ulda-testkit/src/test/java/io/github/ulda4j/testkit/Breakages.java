@@ -36,7 +36,19 @@ final class Breakages<C> {
   void add(String rule, String fault, Function<SharedStorage.Store, StorageAdapter> broken) {
     rules.add(rule);
     tests.add(
-        dynamicTest(rule + " fails an adapter that " + fault, () -> run(rule, fault, broken)));
+        dynamicTest(
+            rule + " fails an adapter that " + fault,
+            () ->
+                assertThatExceptionOfType(AssertionError.class)
+                    .as("%s, of an adapter that %s", rule, fault)
+                    .isThrownBy(() -> run(rule, broken))));
+  }
+
+  /** Shows that these rules pass an adapter which their broken ones extend. */
+  void addSound(Function<SharedStorage.Store, StorageAdapter> sound, String... passed) {
+    for (String rule : passed) {
+      tests.add(dynamicTest(rule + " passes a sound adapter", () -> run(rule, sound)));
+    }
   }
 
   /** Returns the tests, and one more that fails if a rule has none. */
@@ -51,16 +63,18 @@ final class Breakages<C> {
     return tests;
   }
 
-  private void run(String rule, String fault, Function<SharedStorage.Store, StorageAdapter> broken)
+  private void run(String rule, Function<SharedStorage.Store, StorageAdapter> adapters)
       throws Exception {
     SharedStorage.Store store = new SharedStorage.Store();
-    C contract = contracts.apply(() -> broken.apply(store));
-    Method test = type.getDeclaredMethod(rule);
+    C contract = contracts.apply(() -> adapters.apply(store));
+    Method test =
+        methods(Test.class).stream()
+            .filter(one -> one.getName().equals(rule))
+            .findAny()
+            .orElseThrow();
     methods(BeforeEach.class).forEach(method -> ReflectionSupport.invokeMethod(method, contract));
     try {
-      assertThatExceptionOfType(AssertionError.class)
-          .as("%s, of an adapter that %s", rule, fault)
-          .isThrownBy(() -> ReflectionSupport.invokeMethod(test, contract));
+      ReflectionSupport.invokeMethod(test, contract);
     } finally {
       methods(AfterEach.class).forEach(method -> ReflectionSupport.invokeMethod(method, contract));
     }

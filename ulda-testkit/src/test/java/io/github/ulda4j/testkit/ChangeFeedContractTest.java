@@ -79,7 +79,76 @@ class ChangeFeedContractTest {
     breakLoading();
     breakDelivery();
     breakJoiningAndLeaving();
+    breakAdministration();
     return broken.tests();
+  }
+
+  private void breakAdministration() {
+    broken.addSound(
+        OwningStorage::new,
+        "anAssignmentReachesEveryServerBeforeTheNextCommit",
+        "aRevokedPrincipalReachesEveryServerUnasked",
+        "aWriteOfTheHostReachesItsOwnServerToo");
+    broken.add(
+        "anAssignmentReachesEveryServerBeforeTheNextCommit",
+        "assigns in silence",
+        shared ->
+            new OwningStorage(shared) {
+              @Override
+              public long[] assign(long[] ids, String owner) throws Exception {
+                return inner.assign(ids, owner);
+              }
+            });
+    broken.add(
+        "anAssignmentReachesEveryServerBeforeTheNextCommit",
+        "reports records that stayed with their owner",
+        shared ->
+            new OwningStorage(shared) {
+              @Override
+              public long[] assign(long[] ids, String owner) throws Exception {
+                tell(listener -> listener.reassigned(ids));
+                return inner.assign(ids, owner);
+              }
+            });
+    broken.add(
+        "anAssignmentReachesEveryServerBeforeTheNextCommit",
+        "reports it after the next commit",
+        shared ->
+            new OwningStorage(shared) {
+              @Override
+              public long[] assign(long[] ids, String owner) throws Exception {
+                long[] changed = inner.assign(ids, owner);
+                store.overdue = listener -> listener.reassigned(changed);
+                return changed;
+              }
+
+              @Override
+              public boolean[] applyGroup(List<List<Mutation>> batches) throws Exception {
+                boolean[] applied = super.applyGroup(batches);
+                tell(store.overdue);
+                return applied;
+              }
+            });
+    broken.add(
+        "aRevokedPrincipalReachesEveryServerUnasked",
+        "tells only its own server",
+        shared ->
+            new OwningStorage(shared) {
+              @Override
+              public void revoke(String principalName) {
+                store.listeners.get(feed).revoked(principalName);
+              }
+            });
+    broken.add(
+        "aWriteOfTheHostReachesItsOwnServerToo",
+        "takes every write for its server's",
+        shared ->
+            new OwningStorage(shared) {
+              @Override
+              boolean isOwn(Listener listener, List<Mutation> batch) {
+                return true;
+              }
+            });
   }
 
   private void breakVersions() {

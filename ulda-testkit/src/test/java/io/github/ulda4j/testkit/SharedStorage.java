@@ -3,6 +3,7 @@ package io.github.ulda4j.testkit;
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.GroupCommitStorage;
+import io.github.ulda4j.storage.InMemoryStorage;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
 import io.github.ulda4j.storage.ReadResult;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 
 /**
  * One server's adapter on a store in memory that others share. Its feed reports a commit before the
@@ -23,8 +25,12 @@ import java.util.concurrent.ConcurrentHashMap;
 public class SharedStorage implements GroupCommitStorage {
   /** What the adapters share, and the lock that they take. */
   public static final class Store {
+    final InMemoryStorage memory = new InMemoryStorage();
     final Map<Long, Resource> rows = new ConcurrentHashMap<>();
     final Map<SharedStorage, ChangeFeed.Listener> listeners = new ConcurrentHashMap<>();
+
+    /** News that a broken adapter has held back. */
+    Consumer<ChangeFeed.Listener> overdue = listener -> {};
   }
 
   final Store store;
