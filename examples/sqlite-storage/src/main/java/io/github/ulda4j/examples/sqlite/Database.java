@@ -19,12 +19,15 @@ import org.sqlite.SQLiteErrorCode;
  * A SQLite database that one server has to itself. It has one writer and a pool of readers, whom
  * the write-ahead log lets go on during a write.
  */
-final class Database implements AutoCloseable {
+final class Database implements Transactions {
+  static final String FILE = "ulda.db";
+
   private static final int READERS = 10;
 
   /** Enough room to open the database and to delete a few records. */
   private static final long SMALL_WRITE_BYTES = 64 << 10;
 
+  private final Path file;
   private final Session lock;
   private final Session writer;
   private final List<Session> readers;
@@ -32,6 +35,7 @@ final class Database implements AutoCloseable {
   private final Disk disk;
   private final WriteAheadLog log;
   private boolean lastWriteFailed;
+  private volatile boolean closed;
 
   private Database(Path directory) {
     SQLiteConfig locking = new SQLiteConfig();
@@ -39,7 +43,7 @@ final class Database implements AutoCloseable {
     locking.setBusyTimeout(250); // Of two servers that start at once, one still gets through.
     lock = new Session(directory.resolve("ulda.lock"), locking);
 
-    Path file = directory.resolve("ulda.db");
+    file = directory.resolve(FILE);
     writer = new Session(file, durable());
     readers = Stream.generate(() -> new Session(file, durable())).limit(READERS).toList();
     idleReaders = new LinkedBlockingDeque<>(readers);
@@ -77,7 +81,7 @@ final class Database implements AutoCloseable {
     }
   }
 
-  private static StorageException unusable(Path directory, Exception failure) {
+  static StorageException unusable(Path directory, Exception failure) {
     return StorageException.unavailable(
         "cannot use the data directory " + directory.toAbsolutePath() + ": " + reason(failure));
   }
@@ -107,7 +111,8 @@ final class Database implements AutoCloseable {
     }
   }
 
-  private static int migrate(Session session, List<String> migrations) throws SQLException {
+  /** Returns the schema's version, unless it is beyond the migrations. */
+  static int knownVersion(Session session, List<String> migrations) throws SQLException {
     int version = (int) session.number("PRAGMA user_version");
     if (version > migrations.size()) {
       throw StorageException.unavailable(
@@ -117,30 +122,40 @@ final class Database implements AutoCloseable {
               + migrations.size()
               + ")");
     }
+    return version;
+  }
+
+  private static int migrate(Session session, List<String> migrations) throws SQLException {
+    int version = knownVersion(session, migrations);
     while (version < migrations.size()) {
-      session.update(migrations.get(version++));
+      session.script(migrations.get(version++));
       session.update("PRAGMA user_version = " + version);
     }
     return version;
   }
 
-  /** Runs one query on a connection that no write holds up. */
-  <T> T read(Session.Work<T> work) throws InterruptedException {
+  @Override
+  public <T> T read(Session.Work<T> work) throws InterruptedException {
     Session reader = idleReaders.takeFirst();
     try {
-      return reader.run(work);
-    } catch (SQLException e) {
-      throw StorageException.unavailable("SQLite could not read: " + e.getMessage());
+      return reader.read(work);
     } finally {
       idleReaders.addFirst(reader);
     }
   }
 
-  /**
-   * Runs one transaction that stores about this many bytes. If it fails, the exception says what
-   * became of it.
-   */
-  synchronized <T> T write(long bytes, Session.Work<T> work) {
+  @Override
+  public <T> T scan(Session.Work<T> work) {
+    if (closed) {
+      throw Session.closed();
+    }
+    try (Session reader = new Session(file, durable())) {
+      return reader.read(work);
+    }
+  }
+
+  @Override
+  public synchronized <T> T write(long bytes, Session.Work<T> work) {
     return transact(
         bytes,
         session -> {
@@ -153,8 +168,8 @@ final class Database implements AutoCloseable {
         });
   }
 
-  /** Runs one transaction that stores nothing new, and spends the disk's reserve if it must. */
-  synchronized <T> T writeEvenIfFull(Session.Work<T> work) {
+  @Override
+  public synchronized <T> T writeEvenIfFull(Session.Work<T> work) {
     disk.provide(SMALL_WRITE_BYTES);
     for (long bytes = SMALL_WRITE_BYTES; ; bytes *= 2) {
       try {
@@ -167,8 +182,9 @@ final class Database implements AutoCloseable {
     }
   }
 
-  /** Throws unless a transaction can commit. It syncs the disk only after a write has failed. */
-  synchronized void checkWritable() {
+  /** It syncs the disk only after a write has failed. */
+  @Override
+  public synchronized void checkWritable() {
     boolean suspect = lastWriteFailed;
     writeEvenIfFull(
         session ->
@@ -204,6 +220,7 @@ final class Database implements AutoCloseable {
 
   @Override
   public synchronized void close() {
+    closed = true;
     readers.forEach(Session::close);
     writer.close();
     lock.close();

@@ -6,7 +6,10 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.sqlite.SQLiteConfig;
@@ -16,6 +19,11 @@ final class Session implements AutoCloseable {
   /** Statements to run on a session. */
   interface Work<T> {
     T run(Session session) throws SQLException;
+  }
+
+  /** Makes a value of the current row. */
+  interface RowReader<T> {
+    T read(ResultSet row) throws SQLException;
   }
 
   private final String url;
@@ -31,22 +39,51 @@ final class Session implements AutoCloseable {
 
   /**
    * Runs the work. Any failure drops the connection, which undoes an open transaction and replaces
-   * the prepared statement that the driver discards after an error.
+   * the prepared statement that the driver discards after an error. A quota's refusal only rolls
+   * back, since one client can cause any number of them.
    */
   synchronized <T> T run(Work<T> work) throws SQLException {
     if (closed) {
-      throw StorageException.unavailable("the storage is closed");
+      throw closed();
     }
     try {
       return work.run(this);
     } catch (Throwable e) {
-      disconnect();
+      if (e instanceof StorageException refusal && !refusal.ownersOverQuota().isEmpty()) {
+        run(session -> session.update("ROLLBACK"));
+      } else {
+        disconnect();
+      }
       throw e;
     }
   }
 
-  ResultSet query(String sql, Object... parameters) throws SQLException {
+  /** Runs work that writes nothing. */
+  <T> T read(Work<T> work) {
+    try {
+      return run(work);
+    } catch (SQLException e) {
+      throw StorageException.unavailable("SQLite could not read: " + e.getMessage());
+    }
+  }
+
+  static StorageException closed() {
+    return StorageException.unavailable("the storage is closed");
+  }
+
+  ResultSet query(String sql, @Nullable Object... parameters) throws SQLException {
     return bind(sql, parameters).executeQuery();
+  }
+
+  <T> List<T> list(RowReader<T> reader, String sql, @Nullable Object... parameters)
+      throws SQLException {
+    List<T> values = new ArrayList<>();
+    try (ResultSet row = query(sql, parameters)) {
+      while (row.next()) {
+        values.add(reader.read(row));
+      }
+    }
+    return values;
   }
 
   /** Returns the first value of the first row. */
@@ -57,20 +94,31 @@ final class Session implements AutoCloseable {
   }
 
   /** Returns the number of rows changed. */
-  int update(String sql, Object... parameters) throws SQLException {
+  int update(String sql, @Nullable Object... parameters) throws SQLException {
     PreparedStatement statement = bind(sql, parameters);
     int rows = statement.executeUpdate();
     statement.clearParameters(); // Otherwise it keeps the payload, and a native copy of it.
     return rows;
   }
 
-  private PreparedStatement bind(String sql, Object[] parameters) throws SQLException {
+  /** Runs several statements. A prepared one would stop after the first. */
+  void script(String sql) throws SQLException {
+    try (Statement statement = connection().createStatement()) {
+      statement.executeUpdate(sql);
+    }
+  }
+
+  private Connection connection() throws SQLException {
     if (connection == null) {
       connection = config.createConnection(url);
     }
+    return connection;
+  }
+
+  private PreparedStatement bind(String sql, @Nullable Object[] parameters) throws SQLException {
     PreparedStatement statement = statements.get(sql);
     if (statement == null) {
-      statement = connection.prepareStatement(sql);
+      statement = connection().prepareStatement(sql);
       statements.put(sql, statement);
     }
     for (int i = 0; i < parameters.length; i++) {

@@ -1,20 +1,27 @@
 package io.github.ulda4j.examples.sqlite;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.ulda4j.storage.GroupCommitStorage;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
+import io.github.ulda4j.storage.OwnershipStorage;
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.storage.ResourceIds;
 import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StoredWitness;
+import io.github.ulda4j.storage.UsageChanges;
 import java.nio.file.Path;
-import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Iterator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,43 +29,12 @@ import org.jspecify.annotations.Nullable;
  * call returns, and the commands of a group share one transaction, and so one sync.
  */
 public final class SqliteStorage implements GroupCommitStorage {
-  /**
-   * The statement at index n takes the schema from version n to n + 1. The payload is the last
-   * column, so that SQLite reaches the witness without walking through it.
-   */
-  private static final List<String> MIGRATIONS =
-      List.of(
-          """
-          CREATE TABLE resource (
-            id INTEGER PRIMARY KEY,
-            witness BLOB NOT NULL,
-            payload BLOB NOT NULL
-          ) STRICT""");
-
-  /** Looks up a JSON array of IDs. In the result, {@code key} is the index into that array. */
-  private static final String WANTED =
-      " FROM json_each(?1) CROSS JOIN resource ON resource.id = value";
-
-  private static final String WITNESSES = "SELECT key, witness" + WANTED;
-
-  /** One statement is one snapshot, and {@code length} does not load what it measures. */
-  private static final String ROWS =
-      "SELECT key, witness, length(payload), CASE WHEN (SELECT sum(length(payload))"
-          + WANTED
-          + ") <= ?2 THEN payload END"
-          + WANTED;
-
-  private static final String INSERT =
-      "INSERT INTO resource VALUES (?, ?, ?) ON CONFLICT (id) DO NOTHING";
-  private static final String UPDATE = "UPDATE resource SET witness = ?, payload = ? WHERE id = ?";
-  private static final String DELETE = "DELETE FROM resource WHERE id = ?";
-
   /** The driver lets a row have a billion bytes, and its witness and header need a few of them. */
   private static final long MAX_RECORD_BYTES = 1_000_000_000 - 1024;
 
-  private final Database database;
+  private final Transactions database;
 
-  private SqliteStorage(Database database) {
+  private SqliteStorage(Transactions database) {
     this.database = database;
   }
 
@@ -69,48 +45,29 @@ public final class SqliteStorage implements GroupCommitStorage {
    *     has it, or a newer release wrote it
    */
   public static SqliteStorage open(Path directory) {
-    return new SqliteStorage(Database.open(directory, MIGRATIONS));
+    return new SqliteStorage(Database.open(directory, Schema.MIGRATIONS));
+  }
+
+  /**
+   * Opens the storage in {@code directory} for reads, usage, listings and export, even while a
+   * server of this or an earlier release has it. It creates no database and migrates none, and
+   * every write throws {@link StorageException}.
+   *
+   * @throws StorageException with a one-line reason if the directory cannot be read, holds no
+   *     database, or a newer release wrote it
+   */
+  public static SqliteStorage openReadOnly(Path directory) {
+    return new SqliteStorage(ReadOnlyDatabase.open(directory));
   }
 
   @Override
   public ReadResult read(long[] ids, long maxBytes) throws InterruptedException {
-    return database.read(session -> rows(session, ids, maxBytes));
-  }
-
-  private static ReadResult rows(Session session, long[] ids, long maxBytes) throws SQLException {
-    @Nullable Resource[] resources = new Resource[ids.length];
-    long[] sizes = new long[ids.length];
-    Arrays.fill(sizes, ReadResult.Sizes.ABSENT);
-    boolean fits = true;
-    try (ResultSet row = session.query(ROWS, Arrays.toString(ids), maxBytes)) {
-      while (row.next()) {
-        int index = row.getInt(1);
-        sizes[index] = row.getLong(3);
-        byte[] payload = row.getBytes(4);
-        if (payload == null) {
-          fits = false;
-        } else {
-          resources[index] = new Resource(ids[index], row.getBytes(2), payload);
-        }
-      }
-    }
-    return fits ? new ReadResult.Rows(Arrays.asList(resources)) : new ReadResult.Sizes(sizes);
+    return database.read(session -> Records.read(session, ids, maxBytes));
   }
 
   @Override
   public List<@Nullable StoredWitness> readWitnesses(long[] ids) throws InterruptedException {
-    return database.read(session -> witnesses(session, ids));
-  }
-
-  private static List<@Nullable StoredWitness> witnesses(Session session, long[] ids)
-      throws SQLException {
-    @Nullable StoredWitness[] witnesses = new StoredWitness[ids.length];
-    try (ResultSet row = session.query(WITNESSES, Arrays.toString(ids))) {
-      while (row.next()) {
-        witnesses[row.getInt(1)] = new StoredWitness(row.getBytes(2));
-      }
-    }
-    return Arrays.asList(witnesses);
+    return database.read(session -> Records.witnesses(session, ids));
   }
 
   @Override
@@ -118,12 +75,15 @@ public final class SqliteStorage implements GroupCommitStorage {
     return database.write(
         batch.stream().mapToLong(resource -> resource.payload().length).sum(),
         session -> {
+          UsageTable.charge(session, new UsageChanges().addCreate(batch));
+          long now = System.currentTimeMillis();
           long[] ids = new long[batch.size()];
           for (int i = 0; i < ids.length; i++) {
-            NewResource resource = batch.get(i);
+            NewResource row = batch.get(i);
             do {
               ids[i] = ResourceIds.random();
-            } while (session.update(INSERT, ids[i], resource.witness(), resource.payload()) == 0);
+            } while (!Records.insert(
+                session, new Resource(ids[i], row.witness(), row.payload(), 0, row.owner()), now));
           }
           return ids;
         });
@@ -147,32 +107,49 @@ public final class SqliteStorage implements GroupCommitStorage {
   private static boolean[] compareAndSet(Session session, List<List<Mutation>> batches)
       throws SQLException {
     long[] ids = batches.stream().flatMap(List::stream).mapToLong(Mutation::id).toArray();
-    Iterator<@Nullable StoredWitness> stored = witnesses(session, ids).iterator();
+    Map<Long, StoredWitness> stored = storedById(session, ids);
+    Function<Mutation, StoredWitness> replaced = one -> requireNonNull(stored.get(one.id()));
     boolean[] applied = new boolean[batches.size()];
+    List<Mutation> writes = new ArrayList<>(ids.length);
+    UsageChanges usage = new UsageChanges();
     for (int i = 0; i < applied.length; i++) {
-      applied[i] = true;
-      for (Mutation mutation : batches.get(i)) {
-        applied[i] &= isExpected(mutation, stored.next());
-      }
+      List<Mutation> batch = batches.get(i);
+      applied[i] = batch.stream().allMatch(one -> isExpected(one, stored.get(one.id())));
       if (applied[i]) {
-        set(session, batches.get(i));
+        usage.addBatch(batch, one -> requireNonNull(replaced.apply(one).metadata()));
+        writes.addAll(batch);
       }
+    }
+    UsageTable.charge(session, usage);
+    for (Mutation mutation : writes) {
+      Records.write(session, mutation, replaced.apply(mutation));
     }
     return applied;
   }
 
-  private static boolean isExpected(Mutation mutation, @Nullable StoredWitness stored) {
-    return stored != null && Arrays.equals(stored.witness(), mutation.expected().witness());
-  }
-
-  private static void set(Session session, List<Mutation> batch) throws SQLException {
-    for (Mutation mutation : batch) {
-      if (mutation instanceof Mutation.Update update) {
-        session.update(UPDATE, update.witness(), update.payload(), update.id());
-      } else {
-        session.update(DELETE, mutation.id());
+  private static Map<Long, StoredWitness> storedById(Session session, long[] ids)
+      throws SQLException {
+    List<@Nullable StoredWitness> witnesses = Records.witnesses(session, ids);
+    Map<Long, StoredWitness> stored = new HashMap<>();
+    for (int i = 0; i < ids.length; i++) {
+      StoredWitness witness = witnesses.get(i);
+      if (witness != null) {
+        stored.put(ids[i], witness);
       }
     }
+    return stored;
+  }
+
+  private static boolean isExpected(Mutation mutation, @Nullable StoredWitness stored) {
+    StoredWitness expected = mutation.expected();
+    return stored != null
+        && Arrays.equals(stored.witness(), expected.witness())
+        && (expected.metadata() == null || expected.metadata().equals(stored.metadata()));
+  }
+
+  @Override
+  public Optional<OwnershipStorage> ownership() {
+    return Optional.of(new SqliteOwnership(database));
   }
 
   @Override
@@ -187,7 +164,7 @@ public final class SqliteStorage implements GroupCommitStorage {
     readWitnesses(new long[] {1});
   }
 
-  /** Waits for the calls that are running, and gives up the directory. */
+  /** Waits for the calls that are running, except exports, and gives up the directory. */
   @Override
   public void close() {
     database.close();

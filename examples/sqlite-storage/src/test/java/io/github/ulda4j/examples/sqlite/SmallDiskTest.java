@@ -6,8 +6,13 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.github.ulda4j.Quota;
+import io.github.ulda4j.admin.Administration;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
+import io.github.ulda4j.storage.OwnerUsage;
+import io.github.ulda4j.storage.PortableRecord;
+import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StoredWitness;
 import java.io.IOException;
@@ -16,7 +21,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -67,7 +77,10 @@ class SmallDiskTest {
     FILLED_BY_SMALL_RECORDS,
     FILLED_BY_LARGE_RECORDS,
     FILLED_BY_ANOTHER_PROGRAM,
-    FILLED_WHILE_STOPPED;
+    FILLED_WHILE_STOPPED,
+    FILLED_BY_MANY_OWNERS,
+    FILLED_BY_AN_IMPORT,
+    FILLED_BEFORE_THE_MIGRATION;
 
     public static void main(String[] args) throws Exception {
       Path data = Path.of(args[1]);
@@ -77,6 +90,9 @@ class SmallDiskTest {
         case FILLED_BY_LARGE_RECORDS -> fillDeleteAndRefill(data, 3 << 20);
         case FILLED_BY_ANOTHER_PROGRAM -> deleteBesideAHungryProgram(data, false);
         case FILLED_WHILE_STOPPED -> deleteBesideAHungryProgram(data, true);
+        case FILLED_BY_MANY_OWNERS -> eraseOwnersOnAFullDisk(data);
+        case FILLED_BY_AN_IMPORT -> importMoreThanFits(data);
+        case FILLED_BEFORE_THE_MIGRATION -> migrateOnAFullDisk(data);
       }
     }
   }
@@ -117,6 +133,68 @@ class SmallDiskTest {
     }
   }
 
+  private static void eraseOwnersOnAFullDisk(Path data) throws Exception {
+    try (SqliteStorage storage = SqliteStorage.open(data)) {
+      List<NewResource> oneEach =
+          IntStream.range(0, 8)
+              .mapToObj(i -> new NewResource(WITNESS, new byte[500], "owner " + i, Quota.UNLIMITED))
+              .toList();
+      assertFull(() -> Stream.generate(() -> oneEach).limit(1 << 16).forEach(storage::create));
+      takeAllRoom(data);
+      Administration administration = Administration.of(storage);
+
+      for (OwnerUsage usage : administration.listUsage(null, 8).items()) {
+        assertThat(administration.erase(usage.owner()))
+            .isEqualTo(usage.records())
+            .isGreaterThan(2000);
+      }
+
+      assertThat(administration.listUsage(null, 1).items()).isEmpty();
+    }
+  }
+
+  /** The first import fits in the log but not beside it, and the second fills the disk. */
+  private static void importMoreThanFits(Path data) throws Exception {
+    try (SqliteStorage storage = SqliteStorage.open(data)) {
+      for (int mebibytes : new int[] {20, 40}) {
+        long id = create(storage, 10);
+        storage.readWitnesses(new long[] {id});
+        Iterator<PortableRecord> records =
+            LongStream.rangeClosed(1, mebibytes)
+                .mapToObj(
+                    i -> new PortableRecord(new Resource(i, WITNESS, new byte[1 << 20]), null))
+                .iterator();
+
+        assertFull(
+            () ->
+                storage
+                    .ownership()
+                    .orElseThrow()
+                    .importAll(() -> records.hasNext() ? records.next() : null));
+
+        delete(storage, id);
+      }
+      assertThat(fill(storage, 1 << 20)).hasSizeGreaterThan(16);
+    }
+  }
+
+  private static void migrateOnAFullDisk(Path data) throws Exception {
+    try (Database first = Database.open(data, Schema.MIGRATIONS.subList(0, 1))) {
+      first.write(0, session -> session.update("INSERT INTO resource VALUES (7, x'01', x'02')"));
+    }
+    takeAllRoom(data);
+
+    try (SqliteStorage storage = SqliteStorage.open(data)) {
+      delete(storage, 7);
+    }
+  }
+
+  private static void assertFull(ThrowingCallable write) {
+    assertThatExceptionOfType(StorageException.class)
+        .isThrownBy(write)
+        .returns(StorageException.Kind.FULL, StorageException::kind);
+  }
+
   private static void takeAllRoom(Path data) throws IOException {
     try (OutputStream other =
         Files.newOutputStream(
@@ -127,14 +205,12 @@ class SmallDiskTest {
 
   private static List<Long> fill(SqliteStorage storage, int size) {
     List<Long> ids = new ArrayList<>();
-    assertThatExceptionOfType(StorageException.class)
-        .isThrownBy(
-            () -> {
-              while ((long) ids.size() * size < 32 << 20) {
-                ids.add(create(storage, size));
-              }
-            })
-        .returns(StorageException.Kind.FULL, StorageException::kind);
+    assertFull(
+        () -> {
+          while ((long) ids.size() * size < 32 << 20) {
+            ids.add(create(storage, size));
+          }
+        });
     return ids;
   }
 

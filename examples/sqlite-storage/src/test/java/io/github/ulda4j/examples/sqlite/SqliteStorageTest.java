@@ -11,16 +11,13 @@ import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StoredWitness;
 import java.io.BufferedReader;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.MessageDigest;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Collections;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
@@ -88,11 +85,11 @@ class SqliteStorageTest {
   @Test
   void aNewerSchemaIsRefusedAndTheDirectoryReleased() throws Exception {
     SqliteStorage.open(directory).close();
+    execute("PRAGMA user_version = 3");
+
+    assertRefused(directory, "a newer release wrote it (schema version 3; this release knows 2)");
+
     execute("PRAGMA user_version = 2");
-
-    assertRefused(directory, "a newer release wrote it (schema version 2; this release knows 1)");
-
-    execute("PRAGMA user_version = 1");
     SqliteStorage.open(directory).close();
   }
 
@@ -135,28 +132,6 @@ class SqliteStorageTest {
     assertThatExceptionOfType(StorageException.class)
         .isThrownBy(() -> storage.create(List.of(RECORD)))
         .returns(StorageException.Kind.UNAVAILABLE, StorageException::kind);
-  }
-
-  @Test
-  void aDatabaseOfTheFirstFormatOpensWhole() throws Exception {
-    try (InputStream fixture = getClass().getResourceAsStream("/format-1/ulda.db")) {
-      Files.copy(fixture, directory.resolve("ulda.db"));
-    }
-    List<String> records =
-        Files.readAllLines(Path.of(getClass().getResource("/format-1/records.txt").toURI()));
-    assertThat(records).hasSize(12);
-
-    try (SqliteStorage storage = SqliteStorage.open(directory)) {
-      for (String line : records) {
-        long id = Long.parseLong(line.split(" ")[0]);
-        Resource found = read(storage, id);
-        assertThat(id + " " + sha256(found.witness()) + " " + sha256(found.payload()))
-            .isEqualTo(line);
-        assertThat(
-                storage.apply(List.of(new Mutation.Delete(id, new StoredWitness(found.witness())))))
-            .isTrue();
-      }
-    }
   }
 
   @Test
@@ -250,9 +225,5 @@ class SqliteStorageTest {
 
   private static Resource read(SqliteStorage storage, long id) throws Exception {
     return ((ReadResult.Rows) storage.read(new long[] {id}, Long.MAX_VALUE)).resources().get(0);
-  }
-
-  private static String sha256(byte[] bytes) throws Exception {
-    return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
   }
 }

@@ -1,0 +1,162 @@
+package io.github.ulda4j.examples.sqlite;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.ulda4j.storage.OwnerUsage;
+import io.github.ulda4j.storage.OwnershipStorage;
+import io.github.ulda4j.storage.PortableRecord;
+import io.github.ulda4j.storage.RecordInfo;
+import io.github.ulda4j.storage.Resource;
+import io.github.ulda4j.storage.StorageException;
+import io.github.ulda4j.storage.StoredWitness;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/** The administration of a {@link SqliteStorage}. */
+record SqliteOwnership(Transactions database) implements OwnershipStorage {
+  private static final String INFO = "SELECT id, owner, version, written_at, length(payload)";
+  private static final String WHOLE = "SELECT id, owner, version, written_at, witness, payload";
+  private static final String ALL = " FROM resource LEFT JOIN ownership USING (id)";
+  private static final String OWNED = " FROM ownership CROSS JOIN resource USING (id)";
+  private static final String PAGE_OF_OWNER = " WHERE owner IS ? AND id > ? ORDER BY id LIMIT ?";
+  private static final String PAGE_BY_LAST_WRITE =
+      " WHERE (written_at, id) > (?, ?) ORDER BY written_at, id LIMIT ?";
+
+  private static final Instant FIRST_TIME = Instant.ofEpochMilli(Long.MIN_VALUE);
+  private static final Instant LAST_TIME = Instant.ofEpochMilli(Long.MAX_VALUE);
+
+  @Override
+  public List<OwnerUsage> usage(List<String> owners) throws InterruptedException {
+    return database.read(
+        session -> {
+          List<OwnerUsage> usage = new ArrayList<>();
+          for (String owner : owners) {
+            usage.add(UsageTable.of(session, owner));
+          }
+          return usage;
+        });
+  }
+
+  @Override
+  public List<OwnerUsage> listUsage(@Nullable String after, int limit) throws InterruptedException {
+    return database.read(session -> UsageTable.page(session, after, limit));
+  }
+
+  @Override
+  public List<RecordInfo> listByOwner(@Nullable String owner, long afterId, int limit)
+      throws InterruptedException {
+    return list(INFO + (owner == null ? ALL : OWNED) + PAGE_OF_OWNER, owner, afterId, limit);
+  }
+
+  @Override
+  public List<RecordInfo> listByLastWrite(Instant afterTime, long afterId, int limit)
+      throws InterruptedException {
+    if (afterTime.isAfter(LAST_TIME)) {
+      return List.of();
+    }
+    long millis = afterTime.isBefore(FIRST_TIME) ? Long.MIN_VALUE : afterTime.toEpochMilli();
+    // A time within a millisecond is later than every record of that millisecond.
+    long id = afterTime.isAfter(Instant.ofEpochMilli(millis)) ? Long.MAX_VALUE : afterId;
+    return list(INFO + OWNED + PAGE_BY_LAST_WRITE, millis, id, limit);
+  }
+
+  private List<RecordInfo> list(String sql, @Nullable Object... parameters)
+      throws InterruptedException {
+    return database.read(session -> session.list(SqliteOwnership::info, sql, parameters));
+  }
+
+  @Override
+  public long[] assign(long[] ids, String owner) {
+    return database.write(
+        0,
+        session -> {
+          LongStream.Builder changed = LongStream.builder();
+          for (long id : ids) {
+            StoredWitness stored = Records.witnesses(session, new long[] {id}).get(0);
+            if (stored != null && !owner.equals(stored.owner())) {
+              long size = requireNonNull(stored.metadata()).size();
+              Records.setOwnership(
+                  session, id, owner, stored.version(), System.currentTimeMillis());
+              UsageTable.add(session, stored.owner(), -1, -size);
+              UsageTable.add(session, owner, 1, size);
+              changed.add(id);
+            }
+          }
+          return changed.build().toArray();
+        });
+  }
+
+  @Override
+  public void export(@Nullable String owner, Sink sink) throws IOException {
+    try {
+      database.scan(session -> export(session, owner, sink));
+    } catch (UncheckedIOException carrier) {
+      throw carrier.getCause();
+    }
+  }
+
+  /** One statement is one snapshot, and the driver fetches one row at a time. */
+  private static long export(Session session, @Nullable String owner, Sink sink)
+      throws SQLException {
+    long count = 0;
+    try (ResultSet row =
+        owner == null
+            ? session.query(WHOLE + ALL)
+            : session.query(WHOLE + OWNED + " WHERE owner = ?", owner)) {
+      for (; row.next(); count++) {
+        Resource resource =
+            new Resource(
+                row.getLong(1), row.getBytes(5), row.getBytes(6), row.getLong(3), row.getString(2));
+        sink.accept(new PortableRecord(resource, writtenAt(row)));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return count;
+  }
+
+  /** It is one transaction, so every other write waits for it. */
+  @Override
+  public void importAll(Source source) throws IOException {
+    try {
+      database.write(0, session -> importAll(session, source));
+    } catch (UncheckedIOException carrier) {
+      throw carrier.getCause();
+    }
+  }
+
+  private static long importAll(Session session, Source source) throws SQLException {
+    long count = 0;
+    try {
+      for (PortableRecord next = source.next(); next != null; next = source.next(), count++) {
+        Resource resource = next.resource();
+        Instant writtenAt = next.writtenAt();
+        if (!Records.insert(session, resource, writtenAt == null ? 0 : writtenAt.toEpochMilli())) {
+          throw StorageException.rolledBack(
+              "nothing was imported: one of the records exists already");
+        }
+        UsageTable.add(session, resource.owner(), 1, resource.payload().length);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return count;
+  }
+
+  private static RecordInfo info(ResultSet row) throws SQLException {
+    return new RecordInfo(
+        row.getLong(1), row.getString(2), row.getLong(5), row.getLong(3), writtenAt(row));
+  }
+
+  private static @Nullable Instant writtenAt(ResultSet row) throws SQLException {
+    long millis = row.getLong(4);
+    return row.wasNull() ? null : Instant.ofEpochMilli(millis);
+  }
+}
