@@ -8,7 +8,6 @@ import io.github.ulda4j.AuditListener;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Ownership;
 import io.github.ulda4j.admin.Administration;
-import io.github.ulda4j.storage.InMemoryStorage;
 import io.github.ulda4j.testkit.Command;
 import io.github.ulda4j.testkit.OwnedRecord;
 import io.github.ulda4j.testkit.Reply;
@@ -20,8 +19,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.springframework.context.annotation.Bean;
 
 class OwnershipTest {
-  @RegisterExtension
-  final TestApplication application = new TestApplication().with(InMemoryStorage.class);
+  @RegisterExtension final TestApplication application = new TestApplication();
 
   static class Tenants {
     final List<String> audited = new CopyOnWriteArrayList<>();
