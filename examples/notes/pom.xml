@@ -15,8 +15,8 @@
   <description>An end-to-end encrypted shared notebook in the browser.</description>
 
   <properties>
-    <!-- Only the two profiles fetch the browser's client, so that a plain build needs no npm. -->
-    <client.phase>none</client.phase>
+    <!-- Only the two profiles bundle the page's libraries, so that a plain build needs no npm. -->
+    <bundle.phase>none</bundle.phase>
     <excluded.tests>**/browser/**</excluded.tests>
   </properties>
 
@@ -42,18 +42,6 @@
   </dependencies>
 
   <build>
-    <resources>
-      <resource>
-        <directory>src/main/resources</directory>
-      </resource>
-      <resource>
-        <directory>node_modules/socket.io-client/dist</directory>
-        <includes>
-          <include>socket.io.esm.min.js</include>
-        </includes>
-        <targetPath>web/lib</targetPath>
-      </resource>
-    </resources>
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
@@ -69,14 +57,14 @@
         <version>3.6.4</version>
         <executions>
           <execution>
-            <id>fetch-client</id>
-            <phase>${client.phase}</phase>
+            <id>bundle-libraries</id>
+            <phase>${bundle.phase}</phase>
             <goals>
               <goal>exec</goal>
             </goals>
             <configuration>
               <executable>npm</executable>
-              <commandlineArgs>ci --ignore-scripts --prefer-offline --no-audit --no-fund</commandlineArgs>
+              <commandlineArgs>run --loglevel=error bundle</commandlineArgs>
             </configuration>
           </execution>
         </executions>
@@ -92,7 +80,7 @@
         <notes.host>127.0.0.1</notes.host>
         <notes.port>8080</notes.port>
         <notes.data>ulda-data/notes</notes.data>
-        <client.phase>generate-resources</client.phase>
+        <bundle.phase>generate-resources</bundle.phase>
       </properties>
       <build>
         <plugins>
@@ -129,7 +117,7 @@
       <!-- Drives the app in headless Chromium. Needs chromium and chromedriver on PATH. -->
       <id>browser</id>
       <properties>
-        <client.phase>generate-resources</client.phase>
+        <bundle.phase>generate-resources</bundle.phase>
         <excluded.tests>none</excluded.tests>
       </properties>
       <dependencies>

@@ -22,10 +22,7 @@ export class Cipher {
   /** Returns the {witness, payload} to send. */
   async seal(label, link, content) {
     const witness = await witnessOf(link);
-    const nonce = random(NONCE);
-    const plain = concat([link.secrets, content]);
-    const sealed = await crypto.subtle.encrypt(gcm(nonce, label, witness), this.#key, plain);
-    return { witness, payload: concat([nonce, new Uint8Array(sealed)]) };
+    return { witness, payload: await this.encrypt(concat([link.secrets, content]), label, witness) };
   }
 
   /** Returns a received record's {link, content}. `previous` is its last witness, if one is known. */
@@ -33,16 +30,23 @@ export class Cipher {
     if (previous && !(await follows(previous, witness))) {
       throw new Untrusted('The server sent a version that does not follow the one before.');
     }
-    const plain = await crypto.subtle
-      .decrypt(gcm(payload.subarray(0, NONCE), label, witness), this.#key, payload.subarray(NONCE))
-      .catch(() => {
-        throw new Untrusted('A record cannot be decrypted: the key in this link is wrong, or the record was altered.');
-      });
-    return {
-      link: { age: ageOf(witness), secrets: new Uint8Array(plain, 0, SECRETS_LENGTH) },
-      content: new Uint8Array(plain, SECRETS_LENGTH),
-    };
+    const plain = await this.decrypt(payload, label, witness);
+    const link = { age: ageOf(witness), secrets: plain.subarray(0, SECRETS_LENGTH) };
+    return { link, content: plain.subarray(SECRETS_LENGTH) };
+  }
+
+  async encrypt(plain, label, witness) {
+    const nonce = random(NONCE);
+    return concat([nonce, new Uint8Array(await crypto.subtle.encrypt(gcm(nonce, label, witness), this.#key, plain))]);
+  }
+
+  async decrypt(sealed, label, witness) {
+    const algorithm = gcm(sealed.subarray(0, NONCE), label, witness);
+    const plain = await crypto.subtle.decrypt(algorithm, this.#key, sealed.subarray(NONCE)).catch(() => {
+      throw new Untrusted('A record cannot be decrypted: the key in this link is wrong, or the record was altered.');
+    });
+    return new Uint8Array(plain);
   }
 }
 
-const gcm = (iv, label, witness) => ({ name: 'AES-GCM', iv, additionalData: concat([utf8(`${label}\n`), witness]) });
+const gcm = (iv, label, witness = []) => ({ name: 'AES-GCM', iv, additionalData: concat([utf8(`${label}\n`), witness]) });

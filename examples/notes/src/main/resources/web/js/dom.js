@@ -1,4 +1,4 @@
-// Tools for the views. Text reaches the page through textContent and value only, never as markup.
+// Tools for the views. Text reaches the page through textContent only, never as markup.
 
 export const $ = (selector, root = document) => root.querySelector(selector);
 
@@ -28,11 +28,16 @@ export function formatSize(bytes) {
 
 export function confirmDeletion(question, onConfirmed) {
   setText($('#confirm h2'), question);
-  $('#confirm .danger').onclick = onConfirmed;
+  $('#confirm .danger').onclick = () => {
+    // Closing gives the focus back, so it comes before the caller moves the focus on.
+    $('#confirm').close();
+    onConfirmed();
+  };
   $('#confirm').showModal();
 }
 
 export function notify(message) {
   setText($('#notice p'), message);
   $('#notice').hidden = false;
+  $('#notice').scrollIntoView({ block: 'nearest' });
 }

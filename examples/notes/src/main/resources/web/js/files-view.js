@@ -15,22 +15,21 @@ export class FilesView {
     $('#attach').onclick = () => $('#picker').click();
   }
 
-  get busy() {
-    return this.#transfers.size > 0;
-  }
-
   draw(note) {
     $('#picker').onchange = ({ target }) => {
-      for (const file of target.files) this.#upload(note, file);
+      this.#upload(note, [...target.files]);
       target.value = '';
     };
-    fillList($('#files'), note?.files ?? [], ({ id }) => id, (row, file) => {
+    fillList($('#files'), note ? this.#notebook.filesOf(note) : [], ({ id }) => id, (row, file) => {
       setText($('.name', row), file.name);
       setText($('.size', row), formatSize(file.size));
       $('.download', row).onclick = () => this.#download(file);
       $('.detach', row).ariaLabel = `Delete ${file.name}`;
       $('.detach', row).onclick = () =>
-        confirmDeletion(`Delete ${file.name}?`, () => this.#notebook.detach(note.label, file));
+        confirmDeletion(`Delete ${file.name}?`, () => {
+          this.#notebook.detach(note, file);
+          $('#attach').focus();
+        });
     });
     fillList($('#transfers'), [...this.#transfers], ({ key }) => key, (row, { title, done }) => {
       setText($('span', row), title);
@@ -38,9 +37,14 @@ export class FilesView {
     });
   }
 
-  #upload(note, file) {
-    if (file.size > MAX_FILE_BYTES) notify(`${file.name} is larger than ${formatSize(MAX_FILE_BYTES)}.`);
-    else this.#track(`Uploading ${file.name}`, (onProgress) => this.#notebook.attach(note.label, file, onProgress));
+  /** Files go one after another, so they take one row of the page and the memory of one file. */
+  async #upload(note, files) {
+    for (const [i, file] of files.entries()) {
+      const title = `Uploading ${files.length > 1 ? `${i + 1} of ${files.length}: ` : ''}${file.name}`;
+      if (!this.#notebook.notes.includes(note)) return notify('The note was deleted before all files were attached.');
+      if (file.size > MAX_FILE_BYTES) notify(`${file.name} is larger than ${formatSize(MAX_FILE_BYTES)}.`);
+      else await this.#track(title, (onProgress) => this.#notebook.attach(note, file, onProgress));
+    }
   }
 
   #download(file) {

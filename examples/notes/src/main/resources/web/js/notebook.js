@@ -1,43 +1,49 @@
-// Keeps one window in step with the server. The catalog record lists {id, label, files} for each note.
+// Takes the user's changes, and keeps the window's replica in step with the server.
 //
 // One loop takes one step at a time, and chooses it from the current state alone. So a step that
-// fails, by a conflict or a lost reply, is never replayed: the loop reads again and chooses anew.
-import { Drafts } from './drafts.js';
+// fails, by a conflict or a lost reply, is never replayed: the loop catches up and chooses anew.
+import { stateOf } from './note.js';
+import { Replica } from './replica.js';
+import { Upgrade } from './upgrade.js';
 import { Unanswered } from './wire.js';
-import { ageOf } from './witness.js';
 
-export const CATALOG = 'catalog';
+/** A write wins only if no other came during its round trip, so a fast window leaves gaps for slow ones. */
+const PAUSE_AFTER_SAVE_MS = 750;
 const PAUSE_AFTER_FAILURE_MS = 1000;
-const PREVIEW_BYTES = 48;
 
-/** Fires `change` in the same task as any change of its state, and `notice` with a message. */
+/** Fires `change` when its state has changed, and `notice` with a message. */
 export class Notebook extends EventTarget {
   /** Why the last step failed, until the loop has caught up. */
   problem;
+  /** Whether every note has been read at least once. */
+  loaded = false;
+  /** Whether every note has been read since the last failure or lost connection. */
+  upToDate = false;
 
   #wire;
-  #records;
-  #drafts;
-  #catalog;
-  /** By ID: the records of the listed notes. */
-  #notes = new Map();
-  /** By ID: a summary of each file's record that this window has sent or received. */
-  #files = new Map();
-  /** By label: empty records that wait to be listed. */
-  #blanks = new Map();
-  #deleting = new Set();
+  #replica;
+  #outbox;
+  #upgrade;
+  /** The changes to the catalog that wait, oldest first, as {kind, label, …}. */
+  #requests;
   #inbox = [];
-  #jobs = [];
+  #uploads = 0;
   #stale = true;
+  #pausing = false;
   #running = false;
 
-  constructor(wire, records, id) {
+  constructor(id, wire, records, outbox) {
     super();
     this.#wire = wire;
-    this.#records = records;
-    this.#drafts = new Drafts(id);
-    this.#catalog = { id, label: CATALOG };
-    wire.addEventListener('connection', () => this.#changed());
+    this.#replica = new Replica(id, records, () => this.#edited());
+    this.#outbox = outbox;
+    this.#upgrade = new Upgrade(id);
+    this.#requests = outbox.requests;
+    for (const [label, draft] of outbox.drafts) this.#replica.note(label, draft);
+    wire.addEventListener('connection', () => {
+      this.upToDate &&= wire.connected;
+      this.#changed();
+    });
     wire.addEventListener('stale', () => {
       this.#stale = true;
       this.#run();
@@ -49,191 +55,163 @@ export class Notebook extends EventTarget {
     this.#run();
   }
 
-  get loaded() {
-    return 'value' in this.#catalog && this.#listed.every(({ id }) => this.#notes.has(id));
-  }
-
   get unsaved() {
-    return this.#drafts.labels.length + this.#jobs.length > 0;
+    return this.#drafts.length + this.#upgrade.labels.length + this.#requests.length + this.#uploads > 0;
   }
 
-  /** The notes as {label, text, files}, newest first, with what was typed here. */
+  /** The notes, newest first, as they will be when this window's changes have arrived. */
   get notes() {
-    const unlisted = this.#drafts.labels.filter((label) => !this.#entry(label)).reverse();
-    return [...unlisted.map((label) => ({ label, files: [] })), ...this.#listed]
-      .map(({ id, label, files }) => ({ label, files, text: this.#drafts.textOf(label) ?? this.#notes.get(id)?.value.text }))
-      .filter(({ label, text }) => text !== undefined && !this.#deleting.has(label));
+    const unlisted = this.#drafts.filter(({ label }) => !this.#replica.entry(label)).reverse();
+    const listed = this.#replica.entries.flatMap(({ label }) => this.#replica.notes.get(label) ?? []);
+    return [...unlisted, ...listed].filter(({ label }) => !this.#isDoomed(label));
   }
 
-  /** What the server holds, as {kind, note, id}, with {age, size, preview} once it has been seen. */
+  /** The records that the server is known to hold. */
   get stored() {
-    const ofNote = ({ id, label: note, files }) => [
-      { kind: 'Note', note, id, ...summary(this.#notes.get(id)) },
-      ...files.map((file) => ({ kind: 'File', note, id: file.id, ...this.#files.get(file.id) })),
-    ];
-    return [{ kind: 'Catalog', id: this.#catalog.id, ...summary(this.#catalog) }, ...this.#listed.flatMap(ofNote)];
+    return this.loaded && !this.problem ? this.#replica.stored : [];
   }
 
-  /** Sets a note's text. A label that the catalog lacks, new or deleted meanwhile, becomes a note. */
-  edit(label, text) {
-    this.#drafts.edit(label, text, this.#notes.get(this.#entry(label)?.id));
+  filesOf({ label }) {
+    const detached = this.#requests.filter(({ kind }) => kind === 'detach').map(({ file }) => file.id);
+    return this.#replica.entry(label)?.files.filter(({ id }) => !detached.includes(id)) ?? [];
+  }
+
+  add() {
+    const note = this.#replica.note(crypto.randomUUID());
+    note.touch();
+    return note;
+  }
+
+  /** Returns a request to delete a note as it is now. */
+  deletionOf(note) {
+    return { kind: 'delete', label: note.label, version: note.version, files: this.filesOf(note).map(({ id }) => id) };
+  }
+
+  /** Deletes a note with its files, unless it gains something first. Returns false if it already has. */
+  delete(deletion) {
+    if (this.#callOff(deletion)) return false;
+    this.#request(deletion);
+    return true;
+  }
+
+  async attach({ label }, file, onProgress) {
+    this.#uploads++;
     this.#changed();
-    this.#run();
+    const listing = await this.#replica.upload(file, onProgress).finally(() => this.#uploads--);
+    this.#request({ kind: 'attach', label, file: listing });
   }
 
-  /** Deletes a note with its files, unless it is no longer as the user saw it. */
-  async delete({ label, text, files }) {
-    this.#deleting.add(label);
-    await this.#enqueue(async () => {
-      const entry = this.#entry(label);
-      if (!entry) return;
-      const record = this.#notes.get(entry.id);
-      if (record.value.text !== text || entry.files.some(({ id }) => !files.some((seen) => seen.id === id))) {
-        this.#notice('The note has just changed in another window, so it was not deleted.');
-        return;
-      }
-      await this.#commit([[this.#catalog, this.#listed.filter((other) => other !== entry)]], [record, ...entry.files]);
-    });
-    this.#deleting.delete(label);
-    this.#changed();
+  detach({ label }, file) {
+    this.#request({ kind: 'detach', label, file });
   }
 
-  async attach(label, file, onProgress) {
-    const { listing, stored } = await this.#records.upload(file, onProgress);
-    this.#files.set(listing.id, summary(stored));
-    await this.#enqueue(async () => {
-      const entry = this.#entry(label);
-      if (!entry) {
-        this.#notice(`The note was deleted before ${file.name} was attached.`);
-        await Promise.allSettled([this.#commit([], [listing])]);
-      } else if (!entry.files.some(({ id }) => id === listing.id)) {
-        await this.#setFiles(entry, [...entry.files, listing]);
-      }
-    });
-  }
-
-  detach(label, file) {
-    return this.#enqueue(async () => {
-      const entry = this.#entry(label);
-      if (!entry?.files.some(({ id }) => id === file.id)) return;
-      await this.#setFiles(entry, entry.files.filter(({ id }) => id !== file.id), [file]);
-    });
-  }
-
-  async download(file, onProgress) {
-    const { content, stored } = await this.#records.download(file, onProgress);
-    this.#files.set(file.id, summary(stored));
-    this.#changed();
-    return content;
+  download(file, onProgress) {
+    return this.#replica.download(file, onProgress);
   }
 
   async #run() {
     if (this.#running) return;
     this.#running = true;
     for (let step; this.#wire.connected && (step = this.#nextStep()); ) {
-      try {
-        await step();
-      } catch (error) {
-        this.#stale = true;
-        if (error instanceof Unanswered || error.code === 'conflict') continue;
-        // A note that is gone was deleted after the catalog was read, and the next read will agree.
-        if (error.code !== 'not_found') this.problem = error.message;
-        else if (!this.#catalog.value) this.problem = 'This server has no notebook for this link.';
-        this.#changed();
-        await new Promise((resolve) => setTimeout(resolve, PAUSE_AFTER_FAILURE_MS));
-      }
+      await step().catch((error) => this.#recover(error));
+      this.#keep();
+      this.#changed();
     }
     this.#running = false;
-    this.problem = undefined;
+    if (this.#wire.connected) this.problem = undefined;
     this.#changed();
   }
 
   #nextStep() {
-    if (this.#stale) return () => this.#readAll();
-    if (this.#inbox.length) return () => this.#receive(this.#inbox.shift());
-    if (!this.loaded) return () => this.#readNotes(this.#listed.filter(({ id }) => !this.#notes.has(id)));
-    const [label] = this.#drafts.labels;
-    if (label) return () => (this.#entry(label) ? this.#save(label) : this.#add(label));
-    return this.#jobs[0];
-  }
-
-  async #readAll() {
-    this.#stale = false;
-    this.#adopt(await this.#records.read([this.#catalog]));
-    if (this.#listed.length) await this.#readNotes(this.#listed);
-  }
-
-  async #readNotes(entries) {
-    this.#adopt(await this.#records.read(entries.map((entry) => this.#notes.get(entry.id) ?? entry)));
-  }
-
-  async #receive(stored) {
-    const known = stored.id === this.#catalog.id ? this.#catalog : this.#notes.get(stored.id);
-    // A read may have overtaken the notification.
-    if (known && ageOf(stored.witness) > known.link.age) this.#adopt([await this.#records.open(known, stored)]);
-  }
-
-  #save(label) {
-    const record = this.#notes.get(this.#entry(label).id);
-    return this.#commit([[record, this.#drafts.send(label, record)]]);
-  }
-
-  /** The record is created empty, so one that a lost reply leaves unlisted holds no text. */
-  async #add(label) {
-    const blank = this.#blanks.get(label) ?? (await this.#records.create(label, { text: '', receipts: [] }));
-    this.#blanks.set(label, blank);
-    await this.#commit([
-      [this.#catalog, [{ id: blank.id, label, files: [] }, ...this.#listed]],
-      [blank, this.#drafts.send(label, blank)],
-    ]).catch((error) => {
-      if (error.code === 'not_found') this.#blanks.delete(label);
-      throw error;
-    });
-  }
-
-  #setFiles(entry, files, doomed) {
-    const listed = this.#listed.map((other) => (other === entry ? { ...entry, files } : other));
-    return this.#commit([[this.#catalog, listed]], doomed);
-  }
-
-  async #commit(updates, doomed) {
-    this.#adopt(await this.#records.commit(updates, doomed));
-  }
-
-  #adopt(records) {
-    for (const record of records) {
-      if (record.label === CATALOG) {
-        this.#catalog = record;
-        const ids = new Set(record.value.map(({ id }) => id));
-        this.#notes = new Map([...this.#notes].filter(([id]) => ids.has(id)));
-      } else {
-        this.#notes.set(record.id, record);
-        this.#blanks.delete(record.label);
-        this.#drafts.rebase(record);
-      }
+    const replica = this.#replica;
+    if (this.#stale) {
+      this.#stale = false;
+      return () => replica.readAll();
     }
-    this.#changed();
+    if (this.#inbox.length) return () => replica.receive(this.#inbox.shift());
+    const unread = replica.entries.filter((entry) => !replica.recordOf(entry));
+    if (unread.length) return () => replica.read(unread);
+    const outdated = replica.entries.map((entry) => replica.recordOf(entry)).filter((record) => this.#upgrade.check(record));
+    if (outdated.length) return async () => replica.commit(outdated.map((record) => [record, this.#upgrade.convert(record)]));
+    this.loaded = this.upToDate = true;
+
+    const labels = [...this.#drafts.map(({ label }) => label), ...this.#upgrade.labels];
+    const unsaved = labels.filter((label) => !this.#isDoomed(label)).map((label) => replica.note(label));
+    const unlisted = unsaved.find(({ label }) => !replica.entry(label));
+    if (unlisted) return () => replica.list(unlisted);
+    if (unsaved.length && !this.#pausing) return () => this.#save(unsaved);
+    if (this.#requests.length) return () => this.#fulfil(this.#requests[0]).then(() => this.#requests.shift());
   }
 
-  /** Has the loop try `job` until it passes. The job must notice when its work is already done. */
-  #enqueue(job) {
-    return new Promise((resolve) => {
-      this.#jobs.push(async () => {
-        await job();
-        this.#jobs.shift();
-        resolve();
-      });
-      this.#changed();
+  async #recover(error) {
+    // The write that won is announced before the refusal. Reading it again would waste the gap after it.
+    if (error.code === 'conflict' && this.#inbox.length) return;
+    this.#stale = true;
+    if (error instanceof Unanswered || error.code === 'conflict') return;
+    this.upToDate = false;
+    // A note that is gone was deleted after the catalog was read, and the next read will agree.
+    if (error.code !== 'not_found') this.problem = error.message;
+    this.#changed();
+    await pause(PAUSE_AFTER_FAILURE_MS);
+  }
+
+  async #save(notes) {
+    await this.#replica.commit(notes.map(({ record, state }) => [record, state]));
+    this.#pausing = true;
+    pause(PAUSE_AFTER_SAVE_MS).then(() => {
+      this.#pausing = false;
       this.#run();
     });
   }
 
-  get #listed() {
-    return this.#catalog.value ?? [];
+  /** A request is tried until it passes, so each case notices when its work is already done. */
+  async #fulfil(request) {
+    const { kind, label, file } = request;
+    const entry = this.#replica.entry(label);
+    const attached = entry?.files.some(({ id }) => id === file?.id);
+    if (kind === 'delete') {
+      if (entry && this.#callOff(request)) return;
+      if (entry) await this.#replica.unlist(entry);
+      this.#replica.notes.delete(label);
+    } else if (kind === 'detach') {
+      if (attached) await this.#replica.setFiles(entry, entry.files.filter(({ id }) => id !== file.id), [file]);
+    } else if (!entry) {
+      this.#notice(`The note was deleted before ${file.name} was attached.`);
+      await Promise.allSettled([this.#replica.commit([], [file])]);
+    } else if (!attached) {
+      await this.#replica.setFiles(entry, [...entry.files, file]);
+    }
   }
 
-  #entry(label) {
-    return this.#listed.find((entry) => entry.label === label);
+  /** Tells the user, and returns true, if a deletion would destroy something that they have not seen. */
+  #callOff({ label, version, files }) {
+    const newFile = this.filesOf({ label }).some(({ id }) => !files.includes(id) && !this.#replica.files.has(id));
+    if (!newFile && this.#replica.note(label).version === version) return false;
+    this.#notice(`The note was not deleted, because another window has ${newFile ? 'attached a file to' : 'changed'} it.`);
+    return true;
+  }
+
+  #request(request) {
+    this.#requests.push(request);
+    this.#edited();
+  }
+
+  #edited() {
+    this.#keep();
+    this.#changed();
+    this.#run();
+  }
+
+  #keep() {
+    this.#outbox.keep(this.#drafts.map(({ label, doc }) => [label, stateOf(doc)]), this.#requests);
+  }
+
+  get #drafts() {
+    return [...this.#replica.notes.values()].filter(({ unsaved }) => unsaved);
+  }
+
+  #isDoomed(label) {
+    return this.#requests.some((request) => request.kind === 'delete' && request.label === label);
   }
 
   #changed() {
@@ -245,9 +223,4 @@ export class Notebook extends EventTarget {
   }
 }
 
-const summary = (record) =>
-  record?.payload && {
-    age: ageOf(record.witness),
-    size: record.payload.length,
-    preview: record.payload.slice(0, PREVIEW_BYTES),
-  };
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));

@@ -1,34 +1,43 @@
-// The list of notes and the editor.
+// The list of notes, and the one that is open.
 import { $, confirmDeletion, fillList, setText } from './dom.js';
-import { edits } from './merge.js';
+import { openEditor } from './editor.js';
+
+const openRow = () => $('#notes [aria-current="true"]');
+
+/** Takes the focus from a control that is gone. The editor would open a phone's keyboard. */
+export const focusList = () => (openRow() ?? $('#new')).focus();
 
 export class NotesView {
   /** The note in the editor. It stays there when another window deletes it. */
   open;
   #notebook;
   #redraw;
-  #editor = $('#text');
+  #editor;
 
   constructor(notebook, redraw) {
     this.#notebook = notebook;
     this.#redraw = redraw;
-    const save = () => notebook.edit(this.open.label, this.#editor.value);
-    this.#editor.oninput = save;
-    $('#restore').onclick = () => {
-      save();
-      this.#editor.focus();
-    };
+    let added;
     $('#new').onclick = () => {
-      const label = crypto.randomUUID();
-      notebook.edit(label, '');
-      this.#choose({ label, text: '', files: [] });
+      // A double click or a double tap finds the note that its first half made.
+      const unused = added && added === this.open && !added.text.length && !notebook.filesOf(added).length;
+      if (unused) added.touch();
+      else this.#choose((added = notebook.add()));
       this.#editor.focus();
     };
-    $('#delete').onclick = () =>
+    $('#restore').onclick = () => {
+      this.open.touch();
+      this.#editor.focus();
+    };
+    $('#delete').onclick = () => {
+      const index = notebook.notes.indexOf(this.open);
+      const deletion = notebook.deletionOf(this.open);
       confirmDeletion('Delete this note and its attachments?', () => {
-        notebook.delete(this.open);
-        this.#choose(notebook.notes[0]);
+        if (!notebook.delete(deletion)) return;
+        this.#choose(notebook.notes[index] ?? notebook.notes.at(-1));
+        focusList();
       });
+    };
     $('#notes').onkeydown = ({ key, target }) => {
       const row = target.closest('li');
       const neighbour = { ArrowUp: row?.previousElementSibling, ArrowDown: row?.nextElementSibling }[key];
@@ -38,41 +47,31 @@ export class NotesView {
 
   draw() {
     const { notes, loaded } = this.#notebook;
-    if (!this.open && loaded) this.#load(notes.find(({ label }) => label === history.state) ?? notes[0]);
-    const current = notes.find(({ label }) => label === this.open?.label);
-    if (this.open) this.#follow(current ?? { ...this.open, files: [] });
-
+    if (!this.open && loaded && notes.length) return this.#choose(notes.find(({ label }) => label === history.state) ?? notes[0]);
+    const listed = notes.includes(this.open);
     $('#new').disabled = !loaded;
     $('#empty').hidden = !loaded || !!this.open;
     $('#note').hidden = !this.open;
-    $('#deleted').hidden = !!current;
-    $('#attach').disabled = $('#delete').disabled = !current;
+    $('#deleted').hidden = listed;
+    $('#attach').disabled = $('#delete').disabled = !listed;
     fillList($('#notes'), notes, ({ label }) => label, (row, note) => {
-      const [title, ...rest] = note.text.trimStart().slice(0, 200).split('\n');
+      const [title, ...rest] = note.text.toString().trimStart().slice(0, 200).split('\n');
       setText($('strong', row), title || 'Untitled');
       setText($('span', row), rest.join(' ').trim());
-      $('button', row).ariaCurrent = note === current;
+      $('button', row).ariaCurrent = note === this.open;
       $('button', row).onclick = () => this.#choose(note);
     });
   }
 
   #choose(note) {
-    this.#load(note);
+    if (note === this.open) return;
+    const closed = this.open;
+    this.open = note;
+    this.#editor?.destroy();
+    this.#editor = note && openEditor(note);
+    closed?.release();
+    history.replaceState(note?.label, '');
     this.#redraw();
-  }
-
-  #load(note) {
-    this.open = note;
-    this.#editor.value = note?.text ?? '';
-    if (note) history.replaceState(note.label, '');
-  }
-
-  /** Changes only what differs, so the caret and the selection stay with their words. */
-  #follow(note) {
-    this.open = note;
-    if (this.#editor.value === note.text) return;
-    for (const { start, end, text } of edits(this.#editor.value, note.text).reverse()) {
-      this.#editor.setRangeText(text, start, end, 'preserve');
-    }
+    openRow()?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
   }
 }

@@ -1,5 +1,5 @@
-// Encrypted records on the server. Here a record is {id, label, witness, payload, link, value}.
-import { fromHex, toHex, utf8 } from './bytes.js';
+// Encrypted records on the server. Here a record is {id, label, witness, payload, link, content}.
+import { fromHex, toHex } from './bytes.js';
 import { firstLink, nextLink, witnessOf } from './witness.js';
 
 export class Records {
@@ -11,9 +11,9 @@ export class Records {
     this.#cipher = cipher;
   }
 
-  async create(label, value) {
-    const record = await this.#seal({ label }, firstLink(), value);
-    return { ...record, id: await this.#wire.create({ witness: record.witness, payload: record.payload }) };
+  async create(label, content, onProgress) {
+    const record = await this.#seal({ label }, firstLink(), content);
+    return { ...record, id: await this.#wire.create({ witness: record.witness, payload: record.payload }, onProgress) };
   }
 
   /** Reads the records that `known` names, each by {id, label} and the last witness seen, if any. */
@@ -24,13 +24,12 @@ export class Records {
 
   /** Verifies and decrypts what the server sent for a known record. */
   async open({ id, label, witness }, stored) {
-    const { link, content } = await this.#cipher.open(label, stored, witness);
-    return { ...stored, id, label, link, value: JSON.parse(new TextDecoder().decode(content)) };
+    return { ...stored, id, label, ...(await this.#cipher.open(label, stored, witness)) };
   }
 
-  /** Writes each [record, value] and deletes records and files, all or none. Returns those written. */
+  /** Writes each [record, content] and deletes records and files, all or none. Returns those written. */
   async commit(updates, doomed = []) {
-    const written = await Promise.all(updates.map(([old, value]) => this.#seal(old, nextLink(old.link), value)));
+    const written = await Promise.all(updates.map(([old, content]) => this.#seal(old, nextLink(old.link), content)));
     const deletions = doomed.map(async ({ id, link, lastWitness }) => ({
       id,
       witness: link ? await witnessOf(nextLink(link)) : fromHex(lastWitness),
@@ -41,24 +40,21 @@ export class Records {
   }
 
   /**
-   * Stores a file, and returns its `listing` and what was `stored`. A file never changes, so its
-   * listing carries the witness that deletes it, and nobody has to download it for its secrets.
+   * Stores a file, and returns its `record` and its `listing`. A file never changes, so its listing
+   * carries the witness that deletes it, and nobody has to download it for its secrets.
    */
   async upload(file, onProgress) {
-    const label = crypto.randomUUID();
-    const link = firstLink();
-    const stored = await this.#cipher.seal(label, link, new Uint8Array(await file.arrayBuffer()));
-    const lastWitness = toHex(await witnessOf(nextLink(link)));
-    const id = await this.#wire.create(stored, onProgress);
-    return { stored, listing: { id, label, lastWitness, name: file.name, size: file.size } };
+    const record = await this.create(crypto.randomUUID(), new Uint8Array(await file.arrayBuffer()), onProgress);
+    const lastWitness = toHex(await witnessOf(nextLink(record.link)));
+    return { record, listing: { id: record.id, label: record.label, lastWitness, name: file.name, size: file.size } };
   }
 
-  async download({ id, label }, onProgress) {
-    const [stored] = await this.#wire.persist(() => this.#wire.read([id], onProgress));
-    return { stored, content: (await this.#cipher.open(label, stored)).content };
+  async download(listing, onProgress) {
+    const [stored] = await this.#wire.persist(() => this.#wire.read([listing.id], onProgress));
+    return this.open(listing, stored);
   }
 
-  async #seal({ id, label }, link, value) {
-    return { id, label, link, value, ...(await this.#cipher.seal(label, link, utf8(JSON.stringify(value)))) };
+  async #seal({ id, label }, link, content) {
+    return { id, label, link, content, ...(await this.#cipher.seal(label, link, content)) };
   }
 }

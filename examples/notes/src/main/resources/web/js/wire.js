@@ -1,8 +1,10 @@
 // The ulda:* commands over Socket.IO. What does not fit one packet goes through ulda:transfer.
-import { io } from '../lib/socket.io.esm.min.js';
+import { io } from '../lib/libraries.js';
 
 const BATCH = 64;
 const PART = 1024 * 1024;
+const OVERDUE_MS = 5000;
+const GIVE_UP_MS = 60_000;
 
 /** The server said no, and changed nothing. */
 export class Refused extends Error {
@@ -15,30 +17,35 @@ export class Refused extends Error {
 /** No reply came, so a write may or may not have happened. */
 export class Unanswered extends Error {}
 
-/** Fires `connection` when that comes or goes, `changed` with updated records, and `stale`. */
+/** Fires `connection` when `connected` or `silent` changes, `changed` with updated records, and `stale`. */
 export class Wire extends EventTarget {
   #socket = io({ auth: { uldaTransfer: 1 }, reconnectionDelay: 300, reconnectionDelayMax: 2000 });
   #transfers = Promise.resolve();
+  #overdue = new Set();
 
   constructor() {
     super();
     // By default the client drops the connection above 10 attachments, which is a read of six records.
     this.#socket.io.decoder.opts.maxAttachments = 2 * BATCH;
-    const fire = (type, detail) => this.dispatchEvent(new CustomEvent(type, { detail }));
     for (const event of ['connect', 'disconnect', 'connect_error']) {
       this.#socket.on(event, () => {
         // Socket.IO gives up when it is turned away, as it can be by a server that is stopping.
         if (!this.#socket.active) setTimeout(() => this.#socket.connect(), 1000);
-        fire('connection');
+        this.#fire('connection');
       });
     }
-    this.#socket.on('connect', () => fire('stale'));
-    this.#socket.on('ulda:changed', ({ updated }) => fire('changed', updated.map(received)));
-    this.#socket.on('ulda:changed.part', ({ kind }) => kind === 'end' && fire('stale'));
+    this.#socket.on('connect', () => this.#fire('stale'));
+    this.#socket.on('ulda:changed', ({ updated }) => this.#fire('changed', updated.map(received)));
+    this.#socket.on('ulda:changed.part', ({ kind }) => kind === 'end' && this.#fire('stale'));
   }
 
   get connected() {
     return this.#socket.connected;
+  }
+
+  /** Whether a reply is overdue. The link may only be slow, so it is left to the heartbeat to close it. */
+  get silent() {
+    return this.#overdue.size > 0;
   }
 
   /** Reads records, and subscribes to them. */
@@ -120,11 +127,20 @@ export class Wire extends EventTarget {
   async #send(command, body) {
     // Socket.IO would keep the command for the next connection, where it would be out of date.
     if (!this.connected) throw new Unanswered();
-    const reply = await this.#socket.emitWithAck(`ulda:${command}`, body).catch(() => {
-      throw new Unanswered();
-    });
+    const timer = setTimeout(() => {
+      this.#overdue.add(timer);
+      this.#fire('connection');
+    }, OVERDUE_MS);
+    const reply = await this.#socket.timeout(GIVE_UP_MS).emitWithAck(`ulda:${command}`, body).catch(() => undefined);
+    clearTimeout(timer);
+    if (this.#overdue.delete(timer)) this.#fire('connection');
+    if (!reply) throw new Unanswered();
     if (!reply.ok) throw new Refused(reply.error);
     return reply;
+  }
+
+  #fire(type, detail) {
+    this.dispatchEvent(new CustomEvent(type, { detail }));
   }
 }
 

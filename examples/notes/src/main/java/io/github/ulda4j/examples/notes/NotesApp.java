@@ -3,6 +3,9 @@ package io.github.ulda4j.examples.notes;
 import io.github.ulda4j.jetty.UldaServer;
 import io.github.ulda4j.storage.StorageAdapter;
 import java.util.concurrent.Callable;
+import org.eclipse.jetty.http.HttpHeader;
+import org.eclipse.jetty.http.HttpStatus;
+import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
@@ -51,7 +54,12 @@ public final class NotesApp {
             .getHeaders()
             .put("Content-Security-Policy", POLICY)
             .put("X-Content-Type-Options", "nosniff");
-        return super.handle(request, response, callback);
+        if (!super.handle(request, response, callback)) {
+          response.setStatus(HttpStatus.NOT_FOUND_404);
+          response.getHeaders().put(HttpHeader.CONTENT_TYPE, "text/plain;charset=utf-8");
+          Content.Sink.write(response, true, "This link is damaged. Ask for it again.", callback);
+        }
+        return true;
       }
     };
   }

@@ -54,6 +54,11 @@ class NotesAppTest {
     assertThat(get("simplelogger.properties").statusCode()).isEqualTo(404);
   }
 
+  @Test
+  void aLinkWhoseHashSignWasEscapedGetsAPlainMessage() throws Exception {
+    assertThat(get("%231.abc").body()).isEqualTo("This link is damaged. Ask for it again.");
+  }
+
   private static HttpResponse<String> get(String path) throws Exception {
     return HTTP.send(
         HttpRequest.newBuilder(server.getURI().resolve(path)).build(),

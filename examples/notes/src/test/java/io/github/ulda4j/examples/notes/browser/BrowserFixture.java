@@ -5,8 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.ulda4j.examples.notes.NotesApp;
 import io.github.ulda4j.examples.sqlite.SqliteStorage;
 import io.github.ulda4j.testkit.FaultyStorage;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Random;
 import org.eclipse.jetty.server.Server;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -20,9 +23,11 @@ abstract class BrowserFixture {
   static Chromium browser;
 
   @TempDir Path data;
+  @TempDir Path files;
   FaultyStorage storage;
   Server server;
   Page first;
+  Relay relay;
   private int port;
 
   @BeforeAll
@@ -38,6 +43,7 @@ abstract class BrowserFixture {
   @BeforeEach
   void openNotebook() throws Exception {
     startServer();
+    relay = new Relay(port);
     first = browser.open(server.getURI().toString()).awaitSaved();
   }
 
@@ -45,10 +51,13 @@ abstract class BrowserFixture {
   void pagesAskedOnlyTheirServerAndLoggedNoError() throws Exception {
     List<String> errors = browser.errors();
     browser.closePages();
+    relay.close();
     server.stop();
     assertThat(browser.requests())
-        .anyMatch(url -> url.endsWith("/lib/socket.io.esm.min.js"))
-        .allMatch(url -> url.matches("(http|ws)://127\\.0\\.0\\.1:" + port + "/.*"));
+        .anyMatch(url -> url.endsWith("/lib/libraries.js"))
+        .allMatch(
+            url ->
+                url.matches("(http|ws)://127\\.0\\.0\\.1:(" + port + "|" + relay.port() + ")/.*"));
     assertThat(errors).isEmpty();
   }
 
@@ -61,6 +70,21 @@ abstract class BrowserFixture {
 
   final Page anotherWindow() {
     return browser.open(first.link()).awaitSaved();
+  }
+
+  final Page anotherWindowBehindTheRelay() {
+    return browser.open(first.link().replace(":" + port, ":" + relay.port())).awaitSaved();
+  }
+
+  final void bothShow(String text, Page second) {
+    first.awaitText(text).awaitSaved();
+    second.awaitText(text).awaitSaved();
+  }
+
+  final Path file(String name, int size) throws IOException {
+    byte[] content = new byte[size];
+    new Random(size).nextBytes(content);
+    return Files.write(files.resolve(name), content);
   }
 
   /** Returns the IDs in a page's side panel: the catalog's, then each note's and its files'. */

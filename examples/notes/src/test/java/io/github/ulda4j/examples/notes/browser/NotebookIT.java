@@ -1,19 +1,21 @@
 package io.github.ulda4j.examples.notes.browser;
 
+import static io.github.ulda4j.examples.notes.browser.Page.EDITOR;
 import static io.github.ulda4j.examples.notes.browser.Page.eventually;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.Resource;
+import io.github.ulda4j.testkit.FaultyStorage.Call;
+import io.github.ulda4j.testkit.FaultyStorage.Fault;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
-import java.util.Random;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
+import org.openqa.selenium.Keys;
 
 /** Everyday use, in two windows. */
 class NotebookIT extends BrowserFixture {
@@ -25,20 +27,6 @@ class NotebookIT extends BrowserFixture {
         if (bar?.checkVisibility()) shown.add(bar.value);
       }).observe(document.querySelector('#transfers'), { subtree: true, attributes: true });
       """;
-
-  @TempDir Path files;
-
-  @Test
-  void typingInOneWindowAppearsInTheOtherAroundItsCaret() {
-    Page second = anotherWindow();
-
-    first.addNote("Groceries\nlentils");
-    second.awaitText("Groceries\nlentils").await("#notes strong", "Groceries").type(", rice");
-    first.awaitText("Groceries\nlentils, rice").typeAtStart("More ");
-
-    second.awaitText("More Groceries\nlentils, rice");
-    assertThat(second.run("return document.querySelector('#text').selectionStart")).isEqualTo(28L);
-  }
 
   @Test
   void thePanelShowsWhatIsStoredAndThatIsNotTheText() throws Exception {
@@ -82,7 +70,7 @@ class NotebookIT extends BrowserFixture {
       assertThat(page.run("return [...shown].filter((v) => v > 0 && v < 1).length")).isEqualTo(9L);
       page.await("progress");
     }
-    long id = ids(first)[2];
+    long id = ids(first.awaitSaved())[2];
     second.click(".detach").click("#confirm .danger");
     first.await("#files .name");
     assertThat(storage.readWitnesses(new long[] {id})).containsOnlyNulls();
@@ -93,18 +81,13 @@ class NotebookIT extends BrowserFixture {
     first.addNote("Log");
     Page second = anotherWindow();
 
-    first.run(
-        """
-        const editor = document.querySelector('#text');
-        editor.hidden = true;
-        editor.value += ('\\n' + 'x '.repeat(500)).repeat(1200);
-        editor.dispatchEvent(new Event('input'));
-        """);
+    String lines = ("\n" + "x ".repeat(500)).repeat(1200);
+    first.run(EDITOR + "editor.dispatch({ changes: { from: 3, insert: arguments[0] } })", lines);
 
     eventually(
         () ->
-            assertThat(second.run("return document.querySelector('#text').value.length"))
-                .isEqualTo(3L + 1001 * 1200));
+            assertThat(second.run(EDITOR + "return editor.state.doc.length"))
+                .isEqualTo(3L + lines.length()));
   }
 
   @Test
@@ -129,53 +112,62 @@ class NotebookIT extends BrowserFixture {
   }
 
   @Test
-  void aWrongLinkSaysWhatIsWrong() {
+  void aDamagedLinkSaysWhatIsWrongAndListsNoRecord() {
     String link = first.link();
 
-    assertProblem(link.substring(0, link.length() - 1), "incomplete");
+    assertProblem(link.substring(0, link.length() - 1), "incomplete or damaged");
+    assertProblem(link.replaceFirst("#.*", "#"), "incomplete or damaged");
+    assertProblem(link.replaceFirst("#\\d+", "#" + "9".repeat(19)), "incomplete or damaged");
     assertProblem(link.replaceFirst("\\w{64}$", "0".repeat(64)), "key in this link is wrong");
     assertProblem(link.replaceFirst("#\\d+", "#1"), "no notebook");
   }
 
   @Test
-  void thePageFitsWideAndNarrowWindows() throws Exception {
-    first.addNote("Sourdough\n500 g flour, 360 g water, 10 g salt");
-    first.addNote("Flat handover\nMeter readings and spare keys");
-    first.addNote(
-        """
-        Coast walk in May
+  void copyLinkCopiesTheOpenNotebooksLinkWhateverTheAddressBarShows() {
+    String link = first.link();
+    first.click("#new").run("history.replaceState(null, '', '#another')");
 
-        Three days, 61 km, from the harbour to the lighthouse.
+    first.click("#share").awaitWords("#notice p", "Link copied");
 
-        Friday: early train, then the cliff path. Last water at 14 km.
-        Saturday: cross the estuary before 11:20, while the tide is out.
-        Sunday: short day. The ferry back leaves at 16:45.
-
-        The hut is booked for both nights. Key box code: 4827.
-
-        Still to pack: stove, tide table, blister plasters.""");
-    first.attach(file("route-map.pdf", 2_480_000)).await("#files .name", "route-map.pdf");
-
-    first.awaitSaved().screenshot("light", 1200, 680, "light");
-    first.screenshot("dark", 1200, 680, "dark");
-    first.screenshot("narrow", 360, 780, "light");
-
-    assertThat((Long) first.run("return document.documentElement.scrollWidth"))
-        .isLessThanOrEqualTo(360);
+    first.press(Keys.chord(Keys.CONTROL, "v")).awaitText(link);
   }
 
-  private static void assertProblem(String link, String words) {
-    Page page = browser.open(link);
-    eventually(() -> assertThat(page.texts("#problem")).singleElement().asString().contains(words));
+  @Test
+  void thePageDoesNotSaySavedDuringAnUpload() throws Exception {
+    first.addNote("Photos");
+
+    try (Fault held = storage.before(Call.CREATE).holdOnce()) {
+      first.attach(file("gate.jpg", 10));
+      held.awaitHits(1);
+      assertThat(first.texts("#status")).doesNotContain("Saved");
+    }
+
+    assertThat(first.awaitSaved().texts("#files .name")).containsExactly("gate.jpg");
+  }
+
+  @Test
+  void aDeletionIsCalledOffIfTheNoteGainsTextOrAFileBeforeItIsConfirmed() throws Exception {
+    first.addNote("Ideas");
+    Page second = anotherWindow().click("#delete");
+
+    first.type("!");
+    second.awaitText("Ideas!").click("#confirm .danger").awaitWords("#notice p", "changed it");
+    second.click("#delete");
+    first.attach(file("pond.png", 10));
+    second.await("#files .name", "pond.png").click("#confirm .danger");
+
+    second.awaitWords("#notice p", "attached a file");
+    bothShow("Ideas!", second);
+    assertThat(storage.readWitnesses(ids(first))).hasSize(3).doesNotContainNull();
+  }
+
+  private void assertProblem(String link, String words) {
+    first.visit("about:blank").visit(link).awaitWords("#problem", words);
+    assertThat(first.texts("#records li")).isEmpty();
+    assertThat(first.texts("#status")).doesNotContain("Saved");
   }
 
   private Resource stored(long id) throws Exception {
     return ((ReadResult.Rows) storage.read(new long[] {id}, 1 << 20)).resources().get(0);
-  }
-
-  private Path file(String name, int size) throws Exception {
-    byte[] content = new byte[size];
-    new Random(size).nextBytes(content);
-    return Files.write(files.resolve(name), content);
   }
 }

@@ -1,5 +1,6 @@
 package io.github.ulda4j.examples.notes.browser;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -8,6 +9,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ThrowingRunnable;
 import org.openqa.selenium.By;
@@ -15,15 +17,25 @@ import org.openqa.selenium.Keys;
 import org.openqa.selenium.OutputType;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
+import org.openqa.selenium.interactions.Actions;
 
 /** One window of the notebook, as its user works it. */
 final class Page {
+  /** A script's first lines, which name CodeMirror's view {@code editor}. */
+  static final String EDITOR =
+      """
+      const { EditorView } = await import('/lib/libraries.js');
+      const editor = EditorView.findFromDOM(document.querySelector('#text').shadowRoot);
+      """;
+
   private final ChromeDriver driver;
   private final String window;
 
   Page(ChromeDriver driver) {
     this.driver = driver;
     this.window = driver.getWindowHandle();
+    // Each window stands for a device of its own, so none loses the focus to another.
+    devTools("Emulation.setFocusEmulationEnabled", Map.of("enabled", true));
   }
 
   static void eventually(ThrowingRunnable assertion) {
@@ -44,13 +56,28 @@ final class Page {
     return this;
   }
 
+  Page visit(String url) {
+    front().get(url);
+    return this;
+  }
+
+  Page doubleClick(String selector) {
+    new Actions(driver).doubleClick(find(selector)).perform();
+    return this;
+  }
+
+  Page choose(String title) {
+    front().findElement(By.xpath("//nav//strong[.='" + title + "']")).click();
+    return this;
+  }
+
   Page click(String selector) {
     find(selector).click();
     return this;
   }
 
   Page addNote(String text) {
-    return click("#new").type(text).awaitSaved();
+    return click("#new").insert(text).awaitSaved();
   }
 
   Page deleteNote() {
@@ -59,17 +86,44 @@ final class Page {
 
   /** Types at the end of the open note. */
   Page type(String text) {
-    find("#text").sendKeys(Keys.chord(Keys.CONTROL, Keys.END), text);
-    return this;
+    return press(Keys.chord(Keys.CONTROL, Keys.END) + text);
   }
 
   Page typeAtStart(String text) {
-    find("#text").sendKeys(Keys.chord(Keys.CONTROL, Keys.HOME), text);
+    return press(Keys.chord(Keys.CONTROL, Keys.HOME) + text);
+  }
+
+  /** Presses keys and chords at the caret. Sending them to the element would move the caret. */
+  Page press(String keys) {
+    run(EDITOR + "editor.focus()");
+    Actions actions = new Actions(driver);
+    for (String key : keys.replace('\n', Keys.ENTER.charAt(0)).split("")) {
+      if (key.contentEquals(Keys.CONTROL) || key.contentEquals(Keys.SHIFT)) {
+        actions.keyDown(key);
+      } else if (key.contentEquals(Keys.NULL)) {
+        actions.keyUp(Keys.CONTROL).keyUp(Keys.SHIFT);
+      } else {
+        actions.sendKeys(key);
+      }
+    }
+    actions.perform();
     return this;
   }
 
-  Page attach(Path file) {
-    find("#picker").sendKeys(file.toString());
+  /** Enters text in one piece, as an input method does when it ends a composition. */
+  Page insert(String text) {
+    return devTools("Input.insertText", Map.of("text", text));
+  }
+
+  /** Shows an input method's unfinished text. */
+  Page compose(String text) {
+    return devTools(
+        "Input.imeSetComposition",
+        Map.of("text", text, "selectionStart", text.length(), "selectionEnd", text.length()));
+  }
+
+  Page attach(Path... files) {
+    find("#picker").sendKeys(Stream.of(files).map(Path::toString).collect(joining("\n")));
     return this;
   }
 
@@ -78,7 +132,7 @@ final class Page {
   }
 
   String text() {
-    return find("#text").getDomProperty("value");
+    return (String) run(EDITOR + "return editor?.state.doc.toString()");
   }
 
   Page awaitText(String text) {
@@ -89,6 +143,12 @@ final class Page {
   /** Waits until the visible elements that match have exactly these texts. */
   Page await(String selector, String... texts) {
     eventually(() -> assertThat(texts(selector)).containsExactly(texts));
+    return this;
+  }
+
+  /** Waits until one visible element matches, and has these words in its text. */
+  Page awaitWords(String selector, String words) {
+    eventually(() -> assertThat(texts(selector)).singleElement().asString().contains(words));
     return this;
   }
 
@@ -104,16 +164,23 @@ final class Page {
     return front().executeScript(script, arguments);
   }
 
-  void screenshot(String name, int width, int height, String scheme) throws IOException {
-    front()
-        .executeCdpCommand(
-            "Emulation.setDeviceMetricsOverride",
-            Map.of("width", width, "height", height, "deviceScaleFactor", 1.5, "mobile", false));
-    driver.executeCdpCommand(
+  Page resize(int width, int height) {
+    return devTools(
+        "Emulation.setDeviceMetricsOverride",
+        Map.of("width", width, "height", height, "deviceScaleFactor", 1.5, "mobile", false));
+  }
+
+  void screenshot(String name, String scheme) throws IOException {
+    devTools(
         "Emulation.setEmulatedMedia",
         Map.of("features", List.of(Map.of("name", "prefers-color-scheme", "value", scheme))));
     Path directory = Files.createDirectories(Path.of("target", "screenshots"));
     Files.write(directory.resolve(name + ".png"), driver.getScreenshotAs(OutputType.BYTES));
+  }
+
+  private Page devTools(String command, Map<String, Object> parameters) {
+    front().executeCdpCommand(command, parameters);
+    return this;
   }
 
   private WebElement find(String selector) {

@@ -1,17 +1,17 @@
 package io.github.ulda4j.examples.notes.browser;
 
 import static io.github.ulda4j.examples.notes.browser.Page.eventually;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ulda4j.testkit.FaultyStorage.Call;
 import io.github.ulda4j.testkit.FaultyStorage.Fault;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.stream.IntStream;
+import java.util.Base64;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.openqa.selenium.Keys;
 
 /** Whatever goes wrong, what was typed ends up in the note, once. */
 class RecoveryIT extends BrowserFixture {
@@ -25,47 +25,21 @@ class RecoveryIT extends BrowserFixture {
     try (Fault held = storage.before(Call.APPLY).holdOnce()) {
       first.type(" for May");
       held.awaitHits(1);
-      second.typeAtStart("Our ").awaitText("Our Plan").await("#status", "Saving…");
+      second.typeAtStart("Our ").awaitText("Our Plan");
+      assertThat(second.texts("#status")).doesNotContain("Saved");
     }
 
     bothShow("Our Plan for May", second);
   }
 
   @Test
-  void twoWindowsTypingAtTheSamePlaceKeepEachWordOnce() {
-    first.addNote("Words");
-    Page second = anotherWindow();
-    String typist =
-        """
-        const editor = document.querySelector('#text');
-        const type = (word) => {
-          editor.value += ` ${arguments[0]}${word}`;
-          editor.dispatchEvent(new Event('input'));
-          if (word < 99) setTimeout(type, 10, word + 1);
-        };
-        window.start = new BroadcastChannel('start');
-        start.onmessage = () => type(0);
-        """;
-    first.run(typist, "a");
-    second.run(typist + "new BroadcastChannel('start').postMessage('');", "b");
-
-    List<String> words =
-        IntStream.range(0, 200).mapToObj(i -> (i < 100 ? "a" : "b") + i % 100).toList();
-    eventually(
-        () ->
-            assertThat(first.text().substring("Words ".length()).split(" "))
-                .containsExactlyInAnyOrderElementsOf(words));
-    bothShow(first.text(), second);
-  }
-
-  @Test
-  void anAttachmentIsListedOnceThoughItsRepliesWereLost(@TempDir Path files) throws Exception {
+  void anAttachmentIsListedOnceThoughItsRepliesWereLost() throws Exception {
     first.addNote("Photos");
     Page second = anotherWindow();
 
     Fault created = storage.after(Call.CREATE).failOnce(LOST);
     Fault listed = storage.after(Call.APPLY).failOnce(LOST);
-    first.attach(Files.write(files.resolve("gate.jpg"), new byte[2 << 20]));
+    first.attach(file("gate.jpg", 2 << 20));
 
     created.awaitHits(1);
     listed.awaitHits(1);
@@ -74,17 +48,69 @@ class RecoveryIT extends BrowserFixture {
   }
 
   @Test
-  void typingWhileTheServerRestartsIsMerged() throws Exception {
-    first.addNote("Tools\nsaw");
+  void offlineEditsToDifferentWordsOfOneSentenceAreMerged() throws Exception {
+    first.addNote("We leave on Friday by bus");
     Page second = anotherWindow();
 
     server.stop();
-    first.type("\nchisel").await("#status", "Offline, changes kept");
-    second.typeAtStart("Shed ").await("#status", "Offline, changes kept");
+    first.type(Keys.BACK_SPACE.toString().repeat(3) + "train");
+    first.await("#status", "Offline, changes kept");
+    second.typeAtStart(Keys.DELETE.toString().repeat(2) + "They");
     startServer();
 
-    bothShow("Shed Tools\nsaw\nchisel", second);
-    second.reload().awaitText("Shed Tools\nsaw\nchisel");
+    bothShow("They leave on Friday by train", second);
+    second.reload().awaitText("They leave on Friday by train");
+  }
+
+  @Test
+  void aSilentCutIsShownAndWhatWasTypedArrivesAfterIt() {
+    first.addNote("Call");
+    Page second = anotherWindowBehindTheRelay();
+
+    relay.fallSilent();
+    second.type(" home").await("#status", "No reply, changes kept");
+    relay.resume();
+
+    bothShow("Call home", second);
+  }
+
+  @Test
+  void unconfirmedTextIsKeptEncryptedAndSurvivesAReload() throws Exception {
+    first.addNote("Safe");
+
+    server.stop();
+    String kept = awaitOutbox(first.insert(" combination"));
+    reloadWithTheServerBack();
+
+    assertThat(kept + new String(Base64.getDecoder().decode(kept), ISO_8859_1))
+        .doesNotContain("combination");
+    bothShow("Safe combination", anotherWindow());
+    eventually(() -> assertThat(first.run("return sessionStorage.length")).isEqualTo(0L));
+  }
+
+  @Test
+  void anOfflineDeletionSurvivesAReload() throws Exception {
+    first.addNote("Stays").addNote("Goes");
+    long[] ids = ids(first);
+
+    server.stop();
+    awaitOutbox(first.deleteNote());
+    reloadWithTheServerBack();
+
+    first.awaitSaved().await("#notes strong", "Stays");
+    assertThat(storage.readWitnesses(new long[] {ids[1]})).containsOnlyNulls();
+  }
+
+  @Test
+  void aServerThatHasLostTheNotebookIsNotSaidToHoldIt(@TempDir Path empty) throws Exception {
+    first.addNote("Precious");
+
+    server.stop();
+    data = empty;
+    startServer();
+
+    first.awaitWords("#problem", "no notebook").await("#status", "Not in step");
+    first.await("#records li").awaitText("Precious");
   }
 
   @Test
@@ -117,7 +143,7 @@ class RecoveryIT extends BrowserFixture {
 
     Fault created = storage.after(Call.CREATE).failOnce(LOST);
     Fault listed = storage.after(Call.APPLY).failOnce(LOST);
-    first.click("#new").type("Only one");
+    first.click("#new").insert("Only one");
 
     created.awaitHits(1);
     listed.awaitHits(1);
@@ -126,12 +152,12 @@ class RecoveryIT extends BrowserFixture {
   }
 
   @Test
-  void aReloadKeepsTextThatWasNotSavedYet() {
+  void aReloadDuringAWriteKeepsItsTextOnce() {
     first.addNote("Draft");
     Page second = anotherWindow();
 
     try (Fault held = storage.before(Call.APPLY).holdOnce()) {
-      first.type(" of a letter");
+      awaitOutbox(first.insert(" of a letter"));
       held.awaitHits(1);
       first.reload();
     }
@@ -175,11 +201,19 @@ class RecoveryIT extends BrowserFixture {
     }
 
     bothShow("Ideas!", second);
-    eventually(() -> assertThat(second.texts("#notice p").toString()).contains("not deleted"));
+    second.awaitWords("#notice p", "not deleted");
   }
 
-  private void bothShow(String text, Page second) {
-    first.awaitText(text).awaitSaved();
-    second.awaitText(text).awaitSaved();
+  private static String awaitOutbox(Page page) {
+    eventually(() -> assertThat(page.run("return sessionStorage.length")).isEqualTo(1L));
+    return (String) page.run("return Object.values(sessionStorage)[0]");
+  }
+
+  /** The page is left first, so that it cannot send anything itself. */
+  private void reloadWithTheServerBack() throws Exception {
+    String link = first.link();
+    first.visit("about:blank");
+    startServer();
+    first.visit(link);
   }
 }
