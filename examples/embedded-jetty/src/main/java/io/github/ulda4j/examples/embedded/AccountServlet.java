@@ -23,12 +23,10 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("serial")
 final class AccountServlet extends HttpServlet {
   private final Map<String, String> passwords;
-  private final Quota quota;
   private final UldaServer ulda;
 
-  AccountServlet(Map<String, String> passwords, Quota quota, UldaServer ulda) {
+  AccountServlet(Map<String, String> passwords, UldaServer ulda) {
     this.passwords = passwords;
-    this.quota = quota;
     this.ulda = ulda;
   }
 
@@ -81,7 +79,7 @@ final class AccountServlet extends HttpServlet {
       response.sendError(HttpServletResponse.SC_FORBIDDEN, "Log in first");
     } else {
       response.setContentType("text/plain");
-      response.getWriter().print(quota.used(login.user()));
+      response.getWriter().print(ulda.administration().usage(login.user()).bytes());
     }
   }
 

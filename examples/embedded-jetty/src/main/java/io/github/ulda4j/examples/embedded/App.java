@@ -1,5 +1,7 @@
 package io.github.ulda4j.examples.embedded;
 
+import io.github.ulda4j.Ownership;
+import io.github.ulda4j.Quota;
 import io.github.ulda4j.jetty.Admission;
 import io.github.ulda4j.jetty.UldaServer;
 import io.github.ulda4j.storage.InMemoryStorage;
@@ -28,7 +30,6 @@ public final class App {
   }
 
   static Server create(int port, Map<String, String> passwords, long bytesPerUser) {
-    Quota quota = new Quota(bytesPerUser);
     UldaServer ulda =
         UldaServer.builder()
             .storage(new InMemoryStorage())
@@ -37,13 +38,13 @@ public final class App {
                     handshake.session().get(Login.ATTRIBUTE) instanceof Login login
                         ? Admission.accept(login)
                         : Admission.refuse("Log in first"))
-            .accessPolicy(quota)
+            .ownership(Ownership.byPrincipalName().withQuota(Quota.ofBytes(bytesPerUser)))
             .proofVerifier(new SignedWrites())
             .build();
 
     ServletContextHandler context =
         new ServletContextHandler("/app", ServletContextHandler.SESSIONS);
-    context.addServlet(new AccountServlet(passwords, quota, ulda), "/account/*");
+    context.addServlet(new AccountServlet(passwords, ulda), "/account/*");
     SessionHandler sessions = context.getSessionHandler();
     sessions.setHttpOnly(true);
     sessions.setSameSite(HttpCookie.SameSite.STRICT);

@@ -35,8 +35,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class AppTest {
   private static final Reply DENIED = Reply.refused(ErrorCode.INVALID_PROOF);
+  private static final Reply NOT_FOUND = Reply.refused(ErrorCode.NOT_FOUND);
+  private static final Reply OVER_QUOTA = Reply.refused(ErrorCode.TOO_LARGE);
   private static final HttpClient HTTP = HttpClient.newHttpClient();
-  private static final int RECORD = Quota.RECORD_COST + 1000;
+  private static final int RECORD = 1000;
 
   private final Server jetty = App.create(0, Map.of("ann", "ann-pw", "bob", "bob-pw"), 10 * RECORD);
   private final List<UldaClient> clients = new ArrayList<>();
@@ -72,9 +74,10 @@ class AppTest {
   void aRecordIsKeptToItsOwner() throws Exception {
     OwnedRecord note = new Device("ann").connect().create(OwnedRecord.random());
     UldaClient bob = new Device("bob").connect();
+    Reply absent = bob.call(Command.read(note.id() + 1));
 
-    assertThat(bob.call(Command.read(note.id()))).isEqualTo(DENIED);
-    assertThat(bob.call(Command.delete(List.of(note.deletion())))).isEqualTo(DENIED);
+    assertThat(bob.call(Command.read(note.id()))).isEqualTo(absent);
+    assertThat(bob.call(Command.delete(List.of(note.deletion())))).isEqualTo(NOT_FOUND);
     assertThat(new Device("ann").connect().read(note.id())).containsExactly(note.current());
   }
 
@@ -93,7 +96,7 @@ class AppTest {
 
     assertThat(replies.stream().map(CompletableFuture::join).filter(reply -> !reply.isOk()))
         .hasSize(90)
-        .containsOnly(DENIED);
+        .containsOnly(OVER_QUOTA);
     assertThat(ann.usage()).isEqualTo(10 * RECORD);
     assertThat(new Device("bob").connect().create(OwnedRecord.random()).id()).isPositive();
   }
@@ -105,13 +108,13 @@ class AppTest {
     OwnedRecord note = client.create(OwnedRecord.random(10));
 
     client.update(note.advance(ann.sign(note, 1000)));
-    assertThat(client.call(Command.update(List.of(note.candidate(1, new byte[5000])))))
-        .isEqualTo(DENIED);
+    assertThat(client.call(Command.update(List.of(note.candidate(1, ann.sign(note, 11 * RECORD))))))
+        .isEqualTo(OVER_QUOTA);
     client.read(note.id());
     assertThat(ann.usage()).isEqualTo(RECORD);
 
     client.update(note.advance(ann.sign(note, 100)));
-    assertThat(ann.usage()).isEqualTo(Quota.RECORD_COST + 100);
+    assertThat(ann.usage()).isEqualTo(100);
 
     client.delete(note.deletion());
     assertThat(ann.usage()).isZero();
@@ -136,6 +139,7 @@ class AppTest {
   @ValueSource(
       strings = {
         "io.micrometer.core.instrument.MeterRegistry",
+        "com.nimbusds.jwt.JWT",
         "org.postgresql.Driver",
         "org.eclipse.jetty.ee11.servlet.ServletHolder"
       })
