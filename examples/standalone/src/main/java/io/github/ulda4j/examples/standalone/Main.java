@@ -1,30 +1,25 @@
 package io.github.ulda4j.examples.standalone;
 
-import io.github.ulda4j.examples.sqlite.SqliteStorage;
 import io.github.ulda4j.jetty.UldaMetrics;
 import io.github.ulda4j.jetty.UldaServer;
 import io.github.ulda4j.jetty.UldaServerBuilder;
-import io.github.ulda4j.postgres.PostgresOptions;
-import io.github.ulda4j.postgres.PostgresStorage;
-import io.github.ulda4j.storage.InMemoryStorage;
 import io.github.ulda4j.storage.StorageException;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.UnresolvedAddressException;
-import java.nio.file.Path;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Starts a server from the command line, and stops it gracefully on SIGTERM or Ctrl-C. */
+/** Runs a command, or else a server, which it stops gracefully on SIGTERM or Ctrl-C. */
 public final class Main {
   private static final int WRONG_OPTION = 2;
-  private static final int CANNOT_START = 1;
+  private static final int FAILED = 1;
 
   private Main() {}
 
-  /** Runs until the JVM is told to stop; {@code --help} lists the options. */
+  /** A server runs until the JVM is told to stop; {@code --help} lists the commands and options. */
   public static void main(String[] args) {
     try {
       Options options = new Options(args, System.getenv());
@@ -32,14 +27,16 @@ public final class Main {
         System.out.print(options.help());
       } else if (options.wantsVersion()) {
         System.out.println("ulda4j " + Main.class.getPackage().getImplementationVersion());
+      } else if (options.command().isPresent()) {
+        Commands.run(options.command().get(), Store.chosenBy(options));
       } else {
         serve(options);
       }
     } catch (IllegalArgumentException wrong) {
       exit(WRONG_OPTION, wrong.getMessage());
     } catch (StorageException | UncheckedIOException | IllegalStateException failure) {
-      // The last is what a signal during the start leads to.
-      exit(CANNOT_START, failure.getMessage());
+      // The last is also what a signal during the start leads to.
+      exit(FAILED, failure.getMessage());
     }
   }
 
@@ -50,7 +47,10 @@ public final class Main {
     UldaMetrics metrics = new UldaMetrics(registry);
     UldaServerBuilder builder = UldaServer.builder().observer(metrics);
     options.configure(builder);
-    String storage = chooseStorage(options, builder);
+    Login login = new Login(options);
+    login.configure(builder);
+    Store store = Store.chosenBy(options);
+    builder.openStorage(store::open);
 
     UldaServer server = builder.build();
     metrics.bindBudgets(server);
@@ -60,34 +60,17 @@ public final class Main {
     for (String name : options.unknownVariables()) {
       System.err.println("ulda4j: ignoring " + name + ", which is no option; see --help");
     }
+    if (login.trustsOtherApplications()) {
+      System.err.println(
+          "ulda4j: with no --jwt-audience, the provider's tokens for other applications log in too");
+    }
     String authority =
         (host.contains(":") && !host.startsWith("[") ? "[" + host + "]" : host)
             + ":"
             + server.port();
     String path = options.get(OptionTable.PATH, text -> " with the path " + text).orElse("");
     System.out.println(
-        "ulda4j is listening on http://" + authority + path + " and stores " + storage);
-  }
-
-  /** Sets the storage, and returns words for it. */
-  private static String chooseStorage(Options options, UldaServerBuilder builder) {
-    String choice = options.storageChoice();
-    if (choice.equals(OptionTable.MEMORY)) {
-      builder.storage(
-          options
-              .get(OptionTable.MEMORY_BYTES, text -> new InMemoryStorage(Amounts.size(text)))
-              .orElseGet(InMemoryStorage::new));
-      return "in memory, which is NOT durable";
-    }
-    if (choice.equals(OptionTable.DATABASE)) {
-      String url = options.get(OptionTable.DATABASE, text -> text).orElseThrow();
-      PostgresOptions postgres = options.postgres();
-      builder.openStorage(() -> PostgresStorage.open(url, postgres));
-      return "in PostgreSQL";
-    }
-    Path directory = options.dataDirectory();
-    builder.openStorage(() -> SqliteStorage.open(directory));
-    return "in " + directory.toAbsolutePath().normalize();
+        "ulda4j is listening on http://" + authority + path + " and stores in " + store);
   }
 
   private static void listen(UldaServer server, String host, int port) {

@@ -7,6 +7,7 @@ import java.util.Locale;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Model.PositionalParamSpec;
 
 /** The names of the options and their variables, and what {@code --help} says about them. */
 final class OptionTable {
@@ -25,6 +26,17 @@ final class OptionTable {
   static final String PATH = "--path";
   static final String ORIGINS = "--allowed-origins";
 
+  static final String JWT_SECRET = "--jwt-secret";
+  static final String JWKS_URL = "--jwks-url";
+  static final String JWT_ISSUER = "--jwt-issuer";
+  static final String JWT_AUDIENCE = "--jwt-audience";
+  static final String SHARING = "--sharing";
+  static final String QUOTA = "--quota";
+  static final String QUOTA_RECORDS = "--quota-records";
+
+  /** It has no variable, because a forgotten one would make every backup partial. */
+  static final String OWNER = "--owner";
+
   private OptionTable() {}
 
   static CommandLine commandLine() {
@@ -33,8 +45,18 @@ final class OptionTable {
         .width(100)
         .longOptionsMaxWidth(42)
         .sortOptions(false)
-        .abbreviateSynopsis(true)
-        .description("Serves the ulda:* protocol, and /health, /ready and /metrics.", "")
+        .customSynopsis(spec.name() + " [COMMAND] [OPTIONS]")
+        .description(
+            "With no command, serves the ulda:* protocol, and /health, /ready and /metrics.",
+            "",
+            "Commands, on the storage that --data or --database names:",
+            "  usage         Print each owner, its records and its bytes, separated by tabs.",
+            "  erase OWNER   Delete an owner's records.",
+            "  export FILE   Write one snapshot to a new file, or with - to standard output.",
+            "  import FILE   Add the records of an export, all or none; - is standard input.",
+            "On SQLite, erase and import need the server stopped.",
+            "",
+            "Options:")
         .footer(
             "",
             "Each option can also come from the environment: --max-connections is ULDA_MAX_CONNECTIONS.",
@@ -44,6 +66,8 @@ final class OptionTable {
         OptionSpec.builder("--help", "-h").usageHelp(true).description("Show this help.").build());
     spec.addOption(
         OptionSpec.builder("--version").versionHelp(true).description("Show the version.").build());
+    spec.addPositional(
+        PositionalParamSpec.builder().index("0..*").type(String[].class).hidden(true).build());
     add(spec, HOST, "ADDRESS", "Where to listen. Default: " + DEFAULT_HOST);
     add(spec, PORT, "PORT", "0 picks a free one. Default: " + DEFAULT_PORT);
     add(spec, DATA, "DIR", "Store in SQLite. Default: ./" + DEFAULT_DATA);
@@ -56,6 +80,8 @@ final class OptionTable {
         OptionSpec.builder(MEMORY)
             .description("Store in memory; records are lost on exit.")
             .build());
+    add(spec, OWNER, "OWNER", "For usage and export: only this owner. It has no variable.");
+    addLogin(spec);
     add(spec, ORIGINS, "LIST", "Other origins whose pages may connect, separated by commas.");
     add(spec, PATH, "PATH", "The Socket.IO path. Default: /socket.io/");
     add(spec, MEMORY_BYTES, "SIZE", "For --memory. Default: a sixth of the heap");
@@ -81,6 +107,20 @@ final class OptionTable {
         .setOptionsCaseInsensitive(true)
         .setExpandAtFiles(false)
         .setInterpolateVariables(false);
+  }
+
+  private static void addLogin(CommandSpec spec) {
+    add(spec, JWT_SECRET, "SECRET", "Require an HS256 token. At least 32 bytes.");
+    add(spec, JWKS_URL, "URL", "Require a token signed by one of the keys there.");
+    add(spec, JWT_ISSUER, "ISSUER", "The iss that a token must have. Default: any");
+    add(spec, JWT_AUDIENCE, "AUDIENCE", "The aud that a token must have. Default: any");
+    add(spec, SHARING, "none|read|write", "What others may do with a record. Default: none");
+    add(spec, QUOTA, "SIZE", "Payload bytes for each owner. Default: no limit");
+    add(
+        spec,
+        QUOTA_RECORDS,
+        "N",
+        "Records for each owner. Default: one for every 256 bytes of --quota, at least 1000");
   }
 
   private static void add(CommandSpec spec, String name, String label, String description) {

@@ -7,8 +7,10 @@ import static io.github.ulda4j.examples.standalone.OptionTable.DATABASE_TIMEOUT;
 import static io.github.ulda4j.examples.standalone.OptionTable.DEFAULT_DATA;
 import static io.github.ulda4j.examples.standalone.OptionTable.DEFAULT_HOST;
 import static io.github.ulda4j.examples.standalone.OptionTable.HOST;
+import static io.github.ulda4j.examples.standalone.OptionTable.JWT_SECRET;
 import static io.github.ulda4j.examples.standalone.OptionTable.MEMORY;
 import static io.github.ulda4j.examples.standalone.OptionTable.ORIGINS;
+import static io.github.ulda4j.examples.standalone.OptionTable.OWNER;
 import static io.github.ulda4j.examples.standalone.OptionTable.PATH;
 import static io.github.ulda4j.examples.standalone.OptionTable.PORT;
 import static io.github.ulda4j.examples.standalone.OptionTable.isBytes;
@@ -29,7 +31,9 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.UnmatchedArgumentException;
@@ -42,11 +46,12 @@ final class Options {
           "(?i)ULDA_(DATABASE|DB|POSTGRES|PG|JDBC).*|((JDBC_)?DATABASE|POSTGRES(QL)?)_UR[LI]");
   private static final Pattern DIRECTORY_VARIABLE =
       Pattern.compile("(?i)(export\\s+)?ULDA[_.-](DATA|DIR|SQLITE|STORAGE).*");
-  private static final Pattern DATABASE_URL = Pattern.compile("(?i)jdbc:|postgres(ql)?://");
+  static final Pattern DATABASE_URL = Pattern.compile("(?i)jdbc:|postgres(ql)?://");
 
   private final CommandLine commandLine = OptionTable.commandLine();
   private final ParseResult arguments;
   private final Environment environment;
+  private final @Nullable Command command;
 
   /** Throws {@link IllegalArgumentException}, here and in each method, with a line for the user. */
   Options(String[] args, Map<String, String> environment) {
@@ -64,6 +69,16 @@ final class Options {
           String.valueOf(wrong.getMessage()).replaceFirst("(?s)( but found |: ').*", "")
               + "; see --help");
     }
+    List<String> words = List.of(arguments.matchedPositionalValue(0, new String[0]));
+    command =
+        wantsHelp() || wantsVersion()
+            ? null
+            : Command.parse(words, arguments.matchedOptionValue(OWNER, null));
+  }
+
+  /** Returns what to do in place of serving. */
+  Optional<Command> command() {
+    return Optional.ofNullable(command);
   }
 
   boolean wantsHelp() {
@@ -88,20 +103,52 @@ final class Options {
         throw new IllegalArgumentException(
             "a database URL belongs in " + (given ? DATABASE : variable(DATABASE)));
       }
-      if (Values.hasPlaceholder(text) && !DATABASE_URL.matcher(text).lookingAt()) {
+      if (isUnexpanded(option, text)) {
         throw new IllegalArgumentException("it holds a variable or template that nothing expanded");
       }
       if (!text.isEmpty()) {
         return Optional.of(convert.apply(text));
       }
     } catch (IllegalArgumentException wrong) {
-      throw new IllegalArgumentException(
-          (given ? option : variable(option)) + ": " + wrong.getMessage());
+      throw new IllegalArgumentException(source(option) + ": " + wrong.getMessage());
     }
     if (given) {
       throw new IllegalArgumentException(option + " needs a value");
     }
     return Optional.empty();
+  }
+
+  /** A password or a secret may hold any characters, even those that begin a placeholder. */
+  private static boolean isUnexpanded(String option, String text) {
+    return option.equals(JWT_SECRET)
+        ? Values.isPlaceholder(text)
+        : Values.hasPlaceholder(text) && !DATABASE_URL.matcher(text).lookingAt();
+  }
+
+  boolean has(String option) {
+    return get(option, text -> text).isPresent();
+  }
+
+  /** Returns the name under which the user gave an option: its own, or its variable's. */
+  String source(String option) {
+    return arguments.hasMatchedOption(option) ? option : variable(option);
+  }
+
+  /** Returns the first variable with such a name, even if it is empty. */
+  Optional<String> findVariable(Pattern name) {
+    return environment.names().stream().filter(name.asMatchPredicate()).findFirst();
+  }
+
+  /** Refuses to cut a comment off a value that could really go on like that. */
+  void requireNoComment(String option, String what) {
+    if (!arguments.hasMatchedOption(option) && Values.hasComment(raw(option))) {
+      throw new IllegalArgumentException(
+          "the # may begin a comment or belong to the "
+              + what
+              + "; put the "
+              + what
+              + " in quotes");
+    }
   }
 
   private String raw(String option) {
@@ -114,7 +161,9 @@ final class Options {
   List<String> unknownVariables() {
     List<String> known =
         commandLine.getCommandSpec().options().stream()
-            .map(option -> variable(option.longestName()))
+            .map(OptionSpec::longestName)
+            .filter(option -> !option.equals(OWNER))
+            .map(OptionTable::variable)
             .toList();
     return environment.names().stream()
         .filter(name -> name.toUpperCase(Locale.ROOT).startsWith("ULDA_") && !known.contains(name))
@@ -137,12 +186,9 @@ final class Options {
   }
 
   private Path directory(String text) {
-    if (!arguments.hasMatchedOption(DATA) && Values.hasComment(raw(DATA))) {
-      throw new IllegalArgumentException(
-          "the # may begin a comment or belong to the name; put the directory in quotes");
-    }
+    requireNoComment(DATA, "directory");
     String literal = raw(DATA).strip();
-    if (!literal.equals(text) && new File(literal, "ulda.db").exists()) {
+    if (!literal.equals(text) && new File(literal, Store.SQLITE_FILE).exists()) {
       throw new IllegalArgumentException(
           "there are records in "
               + new File(literal).getAbsolutePath()
@@ -196,22 +242,21 @@ final class Options {
         Stream.concat(
                 Stream.of(DATABASE_CONNECTIONS, DATABASE_TIMEOUT)
                     .filter(arguments::hasMatchedOption),
-                environment.names().stream().filter(DATABASE_VARIABLE.asMatchPredicate()))
+                findVariable(DATABASE_VARIABLE).stream())
             .findFirst();
     if (sign.isPresent()) {
       throw new IllegalArgumentException(
           sign.get()
               + " is set, but there is no URL in ULDA_DATABASE or --database; for SQLite, give --data");
     }
-    for (String name : environment.names()) {
-      if (DIRECTORY_VARIABLE.matcher(name).matches()) {
-        throw new IllegalArgumentException(
-            name + " is set, but there is no directory in ULDA_DATA or --data");
-      }
+    Optional<String> directory = findVariable(DIRECTORY_VARIABLE);
+    if (directory.isPresent()) {
+      throw new IllegalArgumentException(
+          directory.get() + " is set, but there is no directory in ULDA_DATA or --data");
     }
   }
 
-  /** Applies every option but the address and the storage. */
+  /** Applies every option but the address, the storage and the login. */
   void configure(UldaServerBuilder builder) {
     set(PATH, builder::path);
     set(ORIGINS, list -> builder.allowedOrigins(items(list)));

@@ -15,6 +15,8 @@ final class Values {
   private static final Pattern COMMENT = Pattern.compile("(?s)\\s+#.*");
   private static final Pattern PLACEHOLDER =
       Pattern.compile("^\\$\\w|\\$[{(]|\\{\\{|^%\\w+%|^<(no value|nil)>$");
+  private static final Pattern WHOLE_PLACEHOLDER =
+      Pattern.compile("\\$[A-Z_][A-Z\\d_]*|\\$\\{.*}|\\$\\(.*\\)|\\$?\\{\\{.*}}|%\\w+%");
 
   private Values() {}
 
@@ -44,8 +46,21 @@ final class Values {
     return hasComment(given) ? COMMENT.matcher(given).replaceFirst("") : given;
   }
 
+  /** The JVM replaces what its locale cannot decode, which would change a name or a secret. */
+  static void requireDecoded(String text) {
+    if (text.contains("\uFFFD")) {
+      throw new IllegalArgumentException(
+          "some characters could not be decoded; set LC_ALL=C.UTF-8");
+    }
+  }
+
   /** Returns whether a shell or a template should have replaced part of the text. */
   static boolean hasPlaceholder(String text) {
     return PLACEHOLDER.matcher(text).find();
+  }
+
+  /** Returns whether a shell or a template should have replaced all of the text. */
+  static boolean isPlaceholder(String text) {
+    return WHOLE_PLACEHOLDER.matcher(text).matches();
   }
 }

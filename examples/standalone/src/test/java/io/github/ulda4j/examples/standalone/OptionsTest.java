@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.Ownership;
+import io.github.ulda4j.Quota;
+import io.github.ulda4j.Sharing;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.jetty.UldaServer;
 import io.github.ulda4j.jetty.UldaServerBuilder;
@@ -142,6 +145,28 @@ class OptionsTest {
           --database-timeout 1ms         | --database-timeout: timeout must be from 500 ms
           --data postgres://h/d          | --data: a database URL belongs in --database
           ULDA_DATA=jdbc:postgresql:d    | ULDA_DATA: a database URL belongs in ULDA_DATABASE
+          --jwt-secret short             | --jwt-secret: the secret must be at least 32 bytes
+          --jwt-secret s --jwks-url u    | choose one login, not --jwt-secret and --jwks-url
+          --jwt-secret https://h/keys    | for public keys, give --jwks-url
+          --jwt-secret=-----BEGIN+PUBLIC | for public keys, give --jwks-url
+          ULDA_JWT_SECRET=${SECRET}      | nothing expanded
+          ULDA_JWT_SECRET=abc+#def       | put the secret in quotes
+          ULDA_JWT_SECRET=               | ULDA_JWT_SECRET is set, but there is no login
+          ULDA_JWKS_URI=https://h        | ULDA_JWKS_URI is set, but there is no login
+          --jwks-url file:///keys        | --jwks-url: the JWKS URL must begin with https://
+          --jwt-issuer us                | --jwt-issuer is set, but there is no login
+          --jwt-audience notes           | --jwt-audience is set, but there is no login
+          --sharing none                 | --sharing is set, but there is no login
+          ULDA_QUOTA=1G                  | ULDA_QUOTA is set, but there is no login
+          --quota-records 5              | --quota-records is set, but there is no login
+          --jwks-url http://127.0.0.1 --sharing all | --sharing: expected none, read or write
+          exprot f                       | the command is not usage, erase, export or import
+          erase --data d                 | expected erase OWNER, and then options
+          erase ann bob                  | expected erase OWNER, and then options
+          erase j\uFFFDrg                | LC_ALL
+          usage ann                      | expected usage, and then options
+          import f --owner ann           | --owner is only for usage and export
+          --owner ann                    | --owner is only for usage and export
           """)
   void aMistakeIsNamedWithItsCause(String line, String message) {
     assertThatIllegalArgumentException()
@@ -159,12 +184,57 @@ class OptionsTest {
     "--memory=postgres://u:hunter2@h/d",
     "--port --database=postgres://u:hunter2@h/d",
     "ULDA_PORT=jdbc:postgresql://h/d?password=hunter2",
-    "ULDA_MEMORY=postgres://u:hunter2@h/d"
+    "ULDA_MEMORY=postgres://u:hunter2@h/d",
+    "--jwt-secret hunter2",
+    "--jwt-secrets=hunter2",
+    "--jwt-secret two hunter2",
+    "--jwt-secret hunter2 --jwt-secret hunter2",
+    "--jwks-url https://h/^?key=hunter2",
+    "--jwks-url hunter2",
+    "export postgres://u:hunter2@h/d"
   })
   void aMisplacedPasswordIsNotRepeated(String line) {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> apply(line))
         .withMessageNotContaining("hunter2");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "--sharing READ, READ, 9223372036854775807, 9223372036854775807",
+    "--quota 1M, NONE, 4096, 1048576",
+    "--quota 1M --quota-records 5 ULDA_SHARING=write, WRITE, 5, 1048576",
+    "ULDA_QUOTA_RECORDS=5, NONE, 5, 9223372036854775807"
+  })
+  void aLoginTurnsOwnershipOn(String line, Sharing sharing, long records, long bytes) {
+    Ownership ownership = new Login(typed("--jwks-url http://127.0.0.1 " + line)).ownership();
+
+    assertThat(ownership.sharing()).isEqualTo(sharing);
+    assertThat(ownership.fixedQuota()).contains(new Quota(records, bytes));
+  }
+
+  @Test
+  void aSecretKeepsItsOddCharacters() {
+    String secret = "$a#${b{{'0123456789abcdef0123456789";
+
+    assertThat(typed("ULDA_JWT_SECRET=" + secret).get(OptionTable.JWT_SECRET, text -> text))
+        .contains(secret);
+  }
+
+  @Test
+  void aProviderWithNoAudienceIsWarnedOf() {
+    assertThat(new Login(typed("--jwks-url http://127.0.0.1")).trustsOtherApplications()).isTrue();
+    assertThat(
+            new Login(typed("--jwks-url http://127.0.0.1 --jwt-audience a"))
+                .trustsOtherApplications())
+        .isFalse();
+  }
+
+  @Test
+  void anOwnerIsTakenExactlyAndOnlyFromTheCommandLine() {
+    assertThat(typed("erase --data d -- -'Ann'").command()).contains(new Command.Erase("-'Ann'"));
+    assertThat(typed("ULDA_OWNER=ann export f").command())
+        .contains(new Command.Export(Path.of("f"), null));
   }
 
   @Test
@@ -271,6 +341,7 @@ class OptionsTest {
     options.dataDirectory();
     UldaServerBuilder builder = UldaServer.builder();
     options.configure(builder);
+    new Login(options).configure(builder);
     return builder;
   }
 

@@ -84,6 +84,28 @@ public final class ServerProcess implements AutoCloseable {
       return this;
     }
 
+    /** Removes a variable. */
+    public Launcher without(String name) {
+      environment.remove(name);
+      return this;
+    }
+
+    /** Returns the process as it would be started in a directory, for a test of its streams. */
+    ProcessBuilder in(Path directory) {
+      List<String> command = new ArrayList<>();
+      command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+      command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"));
+      command.addAll(List.of("-Xmx" + heap, "-XX:+ExitOnOutOfMemoryError"));
+      command.addAll(jvmFlags);
+      command.addAll(List.of("-Djava.io.tmpdir=" + directory, "-jar", JAR.toString()));
+      command.addAll(options);
+      ProcessBuilder builder = new ProcessBuilder(command).directory(directory.toFile());
+      // The JVM prints a line about each of its own option variables.
+      builder.environment().keySet().removeIf(name -> name.matches("ULDA_.*|.*JAVA.*_OPTIONS"));
+      builder.environment().putAll(environment);
+      return builder;
+    }
+
     /** Starts a process and waits until it listens. */
     public ServerProcess start() {
       ServerProcess server = spawn();
@@ -102,18 +124,7 @@ public final class ServerProcess implements AutoCloseable {
   }
 
   private ServerProcess(Launcher launcher) throws IOException {
-    List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"));
-    command.addAll(List.of("-Xmx" + launcher.heap, "-XX:+ExitOnOutOfMemoryError"));
-    command.addAll(launcher.jvmFlags);
-    command.addAll(List.of("-Djava.io.tmpdir=" + directory, "-jar", JAR.toString()));
-    command.addAll(launcher.options);
-    ProcessBuilder builder = new ProcessBuilder(command).directory(directory.toFile());
-    // The JVM prints a line about each of its own option variables.
-    builder.environment().keySet().removeIf(name -> name.matches("ULDA_.*|.*JAVA.*_OPTIONS"));
-    builder.environment().putAll(launcher.environment);
-    process = builder.redirectErrorStream(true).start();
+    process = launcher.in(directory).redirectErrorStream(true).start();
     reaper = new Reaper("kill -9 $1; rm -rf \"$2\"", process.pid(), directory);
     Thread reader = new Thread(this::readLog, "server-log");
     reader.setDaemon(true);

@@ -1,0 +1,138 @@
+package io.github.ulda4j.examples.standalone;
+
+import static io.github.ulda4j.examples.standalone.Command.STANDARD_STREAM;
+import static io.github.ulda4j.examples.standalone.Progress.records;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.github.ulda4j.admin.Administration;
+import io.github.ulda4j.storage.OwnerUsage;
+import io.github.ulda4j.storage.StorageAdapter;
+import java.io.BufferedWriter;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.OutputStreamWriter;
+import java.io.UncheckedIOException;
+import java.io.Writer;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Iterator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a {@link Command}. Standard output gets only data, and standard error what was done. */
+final class Commands {
+  private static final int OWNERS_PER_PAGE = 1000;
+
+  private final Store store;
+  private final Progress progress;
+
+  private Commands(Store store, Progress progress) {
+    this.store = store;
+    this.progress = progress;
+  }
+
+  static void run(Command command, Store store) {
+    if (store instanceof Store.Memory) {
+      throw new IllegalArgumentException(
+          "a command cannot reach a server's memory; give --data or --database");
+    }
+    try (Progress progress = new Progress()) {
+      progress.show("Opening the storage...");
+      new Commands(store, progress).run(command);
+    } catch (IOException failure) {
+      throw new UncheckedIOException("cannot " + command.task() + ": " + reason(failure), failure);
+    }
+  }
+
+  private void run(Command command) throws IOException {
+    if (command instanceof Command.Usage usage) {
+      printUsage(usage.owner());
+    } else if (command instanceof Command.Erase erase) {
+      report("erased " + records(erase(erase.owner())) + " from " + store);
+    } else if (command instanceof Command.Export export) {
+      report("exported " + records(export(export.file(), export.owner())) + " from " + store);
+    } else if (command instanceof Command.Import source) {
+      report("imported " + records(importFrom(source.file())) + " into " + store);
+    }
+  }
+
+  private void printUsage(@Nullable String owner) throws IOException {
+    try (StorageAdapter storage = store.openToRead()) {
+      Administration administration = Administration.of(storage);
+      Iterator<OwnerUsage> owners =
+          owner == null
+              ? administration.listUsage(null, OWNERS_PER_PAGE).andFollowing().iterator()
+              : List.of(administration.usage(owner)).iterator();
+      progress.clear();
+      Writer lines = new BufferedWriter(new OutputStreamWriter(standardOutput(), UTF_8));
+      while (owners.hasNext()) {
+        OwnerUsage usage = owners.next();
+        lines.write(usage.owner() + "\t" + usage.records() + "\t" + usage.bytes() + "\n");
+      }
+      lines.flush();
+    }
+  }
+
+  private long erase(String owner) {
+    try (StorageAdapter storage = store.openExisting()) {
+      return Administration.of(storage).erase(owner, progress.counting("Erased"));
+    }
+  }
+
+  private long export(Path file, @Nullable String owner) throws IOException {
+    if (file.equals(STANDARD_STREAM)) {
+      if (progress.isOnTerminal()) {
+        throw new IllegalArgumentException("an export is not text; redirect it, or name a file");
+      }
+      return export(standardOutput(), owner);
+    }
+    try (NewFile target = new NewFile(file)) {
+      long count = export(target.output(), owner);
+      target.publish();
+      return count;
+    }
+  }
+
+  private long export(OutputStream output, @Nullable String owner) throws IOException {
+    try (StorageAdapter storage = store.openToRead()) {
+      return Administration.of(storage).exportTo(output, owner, progress.counting("Exported"));
+    }
+  }
+
+  private long importFrom(Path file) throws IOException {
+    try (InputStream input =
+        file.equals(STANDARD_STREAM) ? System.in : Files.newInputStream(file)) {
+      return store.fill(
+          storage -> Administration.of(storage).importFrom(input, progress.counting("Read")));
+    }
+  }
+
+  private void report(String line) {
+    progress.clear();
+    System.err.println("ulda4j: " + line);
+  }
+
+  /** {@code System.out} would hide a full disk or a closed pipe. */
+  private static OutputStream standardOutput() {
+    return new FileOutputStream(FileDescriptor.out);
+  }
+
+  /** The JDK gives three of these failures no words, only a path. */
+  private static @Nullable String reason(IOException failure) {
+    if (failure instanceof FileAlreadyExistsException) {
+      return "it exists already, and an export replaces no file";
+    } else if (failure instanceof NoSuchFileException) {
+      return "no such file or directory";
+    } else if (failure instanceof AccessDeniedException) {
+      return "permission denied";
+    }
+    return failure instanceof FileSystemException named ? named.getReason() : failure.getMessage();
+  }
+}

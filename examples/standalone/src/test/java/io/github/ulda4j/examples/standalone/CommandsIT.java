@@ -1,0 +1,212 @@
+package io.github.ulda4j.examples.standalone;
+
+import static io.github.ulda4j.examples.standalone.ServerProcess.PATIENCE;
+import static io.github.ulda4j.examples.standalone.Users.logIn;
+import static io.github.ulda4j.examples.standalone.Users.serverWithLogin;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.github.ulda4j.postgres.TestDatabase;
+import io.github.ulda4j.testkit.OwnedRecord;
+import io.github.ulda4j.testkit.UldaClient;
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The commands, beside a server on SQLite that runs throughout and that no test changes. */
+class CommandsIT {
+  private static final String USAGE = "ann\t2\t30\nzoë\t1\t5\n";
+
+  @TempDir static Path data;
+  private static ServerProcess server;
+  private static OwnedRecord note;
+
+  @TempDir Path directory;
+  @TempDir Path streams;
+
+  private record Result(int status, String output, String errors) {
+    Result {
+      // The tests' own PostgreSQL draws this warning.
+      errors = errors.replaceAll(".*fsync off.*\n", "");
+    }
+
+    void assertDone(String summary) {
+      assertThat(errors).hasLineCount(1).startsWith("ulda4j: " + summary).doesNotContain("\r");
+      assertThat(status).isZero();
+      assertThat(output).isEmpty();
+    }
+
+    void assertFailed(int expected, String phrase) {
+      assertThat(errors).hasLineCount(1).startsWith("ulda4j: ").contains(phrase);
+      assertThat(status).isEqualTo(expected);
+      assertThat(output).isEmpty();
+    }
+  }
+
+  @BeforeAll
+  static void start() {
+    server = serverWithLogin("--data", data.toString()).start();
+    try (UldaClient ann = logIn(server, "ann");
+        UldaClient zoe = logIn(server, "zoë")) {
+      note = ann.create(OwnedRecord.random(1));
+      ann.update(note.advance(new byte[10]));
+      ann.create(OwnedRecord.random(20));
+      zoe.create(OwnedRecord.random(5));
+    }
+  }
+
+  @AfterAll
+  static void stop() {
+    server.close();
+  }
+
+  @Test
+  void usagePrintsALineForEachOwnerAndNothingElse() throws Exception {
+    assertThat(run("usage", "--data", data)).isEqualTo(new Result(0, USAGE, ""));
+    assertThat(run("usage", "--owner", "bob", "--data", data).output()).isEqualTo("bob\t0\t0\n");
+  }
+
+  @Test
+  void recordsMoveFromSqliteToPostgresWhereAllCommandsWorkBesideAServer() throws Exception {
+    run("export", "all", "--data", data).assertDone("exported 3 records");
+
+    try (TestDatabase database = TestDatabase.create();
+        ServerProcess target = serverWithLogin("--database", database.url()).start();
+        UldaClient ann = logIn(target, "ann")) {
+      String url = database.url();
+      run("import", "all", "--database", url).assertDone("imported 3 records into PostgreSQL");
+      assertThat(run("usage", "--database", url)).isEqualTo(new Result(0, USAGE, ""));
+      assertThat(ann.read(note.id())).containsExactly(note.current());
+      ann.update(note.candidate());
+      run("import", "all", "--database", url).assertFailed(1, "exist");
+
+      run("erase", "ann", "--database", url).assertDone("erased 2 records");
+      assertThat(ann.drainChanges()).anyMatch(change -> change.deleted().contains(note.id()));
+      run("export", "rest", "--database", url).assertDone("exported 1 record ");
+    }
+  }
+
+  @Test
+  void oneOwnerCanBeExportedImportedAndErased() throws Exception {
+    run("export", "ann", "--owner", "ann", "--data", data).assertDone("exported 2 records");
+    run("import", "ann", "--data", "copy").assertDone("imported 2 records");
+    assertThat(run("usage", "--data", "copy").output()).isEqualTo("ann\t2\t30\n");
+
+    run("erase", "ann", "--data", "copy").assertDone("erased 2 records");
+    assertThat(run("usage", "--data", "copy")).isEqualTo(new Result(0, "", ""));
+  }
+
+  @Test
+  void aDashIsAStandardStream() throws Exception {
+    File pipe = directory.resolve("pipe").toFile();
+    assertThat(finish(jar("export", "-", "--data", data).redirectOutput(pipe)).status()).isZero();
+
+    finish(jar("import", "-", "--data", "copy").redirectInput(pipe)).assertDone("imported 3");
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void outputThatCannotBeWrittenIsAFailure() throws Exception {
+    File full = new File("/dev/full");
+
+    finish(jar("usage", "--data", data).redirectOutput(full)).assertFailed(1, "cannot print");
+    finish(jar("export", "-", "--data", data).redirectOutput(full))
+        .assertFailed(1, "cannot export");
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void aTerminalShowsProgress() throws Exception {
+    assumeTrue(Files.exists(Path.of("/usr/bin/script")), "script makes the terminal");
+    ProcessBuilder export = jar("export", "all", "--data", data);
+    String line = export.command().stream().map(word -> "'" + word + "'").collect(joining(" "));
+
+    Result result = finish(export.command("/usr/bin/script", "-qec", line, "/dev/null"));
+
+    assertThat(result.output())
+        .containsPattern("\rExported \\d records?\\.{3}\r +\rulda4j: exported");
+  }
+
+  @Test
+  void onSqliteNothingIsChangedBesideAServer() throws Exception {
+    run("export", "all", "--data", data).assertDone("exported");
+
+    run("erase", "ann", "--data", data).assertFailed(1, "another");
+    run("import", "all", "--data", data).assertFailed(1, "another");
+  }
+
+  @Test
+  void anExportReplacesNoFileAndMakesNoDirectory() throws Exception {
+    Path precious = Files.writeString(directory.resolve("precious"), "mine");
+
+    run("export", precious, "--data", data).assertFailed(1, "exists already");
+    run("export", "nowhere/all", "--data", data).assertFailed(1, "no such file or directory");
+
+    assertThat(precious).hasContent("mine");
+    assertThat(directory.toFile().list()).containsExactly("precious");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"usage", "erase ann", "export all", "import absent"})
+  void aMistypedDirectoryLeavesNothingBehind(String command) throws Exception {
+    run((Object[]) (command + " --data typo").split(" ")).assertFailed(1, " no ");
+
+    assertThat(directory).isEmptyDirectory();
+  }
+
+  @Test
+  void aCutFileImportsNothingAndLeavesNoNewStore() throws Exception {
+    run("export", "all", "--data", data).assertDone("exported");
+    byte[] whole = Files.readAllBytes(directory.resolve("all"));
+    Files.write(directory.resolve("cut"), Arrays.copyOf(whole, whole.length - 1));
+    Files.createDirectory(directory.resolve("old"));
+
+    run("import", "cut", "--data", "new").assertFailed(1, "cannot import cut: ");
+    run("import", "cut", "--data", "old").assertFailed(1, "cannot import cut: ");
+
+    assertThat(directory.resolve("new")).doesNotExist();
+    assertThat(run("usage", "--data", "old")).isEqualTo(new Result(0, "", ""));
+  }
+
+  @Test
+  void aCommandNeedsDurableStorage() throws Exception {
+    run("usage", "--memory").assertFailed(2, "give --data or --database");
+  }
+
+  private Result run(Object... words) throws Exception {
+    return finish(jar(words));
+  }
+
+  private ProcessBuilder jar(Object... words) throws Exception {
+    return ServerProcess.with(Arrays.stream(words).map(String::valueOf).toArray(String[]::new))
+        .in(streams)
+        .directory(directory.toFile())
+        .redirectOutput(Files.write(streams.resolve("output"), new byte[0]).toFile())
+        .redirectError(streams.resolve("errors").toFile());
+  }
+
+  private Result finish(ProcessBuilder builder) throws Exception {
+    Process process = builder.start();
+    try {
+      assertThat(process.waitFor(PATIENCE.toSeconds(), SECONDS)).isTrue();
+      return new Result(
+          process.exitValue(),
+          Files.readString(streams.resolve("output"), UTF_8),
+          Files.readString(streams.resolve("errors"), UTF_8));
+    } finally {
+      process.destroyForcibly();
+    }
+  }
+}
