@@ -30,6 +30,13 @@ final class Database implements Transactions {
   private final Path file;
   private final Session lock;
   private final Session writer;
+
+  /**
+   * Stays connected and idle. SQLite deletes the log's index with the last connection, and a reader
+   * could not make it again on a full disk.
+   */
+  private final Session anchor;
+
   private final List<Session> readers;
   private final BlockingDeque<Session> idleReaders;
   private final Disk disk;
@@ -45,6 +52,7 @@ final class Database implements Transactions {
 
     file = directory.resolve(FILE);
     writer = new Session(file, durable());
+    anchor = new Session(file, durable());
     readers = Stream.generate(() -> new Session(file, durable())).limit(READERS).toList();
     idleReaders = new LinkedBlockingDeque<>(readers);
     disk = new Disk(directory);
@@ -73,6 +81,7 @@ final class Database implements Transactions {
     try {
       database.lock();
       database.writeEvenIfFull(session -> migrate(session, migrations));
+      database.anchor.run(session -> session.number("PRAGMA user_version"));
       database.log.makeRoomFor(0);
       return database;
     } catch (SQLException | StorageException e) {
@@ -222,6 +231,7 @@ final class Database implements Transactions {
   public synchronized void close() {
     closed = true;
     readers.forEach(Session::close);
+    anchor.close();
     writer.close();
     lock.close();
   }

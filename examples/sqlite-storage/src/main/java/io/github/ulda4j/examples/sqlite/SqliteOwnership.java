@@ -97,7 +97,7 @@ record SqliteOwnership(Transactions database) implements OwnershipStorage {
   public void export(@Nullable String owner, Sink sink) throws IOException {
     try {
       database.scan(session -> export(session, owner, sink));
-    } catch (UncheckedIOException carrier) {
+    } catch (StreamFailure carrier) {
       throw carrier.getCause();
     }
   }
@@ -117,7 +117,7 @@ record SqliteOwnership(Transactions database) implements OwnershipStorage {
         sink.accept(new PortableRecord(resource, writtenAt(row)));
       }
     } catch (IOException e) {
-      throw new UncheckedIOException(e);
+      throw new StreamFailure(e);
     }
     return count;
   }
@@ -127,7 +127,7 @@ record SqliteOwnership(Transactions database) implements OwnershipStorage {
   public void importAll(Source source) throws IOException {
     try {
       database.write(0, session -> importAll(session, source));
-    } catch (UncheckedIOException carrier) {
+    } catch (StreamFailure carrier) {
       throw carrier.getCause();
     }
   }
@@ -145,7 +145,7 @@ record SqliteOwnership(Transactions database) implements OwnershipStorage {
         UsageTable.add(session, resource.owner(), 1, resource.payload().length);
       }
     } catch (IOException e) {
-      throw new UncheckedIOException(e);
+      throw new StreamFailure(e);
     }
     return count;
   }
@@ -158,5 +158,16 @@ record SqliteOwnership(Transactions database) implements OwnershipStorage {
   private static @Nullable Instant writtenAt(ResultSet row) throws SQLException {
     long millis = row.getLong(4);
     return row.wasNull() ? null : Instant.ofEpochMilli(millis);
+  }
+
+  /**
+   * Carries a stream's failure out of a session, apart from any that the stream threw unchecked.
+   */
+  private static final class StreamFailure extends UncheckedIOException {
+    private static final long serialVersionUID = 1;
+
+    StreamFailure(IOException cause) {
+      super(cause);
+    }
   }
 }
