@@ -241,7 +241,15 @@ public abstract class Administration {
     long[] ids = wanted;
     for (int batchSize = BATCH; ids.length > 0; batchSize = 1) {
       List<List<Mutation>> batches = deletions(ids, chosen, batchSize);
-      boolean[] applied = batches.isEmpty() ? new boolean[0] : commit(batches);
+      boolean[] applied;
+      try {
+        applied = batches.isEmpty() ? new boolean[0] : commit(batches);
+      } catch (StorageException failure) {
+        if (failure.kind() != StorageException.Kind.FULL || ids.length == 1) {
+          throw failure;
+        }
+        return deleted + deleteInHalves(ids, chosen);
+      }
       LongStream.Builder stale = LongStream.builder();
       for (int i = 0; i < applied.length; i++) {
         if (applied[i]) {
@@ -253,6 +261,13 @@ public abstract class Administration {
       ids = stale.build().toArray();
     }
     return deleted;
+  }
+
+  /** Even deletions need room in a database's log, and a full disk has it only for a few. */
+  private long deleteInHalves(long[] ids, Predicate<StoredWitness> chosen) throws Exception {
+    int middle = ids.length / 2;
+    return deleteWhere(Arrays.copyOfRange(ids, 0, middle), chosen)
+        + deleteWhere(Arrays.copyOfRange(ids, middle, ids.length), chosen);
   }
 
   private List<List<Mutation>> deletions(long[] ids, Predicate<StoredWitness> chosen, int batchSize)
