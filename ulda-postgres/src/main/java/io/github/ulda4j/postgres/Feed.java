@@ -81,6 +81,14 @@ final class Feed implements ChangeFeed {
     return batches.stream().allMatch(listener::isOwn);
   }
 
+  /**
+   * Reports a reassignment that is still in the inbox, because this server is about to publish a
+   * later commit of its own. The former owner's watchers must not get that.
+   */
+  void reportEarly(long[] reassigned) {
+    listener.reassigned(reassigned);
+  }
+
   @Override
   public void catchUp() {
     wakeUp.offer(true);

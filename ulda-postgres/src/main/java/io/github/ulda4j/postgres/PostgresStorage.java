@@ -133,6 +133,7 @@ public final class PostgresStorage implements GroupCommitStorage {
               LOG.warn("PostgreSQL runs with fsync off: a power cut can lose acknowledged writes");
             }
           });
+      Indexes.buildMissing(database);
       return new PostgresStorage(options, threads, database, newIds);
     } catch (RuntimeException e) {
       database.close();
@@ -168,7 +169,7 @@ public final class PostgresStorage implements GroupCommitStorage {
   @Override
   public boolean[] applyGroup(List<List<Mutation>> batches) {
     Feed current = feed;
-    return writes.applyGroup(batches, current != null && current.areOwn(batches));
+    return writes.applyGroup(batches, current != null && current.areOwn(batches) ? current : null);
   }
 
   @Override

@@ -57,10 +57,14 @@ final class Schema {
         "READ COMMITTED",
         transaction -> {
           transaction.execute("SELECT pg_advisory_xact_lock(?, 0)", binding.lockSpace());
-          for (List<String> step : STEPS.subList(storedVersion(transaction, binding), VERSION)) {
+          int stored = storedVersion(transaction, binding);
+          for (List<String> step : STEPS.subList(stored, VERSION)) {
             for (String name : step) {
               transaction.script(script(name));
             }
+          }
+          if (stored == 0) {
+            Indexes.createOnEmptyTable(transaction);
           }
           transaction.execute("UPDATE @schema@.ulda_schema SET version = ?", VERSION);
           // Before the commit, so that new tables are never open to the wrong roles.

@@ -1,5 +1,6 @@
 package io.github.ulda4j.postgres;
 
+import java.sql.Array;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Arrays;
@@ -8,8 +9,12 @@ import java.util.Arrays;
 final class SqlArrays {
   private SqlArrays() {}
 
+  /** Takes a null column for an empty array. */
   static long[] longs(ResultSet row, int column) throws SQLException {
-    return Arrays.stream((Long[]) row.getArray(column).getArray()).mapToLong(n -> n).toArray();
+    Array array = row.getArray(column);
+    return array == null
+        ? new long[0]
+        : Arrays.stream((Long[]) array.getArray()).mapToLong(n -> n).toArray();
   }
 
   static int[] ints(ResultSet row, int column) throws SQLException {

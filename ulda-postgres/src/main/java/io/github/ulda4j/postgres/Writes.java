@@ -1,13 +1,13 @@
 package io.github.ulda4j.postgres;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import io.github.ulda4j.storage.Metadata;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
 import io.github.ulda4j.storage.StoredWitness;
 import io.github.ulda4j.storage.UsageChanges;
-import java.sql.Array;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -38,7 +38,21 @@ final class Writes {
 
   private static final String INSERT = "CALL @schema@.ulda_insert(" + "?, ".repeat(13) + "NULL)";
   private static final String REPLACE =
-      "CALL @schema@.ulda_replace(" + "?, ".repeat(19) + "NULL, NULL)";
+      "CALL @schema@.ulda_replace(" + "?, ".repeat(19) + "NULL, NULL, NULL)";
+
+  /**
+   * What became of one statement.
+   *
+   * @param stale if there is any, no batch was applied
+   * @param reassigned the records whose new owner this server's feed has yet to report
+   */
+  private record Result(Set<Long> stale, long[] reassigned) {
+    static Result read(ResultSet row) throws SQLException {
+      Charges.requireAccepted(row);
+      return new Result(
+          Arrays.stream(SqlArrays.longs(row, 2)).boxed().collect(toSet()), SqlArrays.longs(row, 3));
+    }
+  }
 
   private final Fence fence;
   private final String lockTimeout;
@@ -64,14 +78,18 @@ final class Writes {
     return fence.write(new long[0], (lease, call) -> insert(lease, call, owners, buffer, charges));
   }
 
-  /** {@code own} says that this server publishes the batches without its feed. */
-  boolean[] applyGroup(List<List<Mutation>> batches, boolean own) {
+  /** {@code own} is this server's feed, if the server publishes the batches without it. */
+  boolean[] applyGroup(List<List<Mutation>> batches, @Nullable Feed own) {
     boolean[] current = new boolean[batches.size()];
     Arrays.fill(current, true);
     List<List<Mutation>> remaining = batches;
     while (!remaining.isEmpty()) {
-      Set<Long> stale = applyAll(remaining, own);
+      Result result = applyAll(remaining, own != null);
+      Set<Long> stale = result.stale();
       if (stale.isEmpty()) {
+        if (own != null && result.reassigned().length > 0) {
+          own.reportEarly(result.reassigned());
+        }
         break;
       }
       remaining = new ArrayList<>();
@@ -140,8 +158,7 @@ final class Writes {
     };
   }
 
-  /** Returns the stale IDs. If there is any, no batch was applied. */
-  private Set<Long> applyAll(List<List<Mutation>> batches, boolean own) {
+  private Result applyAll(List<List<Mutation>> batches, boolean own) {
     Function<Mutation, Metadata> replaced = replacedBy(batches);
     UsageChanges usage = new UsageChanges();
     int[] batchSizes = new int[batches.size()];
@@ -181,7 +198,7 @@ final class Writes {
           lease.allow(ids.length, buffer.getLength());
           return lease.queryRow(
               REPLACE,
-              Writes::staleIds,
+              Result::read,
               call,
               lockTimeout,
               own ? fence.server() : NO_SERVER,
@@ -202,11 +219,5 @@ final class Writes {
               charges.maxRecords,
               charges.maxBytes);
         });
-  }
-
-  private static Set<Long> staleIds(ResultSet row) throws SQLException {
-    Charges.requireAccepted(row);
-    Array stale = row.getArray(2);
-    return stale == null ? Set.of() : Set.copyOf(Arrays.asList((Long[]) stale.getArray()));
   }
 }

@@ -3,7 +3,7 @@
 -- Listing
 
 -- A listing also tells of what is absent, so it waits for the replica whatever it finds.
-CREATE FUNCTION @schema@.ulda_confirm_all(_may_wait boolean) RETURNS void
+CREATE OR REPLACE FUNCTION @schema@.ulda_confirm_all(_may_wait boolean) RETURNS void
 LANGUAGE plpgsql AS $ulda$
 BEGIN
   IF @schema@.ulda_must_confirm() THEN
@@ -11,7 +11,7 @@ BEGIN
   END IF;
 END $ulda$;
 
-CREATE FUNCTION @schema@.ulda_read_usage(_owners text[], _may_wait boolean)
+CREATE OR REPLACE FUNCTION @schema@.ulda_read_usage(_owners text[], _may_wait boolean)
 RETURNS SETOF @schema@.ulda_usage
 LANGUAGE plpgsql STABLE
 SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET lock_timeout = '5s'
@@ -21,7 +21,7 @@ BEGIN
   RETURN QUERY SELECT * FROM @schema@.ulda_usage u WHERE u.owner = ANY (_owners);
 END $ulda$;
 
-CREATE FUNCTION @schema@.ulda_list_usage(_after text, _limit integer, _may_wait boolean)
+CREATE OR REPLACE FUNCTION @schema@.ulda_list_usage(_after text, _limit integer, _may_wait boolean)
 RETURNS SETOF @schema@.ulda_usage
 LANGUAGE plpgsql STABLE
 SET enable_sort = off SET jit = off SET lock_timeout = '5s'
@@ -33,7 +33,7 @@ BEGIN
 END $ulda$;
 
 -- The plan is made for each call, because it differs with and without an owner.
-CREATE FUNCTION @schema@.ulda_list_by_owner(
+CREATE OR REPLACE FUNCTION @schema@.ulda_list_by_owner(
   _owner text, _after bigint, _limit integer, _may_wait boolean)
 RETURNS TABLE (id bigint, owner text, size integer, version bigint, written_millis bigint)
 LANGUAGE plpgsql STABLE
@@ -49,7 +49,7 @@ BEGIN
 END $ulda$;
 
 -- The index gives the minutes in order, and each minute that the page reaches is sorted by itself.
-CREATE FUNCTION @schema@.ulda_list_by_last_write(
+CREATE OR REPLACE FUNCTION @schema@.ulda_list_by_last_write(
   _after_millis bigint, _after_id bigint, _limit integer, _may_wait boolean)
 RETURNS TABLE (id bigint, owner text, size integer, version bigint, written_millis bigint)
 LANGUAGE plpgsql STABLE
@@ -67,7 +67,7 @@ END $ulda$;
 
 -- Notices. No server has the number 0, so they are logged for every member.
 
-CREATE PROCEDURE @schema@.ulda_assign(
+CREATE OR REPLACE PROCEDURE @schema@.ulda_assign(
   _call bigint, _lock_timeout text, _ids bigint[], _owner text, INOUT _changed bigint[])
 LANGUAGE plpgsql AS $ulda$
 DECLARE
@@ -100,7 +100,7 @@ BEGIN
     array_append(_old.lost_bytes, _old.bytes));
 END $ulda$;
 
-CREATE PROCEDURE @schema@.ulda_revoke(_call bigint, _lock_timeout text, _name bytea)
+CREATE OR REPLACE PROCEDURE @schema@.ulda_revoke(_call bigint, _lock_timeout text, _name bytea)
 LANGUAGE plpgsql AS $ulda$
 BEGIN
   CALL @schema@.ulda_begin(_lock_timeout, @schema@.ulda_durable());
@@ -112,7 +112,7 @@ END $ulda$;
 
 -- Opens the cursor ulda_export, and returns whether the replica has to confirm its snapshot. A
 -- payload of more than _max_bytes is left out.
-CREATE FUNCTION @schema@.ulda_open_export(_owner text, _max_bytes integer) RETURNS boolean
+CREATE OR REPLACE FUNCTION @schema@.ulda_open_export(_owner text, _max_bytes integer) RETURNS boolean
 LANGUAGE plpgsql
 SET cursor_tuple_fraction = 1 SET jit = off SET plan_cache_mode = force_custom_plan
 SET lock_timeout = '5s'
@@ -131,7 +131,7 @@ BEGIN
 END $ulda$;
 
 -- Usage is only noted here. To lock it now would stop these owners' writes until the import ends.
-CREATE PROCEDURE @schema@.ulda_import(
+CREATE OR REPLACE PROCEDURE @schema@.ulda_import(
   _lock_timeout text, _ids bigint[], _versions bigint[], _owners text[], _written_millis bigint[],
   _starts integer[], _witness_sizes integer[], _payload_sizes integer[], _data bytea)
 LANGUAGE plpgsql AS $ulda$
@@ -151,7 +151,7 @@ BEGIN
 END $ulda$;
 
 -- Only now can the import commit, and so only now does it take the lock that joining servers await.
-CREATE PROCEDURE @schema@.ulda_end_import(_call bigint, _lock_timeout text)
+CREATE OR REPLACE PROCEDURE @schema@.ulda_end_import(_call bigint, _lock_timeout text)
 LANGUAGE plpgsql AS $ulda$
 DECLARE
   _sum record;

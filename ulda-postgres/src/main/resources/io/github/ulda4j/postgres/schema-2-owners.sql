@@ -4,21 +4,27 @@
 -- Running servers queue behind the wait for these tables, so it must end before they give up.
 SET LOCAL lock_timeout = '3s';
 
--- The columns are null without an owner, which takes no space and rewrites no row. An update that
--- changes an indexed column has to write to every index. So only the minute of the last write is
--- indexed, and a busy record pays for that once a minute.
+-- A restore of the step before leaves our tables too. The routine shows that they are not the host's.
+DO $ulda$
+BEGIN
+  PERFORM FROM pg_proc p JOIN pg_class c ON c.relnamespace = p.pronamespace
+  WHERE c.oid = @schema@.ulda_table(NULL::@schema@.ulda_resources) AND p.proname = 'ulda_recount';
+  IF FOUND THEN
+    DROP TABLE IF EXISTS @schema@.ulda_usage, @schema@.ulda_imported_usage CASCADE;
+  END IF;
+END $ulda$;
+
+-- The columns are null without an owner, which takes no space and rewrites no row. Indexes.java
+-- indexes them.
 ALTER TABLE @schema@.ulda_resources
   ADD owner text COLLATE "C",
   ADD written_millis bigint,
   ADD written_minute bigint;
-CREATE INDEX ulda_resources_by_owner ON @schema@.ulda_resources (owner, id)
-  WHERE owner IS NOT NULL;
-CREATE INDEX ulda_resources_by_minute ON @schema@.ulda_resources (written_minute)
-  WHERE written_minute IS NOT NULL;
 
 -- A notice is 'reassigned', of the ids, or 'revoked', of the name in data. It has no batches, so a
 -- server of the step before passes over it.
 ALTER TABLE @schema@.ulda_log ADD notice text;
+CREATE INDEX ulda_log_reassignments ON @schema@.ulda_log (seq) WHERE notice = 'reassigned';
 
 -- One row for each owner who has a record.
 CREATE TABLE @schema@.ulda_usage (
@@ -49,15 +55,15 @@ BEGIN
   END LOOP;
 END $ulda$;
 
-CREATE FUNCTION @schema@.ulda_now_millis() RETURNS bigint
+CREATE OR REPLACE FUNCTION @schema@.ulda_now_millis() RETURNS bigint
 LANGUAGE sql AS $ulda$ SELECT floor(1000 * date_part('epoch', clock_timestamp()))::bigint $ulda$;
 
-CREATE FUNCTION @schema@.ulda_minute(_millis bigint) RETURNS bigint
+CREATE OR REPLACE FUNCTION @schema@.ulda_minute(_millis bigint) RETURNS bigint
 LANGUAGE sql IMMUTABLE AS $ulda$ SELECT _millis / 60000 $ulda$;
 
 -- Adds to the usage of owners, who may be named more than once. A transaction calls this once, when
 -- it has all its other locks. The rows are locked in the order of their names, so none deadlocks.
-CREATE FUNCTION @schema@.ulda_count(_owners text[], _records bigint[], _bytes bigint[])
+CREATE OR REPLACE FUNCTION @schema@.ulda_count(_owners text[], _records bigint[], _bytes bigint[])
 RETURNS void LANGUAGE plpgsql AS $ulda$
 DECLARE
   _emptied text[];
@@ -77,7 +83,7 @@ BEGIN
 END $ulda$;
 
 -- Counts, and returns the owners who are then past a ceiling, or null if there is none.
-CREATE FUNCTION @schema@.ulda_charge(
+CREATE OR REPLACE FUNCTION @schema@.ulda_charge(
   _owners text[], _records bigint[], _bytes bigint[], _max_records bigint[], _max_bytes bigint[])
 RETURNS text[] LANGUAGE plpgsql AS $ulda$
 DECLARE
@@ -92,7 +98,7 @@ BEGIN
 END $ulda$;
 
 -- Counts all usage afresh. An administrator calls it after changing records with SQL.
-CREATE PROCEDURE @schema@.ulda_recount()
+CREATE OR REPLACE PROCEDURE @schema@.ulda_recount()
 LANGUAGE plpgsql AS $ulda$
 BEGIN
   LOCK @schema@.ulda_resources IN SHARE ROW EXCLUSIVE MODE;

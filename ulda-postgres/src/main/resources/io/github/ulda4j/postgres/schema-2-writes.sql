@@ -3,7 +3,7 @@
 -- an owner, nothing is written, and _over_quota returns the names.
 
 -- Puts a row into the log, for every member but those of this server and epoch.
-CREATE FUNCTION @schema@.ulda_announce(
+CREATE OR REPLACE FUNCTION @schema@.ulda_announce(
   _server bigint, _epoch bigint, _notice text, _batch_sizes integer[], _ids bigint[],
   _versions bigint[], _witness_sizes integer[], _payload_sizes integer[], _data bytea)
 RETURNS void LANGUAGE plpgsql AS $ulda$
@@ -21,8 +21,19 @@ BEGIN
   END IF;
 END $ulda$;
 
+CREATE OR REPLACE FUNCTION @schema@.ulda_unread_reassignments(_server bigint, _ids bigint[])
+RETURNS bigint[] LANGUAGE plpgsql AS $ulda$
+BEGIN
+  RETURN ARRAY(
+    SELECT unnest(l.ids) FROM @schema@.ulda_log l
+    WHERE l.notice = 'reassigned' AND EXISTS (
+      SELECT FROM @schema@.ulda_members m JOIN @schema@.ulda_inbox i ON i.member = m.id
+      WHERE m.server = _server AND i.seq = l.seq)
+    INTERSECT SELECT unnest(_ids));
+END $ulda$;
+
 -- The advisory lock on _call blocks nobody. It shows in pg_locks for as long as the write runs.
-CREATE PROCEDURE @schema@.ulda_insert(
+CREATE OR REPLACE PROCEDURE @schema@.ulda_insert(
   _call bigint, _lock_timeout text, _ids bigint[], _owners text[],
   _starts integer[], _witness_sizes integer[], _payload_sizes integer[], _data bytea,
   _charged text[], _records bigint[], _bytes bigint[], _max_records bigint[], _max_bytes bigint[],
@@ -59,12 +70,13 @@ END $ulda$;
 
 -- Applies every entry, or none and returns the IDs that were stale. A payload size of -1 deletes.
 -- The caller's charges are right because an entry with another owner or size is stale.
-CREATE PROCEDURE @schema@.ulda_replace(
+-- _reassigned returns the IDs whose change of hands this server's feed has yet to report.
+CREATE OR REPLACE PROCEDURE @schema@.ulda_replace(
   _call bigint, _lock_timeout text, _server bigint, _epoch bigint, _batch_sizes integer[],
   _ids bigint[], _versions bigint[], _expected bytea[], _owners text[], _old_sizes bigint[],
   _starts integer[], _witness_sizes integer[], _payload_sizes integer[], _data bytea,
   _charged text[], _records bigint[], _bytes bigint[], _max_records bigint[], _max_bytes bigint[],
-  INOUT _over_quota text[], INOUT _stale bigint[])
+  INOUT _over_quota text[], INOUT _stale bigint[], INOUT _reassigned bigint[])
 LANGUAGE plpgsql AS $ulda$
 DECLARE
   _ignored text;
@@ -128,6 +140,13 @@ BEGIN
   _ignored := @schema@.ulda_announce(
     _server, _epoch, NULL, _batch_sizes, _ids, _versions, _witness_sizes, _payload_sizes, _data);
 
+  IF cardinality(array_remove(_owners, NULL)) > 0 THEN
+    PERFORM FROM @schema@.ulda_log l WHERE l.notice = 'reassigned';
+    IF FOUND THEN
+      _reassigned := @schema@.ulda_unread_reassignments(_server, _ids);
+    END IF;
+  END IF;
+
   IF cardinality(_charged) > 0 THEN
     _over_quota := @schema@.ulda_charge(_charged, _records, _bytes, _max_records, _max_bytes);
     IF _over_quota IS NOT NULL THEN
@@ -147,6 +166,7 @@ LANGUAGE plpgsql AS $ulda$
 DECLARE
   _old record;
   _over_quota text[];
+  _reassigned bigint[];
 BEGIN
   CALL @schema@.ulda_begin(_lock_timeout, @schema@.ulda_durable());
   PERFORM pg_advisory_xact_lock_shared(_call);
@@ -165,5 +185,5 @@ BEGIN
     _call, _lock_timeout, _server, _epoch, _batch_sizes,
     _ids, _versions, _expected, _old.owners, _old.sizes,
     _starts, _witness_sizes, _payload_sizes, _data,
-    _old.charged, _old.records, _old.bytes, NULL, NULL, _over_quota, _stale);
+    _old.charged, _old.records, _old.bytes, NULL, NULL, _over_quota, _stale, _reassigned);
 END $ulda$;

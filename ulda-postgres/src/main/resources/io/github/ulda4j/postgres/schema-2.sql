@@ -1,16 +1,18 @@
 -- This step touches no record, and leaves in place the routines that running servers of the step
--- before still call.
+-- before still call. It may find its own routines, which pg_restore --clean leaves behind when it
+-- restores a dump of the step before.
 
 -- A publication FOR ALL TABLES refuses to update a table that has no identity.
 ALTER TABLE @schema@.ulda_schema
   REPLICA IDENTITY FULL,
   ADD secured oid,
+  ADD indexing_since timestamptz,
   ADD log_floor bigint NOT NULL DEFAULT 0,
   ADD log_mark bigint NOT NULL DEFAULT 0,
   ADD log_writers text[] NOT NULL DEFAULT '{}';
 
 -- Returns the table of a row. A literal would not do, since the schema's name may hold a quote.
-CREATE FUNCTION @schema@.ulda_table(_row anyelement) RETURNS oid
+CREATE OR REPLACE FUNCTION @schema@.ulda_table(_row anyelement) RETURNS oid
 LANGUAGE sql STABLE AS $ulda$ SELECT pg_typeof(_row)::text::regclass::oid $ulda$;
 
 -- Privileges
@@ -21,7 +23,7 @@ LANGUAGE sql STABLE AS $ulda$ SELECT pg_typeof(_row)::text::regclass::oid $ulda$
 --
 -- It acts once on each copy of the tables. So it acts again after a restore, and leaves alone what
 -- an administrator grants later.
-CREATE PROCEDURE @schema@.ulda_revoke_default_grants()
+CREATE OR REPLACE PROCEDURE @schema@.ulda_revoke_default_grants()
 LANGUAGE plpgsql AS $ulda$
 DECLARE
   _resources oid := @schema@.ulda_table(NULL::@schema@.ulda_resources);
@@ -73,7 +75,7 @@ RETURNS text LANGUAGE sql AS $ulda$
 $ulda$;
 
 -- Whether what a read finds here cannot be trusted as it is.
-CREATE FUNCTION @schema@.ulda_must_confirm() RETURNS boolean
+CREATE OR REPLACE FUNCTION @schema@.ulda_must_confirm() RETURNS boolean
 LANGUAGE sql STABLE AS $ulda$
   SELECT current_setting('synchronous_standby_names') <> ''
     AND current_setting('synchronous_commit') <> 'local'
@@ -82,7 +84,7 @@ $ulda$;
 
 -- Makes this transaction's commit wait as a write's does, and so for all that it can see. Only a
 -- transaction that has written to the WAL waits, and this lock writes there but blocks nobody.
-CREATE FUNCTION @schema@.ulda_commit_durably() RETURNS void
+CREATE OR REPLACE FUNCTION @schema@.ulda_commit_durably() RETURNS void
 LANGUAGE plpgsql AS $ulda$
 BEGIN
   PERFORM @schema@.ulda_configure('5s', @schema@.ulda_durable());
@@ -91,7 +93,7 @@ END $ulda$;
 
 -- Returns a snapshot that the replica has once this commits. The lock is kept during the wait, so
 -- each server leaves at most one probe waiting, however long the replica is away.
-CREATE FUNCTION @schema@.ulda_probe(_lock_space integer, _prober integer) RETURNS text
+CREATE OR REPLACE FUNCTION @schema@.ulda_probe(_lock_space integer, _prober integer) RETURNS text
 LANGUAGE plpgsql AS $ulda$
 BEGIN
   IF NOT pg_try_advisory_xact_lock(_lock_space, _prober) THEN
@@ -103,7 +105,7 @@ END $ulda$;
 
 -- Makes this transaction wait for the replica, unless every writer is in the snapshot that the
 -- replica is known to have. A null writer stands for an absent row, whose deleter is unknown.
-CREATE FUNCTION @schema@.ulda_confirm(_writers xid[], _replicated text, _may_wait boolean)
+CREATE OR REPLACE FUNCTION @schema@.ulda_confirm(_writers xid[], _replicated text, _may_wait boolean)
 RETURNS void LANGUAGE plpgsql AS $ulda$
 DECLARE
   _known pg_snapshot := _replicated;
@@ -128,7 +130,7 @@ BEGIN
 END $ulda$;
 
 -- Being stable, it sees the rows that its caller reads.
-CREATE FUNCTION @schema@.ulda_writers(_ids bigint[]) RETURNS xid[]
+CREATE OR REPLACE FUNCTION @schema@.ulda_writers(_ids bigint[]) RETURNS xid[]
 LANGUAGE plpgsql STABLE AS $ulda$
 BEGIN
   RETURN ARRAY(
@@ -137,7 +139,7 @@ END $ulda$;
 
 -- Reading records
 
-CREATE FUNCTION @schema@.ulda_read_witnesses(_ids bigint[], _replicated text, _may_wait boolean)
+CREATE OR REPLACE FUNCTION @schema@.ulda_read_witnesses(_ids bigint[], _replicated text, _may_wait boolean)
 RETURNS TABLE (id bigint, version bigint, witness bytea, size integer, owner text)
 LANGUAGE plpgsql STABLE
 SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off
@@ -152,7 +154,7 @@ BEGIN
   FROM @schema@.ulda_resources r WHERE r.id = ANY (_ids);
 END $ulda$;
 
-CREATE FUNCTION @schema@.ulda_read(
+CREATE OR REPLACE FUNCTION @schema@.ulda_read(
   _ids bigint[], _max_bytes bigint, _replicated text, _may_wait boolean)
 RETURNS TABLE (id bigint, version bigint, witness bytea, size integer, payload bytea, owner text)
 LANGUAGE plpgsql STABLE
@@ -180,7 +182,7 @@ END $ulda$;
 -- Names the line of history that the records are on. A failover or a point-in-time recovery begins
 -- a new timeline, and a restore makes a new table. Where the timeline is hidden, as on Aurora,
 -- every restart counts.
-CREATE FUNCTION @schema@.ulda_history() RETURNS text
+CREATE OR REPLACE FUNCTION @schema@.ulda_history() RETURNS text
 LANGUAGE plpgsql STABLE AS $ulda$
 DECLARE
   _resources oid := @schema@.ulda_table(NULL::@schema@.ulda_resources);
@@ -209,7 +211,7 @@ BEGIN
   VALUES (_member, _server, _epoch, 0, clock_timestamp(), _patience_millis * interval '1 ms');
 END $ulda$;
 
-CREATE FUNCTION @schema@.ulda_log_writers() RETURNS text[]
+CREATE OR REPLACE FUNCTION @schema@.ulda_log_writers() RETURNS text[]
 LANGUAGE plpgsql AS $ulda$
 BEGIN
   RETURN ARRAY(
@@ -262,7 +264,7 @@ END $ulda$;
 
 -- Returns no row if the member is gone or history has gone back, and one with a null seq if its
 -- inbox is empty. Otherwise the oldest commits, up to the first that reaches _max_bytes.
-CREATE FUNCTION @schema@.ulda_poll(
+CREATE OR REPLACE FUNCTION @schema@.ulda_poll(
   _member bigint, _beats bigint, _max_bytes bigint, _history text,
   _replicated text, _may_wait boolean)
 RETURNS TABLE (alone boolean, more boolean, seq bigint, batch_sizes integer[], ids bigint[],

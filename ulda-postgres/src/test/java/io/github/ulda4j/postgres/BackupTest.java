@@ -3,6 +3,7 @@ package io.github.ulda4j.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.github.ulda4j.storage.OwnerUsage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,13 +37,13 @@ class BackupTest extends Fixtures {
       throws Exception {
     PostgresStorage storage = open(hosted.url(), DEFAULTS);
     Watcher watcher = watch(storage);
-    long id = create(storage, "backed up");
+    long id = create(storage, "backed up", "ann");
     hosted.execute("CREATE TABLE orders AS SELECT 1");
     String backup =
         wholeSchema ? "pg_dump -Fc -n SCHEMA -f ulda.dump DATABASE" : fromManual("pg_dump -Fc");
     assertThat(run(backup)).isZero();
     write(storage, id, "later");
-    long later = create(storage, "later");
+    long later = create(storage, "later", "bob");
     hosted.execute("INSERT INTO orders VALUES (2)");
 
     assertThat(run(fromManual("pg_restore -"))).isZero();
@@ -50,7 +51,30 @@ class BackupTest extends Fixtures {
     assertThat(payload(storage, id)).isEqualTo("backed up");
     assertThat(read(storage, later)).isNull();
     assertThat(hosted.count("orders")).isEqualTo(2);
+    assertThat(owned(storage).listUsage(null, 9)).containsExactly(new OwnerUsage("ann", 1, 9));
     await().until(() -> watcher.losses.get() > 0);
+  }
+
+  @Test
+  void aDumpOfTheFirstFormatRestoresWithNoOwnersAndNoUsage() throws Exception {
+    PostgresStorage storage = upgradeAfter(fromManual("pg_dump -Fc"));
+
+    assertThat(run(fromManual("pg_restore -"))).isZero();
+
+    assertThat(payload(storage, 2)).isEqualTo("updated twice");
+    assertThat(owned(storage).listByOwner(null, 0, 9)).hasSize(3);
+    assertThat(owned(storage).listUsage(null, 9)).isEmpty();
+  }
+
+  @Test
+  void aWholeSchemaOfTheFirstFormatThatIsRestoredOverTheSecondMigratesAgain() throws Exception {
+    upgradeAfter("pg_dump -Fc -n SCHEMA -f ulda.dump DATABASE").close();
+
+    run("pg_restore --clean --if-exists -d DATABASE ulda.dump");
+    PostgresStorage storage = open(hosted.url(), DEFAULTS);
+
+    assertThat(owned(storage).assign(new long[] {2}, "bob")).hasSize(1);
+    assertThat(owned(storage).listUsage(null, 9)).containsExactly(new OwnerUsage("bob", 1, 13));
   }
 
   @Test
@@ -63,6 +87,14 @@ class BackupTest extends Fixtures {
     assertThat(run(fromManual("pg_restore -"))).isNotZero();
 
     assertThat(payload(storage, id)).isEqualTo("kept");
+  }
+
+  private PostgresStorage upgradeAfter(String backup) throws Exception {
+    load(hosted, 1);
+    assertThat(run(backup)).isZero();
+    PostgresStorage storage = open(hosted.url(), DEFAULTS);
+    owned(storage).assign(new long[] {2}, "ann");
+    return storage;
   }
 
   private static String fromManual(String start) throws IOException {

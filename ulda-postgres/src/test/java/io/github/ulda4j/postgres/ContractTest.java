@@ -3,6 +3,7 @@ package io.github.ulda4j.postgres;
 import com.zaxxer.hikari.HikariDataSource;
 import io.github.ulda4j.storage.StorageAdapter;
 import io.github.ulda4j.testkit.ChangeFeedContract;
+import io.github.ulda4j.testkit.OwnershipStorageContract;
 import io.github.ulda4j.testkit.StorageAdapterContract;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -42,6 +43,22 @@ class ContractTest {
     @Override
     protected StorageAdapter openStorage() {
       return PostgresStorage.open(database.url());
+    }
+  }
+
+  @Nested
+  class OwnershipOnAUrl extends OwnershipStorageContract {
+    @Override
+    protected StorageAdapter openStorage() {
+      return PostgresStorage.open(database.url());
+    }
+  }
+
+  @Nested
+  class OwnershipOnAHostsPool extends OwnershipStorageContract {
+    @Override
+    protected StorageAdapter openStorage() {
+      return PostgresStorage.open(pool);
     }
   }
 

@@ -2,16 +2,16 @@ package io.github.ulda4j.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.ulda4j.admin.Administration;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StorageException.Kind;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -52,10 +52,7 @@ class HostedDatabaseTest extends Fixtures {
   @Test
   void tablesOfTheFirstFormatLoseTheirDefaultGrantsAndKeepThoseMadeByHand() throws IOException {
     hosted.execute(DEFAULT_GRANTS.formatted("IN SCHEMA public"));
-    try (InputStream dump = getClass().getResourceAsStream("format-1.sql")) {
-      String sql = new String(dump.readAllBytes(), StandardCharsets.UTF_8);
-      hosted.execute(sql.replace("stored_format", "public"));
-    }
+    load(hosted, 1);
     hosted.execute("GRANT SELECT ON ulda_log TO app");
 
     open(hosted.url(), DEFAULTS).close();
@@ -93,7 +90,7 @@ class HostedDatabaseTest extends Fixtures {
   }
 
   @Test
-  void theTwoRolesOfTheManualWork() {
+  void theTwoRolesOfTheManualWork() throws Exception {
     hosted.execute(
         """
         CREATE SCHEMA ulda AUTHORIZATION ulda_owner;
@@ -111,10 +108,20 @@ class HostedDatabaseTest extends Fixtures {
     storage.checkReady();
     await().until(() -> hosted.count("ulda.ulda_schema WHERE log_floor > 1") == 1);
     watch(storage);
+    administer(storage);
   }
 
   @Test
-  void theFirstStartWorksUnderAPublicationOfAllTables() {
+  void aRoleThatWasGrantedTheFirstFormatsTablesByHandCanUseTheNewOnes() throws Exception {
+    load(hosted, 1);
+    hosted.execute("GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO app");
+    open(hosted.url(), DEFAULTS).close();
+
+    administer(open(hosted.url() + "&user=app", DEFAULTS));
+  }
+
+  @Test
+  void theFirstStartWorksUnderAPublicationOfAllTables() throws Exception {
     hosted.execute("CREATE PUBLICATION everything FOR ALL TABLES");
     Watcher watcher = watch(open(hosted.url(), SHORT_FEED));
     PostgresStorage storage = open(hosted.url(), DEFAULTS);
@@ -123,6 +130,7 @@ class HostedDatabaseTest extends Fixtures {
 
     watcher.awaitVersions(1L);
     await().until(() -> hosted.count("ulda_log") == 0);
+    administer(storage);
   }
 
   @Test
@@ -195,6 +203,18 @@ class HostedDatabaseTest extends Fixtures {
     write(writer, id, "new");
 
     watcher.awaitVersions(1L);
+  }
+
+  /** Inserts, updates and deletes in every table that ownership adds. */
+  private static void administer(PostgresStorage storage) throws Exception {
+    Administration administration = Administration.of(storage);
+    owned(storage).importAll(source(Stream.of(portable(77, 1, "ann"))));
+    write(storage, 77, "longer");
+    administration.assign("bob", 77, create(storage, "new", "bob"));
+    administration.disconnect("bob");
+    assertThat(export(storage, "bob")).hasSize(2);
+    assertThat(administration.erase("bob")).isEqualTo(2);
+    assertThat(owned(storage).listUsage(null, 9)).isEmpty();
   }
 
   private long rowsVisited() {

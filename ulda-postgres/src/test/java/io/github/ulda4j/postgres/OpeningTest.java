@@ -3,11 +3,12 @@ package io.github.ulda4j.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.github.ulda4j.storage.OwnerUsage;
+import io.github.ulda4j.storage.PortableRecord;
 import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.storage.StorageException;
-import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CyclicBarrier;
@@ -57,11 +58,7 @@ class OpeningTest extends Fixtures {
 
   @Test
   void aDatabaseOfTheFirstFormatOpensWhole() throws Exception {
-    try (InputStream dump = getClass().getResourceAsStream("format-1.sql")) {
-      database.execute(
-          new String(dump.readAllBytes(), StandardCharsets.UTF_8)
-              .replace("stored_format", database.schema()));
-    }
+    load(database, 1);
     PostgresStorage storage = open();
     Watcher other = watch(open());
 
@@ -79,14 +76,43 @@ class OpeningTest extends Fixtures {
   }
 
   @Test
-  void aSchemaWithAnAwkwardNameWorks() {
+  void aDatabaseOfTheSecondFormatOpensWhole() throws Exception {
+    load(database, 2);
+    PostgresStorage storage = open();
+
+    assertThat(export(storage, null))
+        .usingRecursiveComparison()
+        .ignoringCollectionOrder()
+        .isEqualTo(
+            List.of(
+                new PortableRecord(new Resource(1, bytes("witness"), new byte[0], 0), null),
+                new PortableRecord(
+                    new Resource(2, bytes("witness"), bytes("owned"), 2, "ann"),
+                    Instant.parse("2020-01-01T00:00:00.001Z")),
+                new PortableRecord(
+                    new Resource(
+                        Long.MAX_VALUE,
+                        bytes("witness"),
+                        bytes("large".repeat(600)),
+                        0,
+                        "Zo\u00eb"),
+                    Instant.parse("2020-01-02T00:00:00Z"))));
+    write(storage, 2, "and once more");
+    assertThat(owned(storage).listUsage(null, 9))
+        .containsExactly(new OwnerUsage("Zo\u00eb", 1, 3000), new OwnerUsage("ann", 1, 13));
+    await().until(() -> database.count("ulda_log") + database.count("ulda_members") == 0);
+  }
+
+  @Test
+  void aSchemaWithAnAwkwardNameWorks() throws Exception {
     String name = "\"" + database.schema() + " It's ?;$$\"";
     database.execute("CREATE SCHEMA " + name);
     closeLater(() -> database.execute("DROP SCHEMA " + name + " CASCADE"));
     PostgresStorage storage = open(database.url() + "&currentSchema=" + name, DEFAULTS);
 
-    write(storage, create(storage, "old"), "new");
+    write(storage, create(storage, "older", "ann"), "new");
 
+    assertThat(owned(storage).listByOwner("ann", 0, 9)).hasSize(1);
     assertThat(database.count(name + ".ulda_resources WHERE payload = 'new'")).isOne();
   }
 

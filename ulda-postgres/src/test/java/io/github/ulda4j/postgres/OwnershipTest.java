@@ -160,6 +160,20 @@ class OwnershipTest extends Fixtures {
     assertThat(owned(storage).listUsage(null, 9)).containsExactly(new OwnerUsage("Bob", 1, 5));
   }
 
+  @Test
+  void aReassignmentIsReportedBeforeTheServersOwnNextCommitReturns() throws Exception {
+    PostgresStorage storage = open();
+    long id = create(storage, "old", "ann");
+    Queue<String> events = listen(storage);
+    // Only a poll calls this, so the feed stands still.
+    database.execute("DROP FUNCTION ulda_poll(bigint, bigint, bigint, text, text, boolean)");
+    owned(open()).assign(new long[] {id}, "Bob");
+
+    write(storage, id, "for Bob alone");
+
+    assertThat(events).contains("reassigned " + id);
+  }
+
   private static int backendOf(HikariDataSource pool) throws SQLException {
     try (Connection connection = pool.getConnection()) {
       return connection.unwrap(PGConnection.class).getBackendPID();

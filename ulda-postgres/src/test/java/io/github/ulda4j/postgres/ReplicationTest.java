@@ -1,17 +1,22 @@
 package io.github.ulda4j.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
 
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.jetty.UldaServer;
+import io.github.ulda4j.storage.OwnershipStorage;
+import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.testkit.Command;
 import io.github.ulda4j.testkit.Entry;
 import io.github.ulda4j.testkit.OwnedRecord;
 import io.github.ulda4j.testkit.Reply;
 import io.github.ulda4j.testkit.UldaClient;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -123,6 +128,31 @@ class ReplicationTest extends Fixtures {
     PAIR.replica().restart();
 
     assertThat(reply.join()).isEqualTo(Reply.UNANSWERED);
+  }
+
+  @Test
+  void noListingUsageOrExportShowsAnAssignmentThatTheReplicaLacks() throws Exception {
+    PostgresStorage storage = open(replicated.url(), DEFAULTS.withTimeout(Duration.ofSeconds(6)));
+    PostgresStorage reader = openWithShortCalls(replicated.url());
+    long[] ids = {create(storage, "old", "ann")};
+    PAIR.replica().crash();
+    Future<StorageException> assignment =
+        inBackground(() -> failure(() -> owned(storage).assign(ids, "bob")));
+    PAIR.awaitWaiting("ulda_assign");
+    PAIR.cancelWaits();
+    assertThat(assignment.get().kind()).isEqualTo(StorageException.Kind.UNKNOWN);
+    assertThat(replicated.count("ulda_usage WHERE owner = 'bob'")).as("it is revealed").isOne();
+
+    OwnershipStorage owners = owned(reader);
+    failure(() -> owners.usage(List.of("ann")));
+    failure(() -> owners.listUsage(null, 9));
+    failure(() -> owners.listByOwner("ann", 0, 9));
+    failure(() -> owners.listByLastWrite(Instant.EPOCH, 0, 9));
+    failure(() -> owners.assign(ids, "bob"));
+    failure(() -> owners.export(null, record -> fail("a record was exported")));
+
+    PAIR.replica().restart();
+    await().ignoreException(StorageException.class).until(() -> export(reader, "bob").size() == 1);
   }
 
   @Test
