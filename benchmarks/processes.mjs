@@ -20,7 +20,7 @@ export function cleanUp() {
 process.on('exit', cleanUp);
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
 
-function scratch() {
+export function scratch() {
   const dir = mkdtempSync(join(tmpdir(), 'ulda-'));
   cleanUps.push(() => rmSync(dir, { recursive: true, force: true, maxRetries: 5 }));
   return dir;
@@ -79,12 +79,23 @@ export const servers = {
     const url = await postgres();
     return launch((port) => java('-cp', CLASSES + delimiter + JAR, `${PACKAGE}.MountedServer`, port, url));
   },
+  async owned(owners, url) {
+    const database = url ?? await postgres();
+    return launch((port) => java('-cp', CLASSES + delimiter + JAR, `${PACKAGE}.OwnedServer`, port, database, owners));
+  },
   async nodePostgres() {
     const url = await postgres();
     return launch((port) => ['node', 'baseline.mjs', port, url]);
   },
   nodeMemory: () => launch((port) => ['node', 'baseline.mjs', port]),
 };
+
+/** Runs a command of the stand-alone jar on a small heap, and returns how many seconds it took. */
+export function administer(url, ...command) {
+  const start = performance.now();
+  execFileSync('java', ['-Xmx256m', '-jar', JAR, ...command, '--database', url], { stdio: ['ignore', 'ignore', 'inherit'] });
+  return (performance.now() - start) / 1000;
+}
 
 /** Runs the load generator against a server; the plan's keys are those of Plan.java. */
 export async function load({ port, pid }, plan) {

@@ -1,5 +1,7 @@
 // Every benchmark, by suite. A scenario starts its own processes and returns named figures.
-import { cleanUp, load, postgres, servers } from './processes.mjs';
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { administer, cleanUp, load, postgres, scratch, servers } from './processes.mjs';
 
 const MIB = 1024 * 1024;
 
@@ -79,6 +81,23 @@ async function relay() {
   return { 'commits/s': opsPerSecond, 'p50 ms': p50Micros / 1000, 'p99 ms': p99Micros / 1000 };
 }
 
+/** One plan without ownership, then under a quota with an owner for each connection, and with one for all. */
+const owners = (workload) => async () => {
+  const rates = [];
+  for (const count of [0, 100, 1]) {
+    rates.push((await load(await servers.owned(count), { workload })).opsPerSecond);
+    cleanUp();
+  }
+  const [off, hundred, one] = rates;
+  return { 'off ops/s': off, '100 owners ratio': hundred / off, 'one owner ratio': one / off };
+};
+
+async function exportAndImport() {
+  const [from, to, file] = [await postgres(), await postgres(), join(scratch(), 'export')];
+  await load(await servers.owned(100, from), { workload: 'idle', records: 1_000_000, warmup: 0, seconds: 1 });
+  return { 'export s': administer(from, 'export', file), 'import s': administer(to, 'import', file), MiB: statSync(file).size / MIB };
+}
+
 const single = { connections: 1, warmup: 5 };
 
 export const suites = {
@@ -117,6 +136,12 @@ export const suites = {
     'heap-per-connection': heapPer(10_000, { connections: 10_000 }),
     'heap-per-subscription': heapPer(1_000_000, { connections: 10, subscriptions: 100_000 }),
     soak,
+  },
+  ownership: {
+    'owned-update': owners('update'),
+    'owned-resize': owners('resize'),
+    'owned-create': owners('create'),
+    'export-import': exportAndImport,
   },
   cluster: { 'two-servers': twoServers, relay },
 };

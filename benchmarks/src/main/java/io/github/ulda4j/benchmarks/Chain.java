@@ -15,7 +15,7 @@ final class Chain {
   private static final SplittableRandom RANDOM = new SplittableRandom();
   private static final MessageDigest SHA_256 = sha256();
 
-  final byte[] payload;
+  byte[] payload;
   @Nullable String id;
   byte[] witness;
   private final byte[] secrets = randomBytes(5 * BLOCK);

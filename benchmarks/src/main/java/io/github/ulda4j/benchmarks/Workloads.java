@@ -34,6 +34,7 @@ final class Workloads {
     switch (plan.workload()) {
       case "update" ->
           forEachOwner(o -> meter.repeat(1, done -> Commands.update(o.client, o.chains, done)));
+      case "resize" -> forEachOwner(this::resize);
       case "read" ->
           forEachOwner(o -> meter.repeat(1, done -> Commands.read(o.client, o.chains, done)));
       case "create" ->
@@ -82,6 +83,18 @@ final class Workloads {
     }
     owners.add(owner);
     return owner;
+  }
+
+  /** Updates that grow and shrink in turn, so that each changes its owner's usage. */
+  private void resize(Owner owner) {
+    byte[] longer = Chain.randomBytes(payload.length + 1);
+    meter.repeat(
+        1,
+        done -> {
+          owner.chains.forEach(
+              chain -> chain.payload = chain.payload.length == payload.length ? longer : payload);
+          Commands.update(owner.client, owner.chains, done);
+        });
   }
 
   /** Creates 64 commands' worth of records at a time. That takes time, but is not counted. */
