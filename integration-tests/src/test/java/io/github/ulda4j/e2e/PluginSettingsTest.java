@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.ulda4j.Access;
 import io.github.ulda4j.Action;
+import io.github.ulda4j.Limit;
 import io.github.ulda4j.ProofVerifier;
 import io.github.ulda4j.jetty.Admission;
 import io.github.ulda4j.jetty.Handshake;
@@ -22,6 +23,7 @@ import io.github.ulda4j.testkit.UldaClient;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
@@ -70,6 +72,30 @@ class PluginSettingsTest {
 
     assertThat(client.call(Command.read(1))).isEqualTo(Reply.refused(STORAGE_ERROR));
     assertThatThrownBy(rig::client).isInstanceOf(ConnectionRefusedException.class);
+  }
+
+  @Test
+  void aFewConnectionsWhosePolicyCallsBlockLeaveThreadsForTheOthers() {
+    CompletableFuture<Boolean> gate = new CompletableFuture<>();
+    OwnedRecord record = rig.stored();
+    rig.with(Limit.PLUGIN_THREADS, 16);
+    rig.with(
+        builder ->
+            builder.accessPolicy(
+                access -> access.entries().get(0).id() == record.id() || gate.join()));
+    try {
+      for (int connection = 0; connection < 4; connection++) {
+        UldaClient blocked = rig.client();
+        for (int i = 0; i < 10; i++) {
+          blocked.send(Command.create(List.of(OwnedRecord.random().current())));
+        }
+      }
+      rig.awaitUsed(Limit.PENDING_COMMANDS, 40);
+
+      assertThat(rig.client().read(record.id())).containsExactly(record.current());
+    } finally {
+      gate.complete(false);
+    }
   }
 
   @Test

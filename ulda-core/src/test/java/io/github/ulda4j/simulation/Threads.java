@@ -65,7 +65,7 @@ final class Threads implements Environment {
   }
 
   @Override
-  public void runPlugin(Runnable task) {
+  public void runPlugin(Object caller, Runnable task) {
     world.soon(on(Kind.PLUGIN, task));
   }
 

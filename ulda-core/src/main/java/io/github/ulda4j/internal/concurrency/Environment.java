@@ -9,8 +9,8 @@ public interface Environment {
   /** Runs a short task after a delay, and returns what cancels it. */
   Runnable schedule(long delayNanos, Runnable task);
 
-  /** Runs a host's code, which may block. */
-  void runPlugin(Runnable task);
+  /** Runs a host's code, which may block. Threads are shared fairly among callers. */
+  void runPlugin(Object caller, Runnable task);
 
   /** Calls {@code step}, which may block, until it returns false. */
   void runStorageWorker(BooleanSupplier step);

@@ -98,7 +98,7 @@ final class AuditQueue {
     Queue<Waiting> run = waiting;
     waiting = new ArrayDeque<>();
     context.lock.offload(
-        context.plugins,
+        context.pluginsFor(this),
         () -> deliver(run),
         done -> deliverNext(),
         rejection -> giveUp(run, rejection));

@@ -173,7 +173,7 @@ abstract class Operation {
       return;
     }
     context.lock.offload(
-        context.plugins,
+        context.pluginsFor(session),
         () -> policy.decide(request.get()).denial(),
         denial -> resume(denial.isEmpty() ? next : () -> refuse(Refusal.of(denial.get()))),
         failure -> pluginFailed("The AccessPolicy", failure));
@@ -182,6 +182,7 @@ abstract class Operation {
   /** Finds the quotas of those owners, and passes them on. */
   final void findQuotas(Supplier<Set<String>> owners, Consumer<Function<String, Quota>> next) {
     context.owners.findQuotas(
+        context.pluginsFor(session),
         owners,
         quotas -> resume(() -> next.accept(quotas)),
         failure -> pluginFailed("The function of quotas", failure));

@@ -24,15 +24,13 @@ import org.jspecify.annotations.Nullable;
 /** What {@link Ownership} lets a session see and write. Without it, all that has no owner. */
 final class OwnerRules {
   private final PipelineLock lock;
-  private final Executor plugins;
   private final @Nullable Ownership ownership;
   private final boolean policyNeedsLookup;
   private final Sharing sharing;
 
-  OwnerRules(Settings settings, PipelineLock lock, Executor plugins) {
+  OwnerRules(Settings settings, PipelineLock lock) {
     AccessPolicy policy = settings.accessPolicy();
     this.lock = lock;
-    this.plugins = plugins;
     this.ownership = settings.ownership();
     this.sharing = ownership == null ? Sharing.NONE : ownership.sharing();
     this.policyNeedsLookup = policy != null && (ownership != null || policy.needsStoredRecords());
@@ -96,6 +94,7 @@ final class OwnerRules {
    * @param owners is called only in that case; the result covers at least these
    */
   void findQuotas(
+      Executor plugins,
       Supplier<Set<String>> owners,
       Consumer<Function<String, Quota>> onFound,
       Consumer<Throwable> onFailure) {

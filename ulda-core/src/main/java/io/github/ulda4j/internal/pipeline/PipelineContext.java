@@ -1,5 +1,6 @@
 package io.github.ulda4j.internal.pipeline;
 
+import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.Budgets;
@@ -19,7 +20,10 @@ import io.github.ulda4j.internal.stages.storage.StorageCalls;
 import io.github.ulda4j.internal.stages.transfer.Pins;
 import io.github.ulda4j.internal.stages.transfer.Uploads;
 import io.github.ulda4j.storage.StorageAdapter;
+import java.util.Arrays;
+import java.util.Set;
 import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The parts of one server that its commands pass through. All but the settings are guarded by the
@@ -27,9 +31,9 @@ import java.util.concurrent.Executor;
  */
 final class PipelineContext {
   final Settings settings;
+  final boolean policyHearsOutcomes;
   final PipelineLock lock;
   final Diagnostics diagnostics;
-  final Executor plugins;
   final Budgets budgets;
   final WriteLimits writeLimits;
   final ResourceQueue queue;
@@ -50,9 +54,9 @@ final class PipelineContext {
 
   PipelineContext(Settings settings, StorageAdapter adapter, Environment environment, Log log) {
     this.settings = settings;
+    policyHearsOutcomes = overridesReports(settings.accessPolicy());
     lock = new PipelineLock(environment, log);
     diagnostics = new Diagnostics(lock, log, settings.observer());
-    plugins = environment::runPlugin;
     budgets = new Budgets(settings);
     writeLimits = new WriteLimits(settings, adapter.maxRecordBytes());
     queue = new ResourceQueue(lock, budgets.get(Limit.QUEUE_SLOTS));
@@ -62,7 +66,7 @@ final class PipelineContext {
     pinMemory = new Waitlist(lock, budgets.get(Limit.PINNED_BYTES));
     storage = new StorageCalls(lock, diagnostics, adapter, readMemory);
     recent = new RecentWitnesses(lock, storage);
-    verification = new Verification(settings, plugins);
+    verification = new Verification(settings);
     subscriptions =
         new Subscriptions(
             lock, budgets.get(Limit.SUBSCRIPTIONS), settings.limit(Limit.CONNECTION_SUBSCRIPTIONS));
@@ -77,7 +81,20 @@ final class PipelineContext {
     uploads =
         new Uploads(lock, diagnostics, settings, writeLimits, budgets.get(Limit.STAGING_BYTES));
     pins = new Pins(lock, diagnostics, settings.nanos(Timeout.PIN));
-    owners = new OwnerRules(settings, lock, plugins);
+    owners = new OwnerRules(settings, lock);
     audit = new AuditQueue(this, settings.auditListener(), budgets.get(Limit.AUDIT_ENTRIES));
+  }
+
+  /** Returns where the plugins run that are called on behalf of a session, or of another caller. */
+  Executor pluginsFor(Object caller) {
+    return task -> lock.environment().runPlugin(caller, task);
+  }
+
+  /** The defaults do nothing, which is not worth a change of thread for every write. */
+  private static boolean overridesReports(@Nullable AccessPolicy policy) {
+    return policy != null
+        && Arrays.stream(policy.getClass().getMethods())
+            .filter(method -> Set.of("committed", "failed").contains(method.getName()))
+            .anyMatch(method -> method.getDeclaringClass() != AccessPolicy.class);
   }
 }

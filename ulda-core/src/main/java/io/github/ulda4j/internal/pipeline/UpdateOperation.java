@@ -61,6 +61,7 @@ final class UpdateOperation extends WriteOperation {
     } else {
       found = Collections.unmodifiableList(stored);
       context.owners.findQuotas(
+          context.pluginsFor(session),
           this::growingOwners,
           quotas -> resume(() -> verify(quotas)),
           failure -> resume(this::startRound));
@@ -116,7 +117,7 @@ final class UpdateOperation extends WriteOperation {
 
   private void verify(Function<String, Quota> quotas) {
     context.lock.offload(
-        context.verification.executor(),
+        context.verification.isBuiltIn() ? Runnable::run : context.pluginsFor(session),
         () -> context.verification.verify(session.principal(), entries, stored, quotas),
         batch -> resume(() -> apply(batch)),
         failure -> {

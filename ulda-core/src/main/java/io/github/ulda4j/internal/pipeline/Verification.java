@@ -15,7 +15,6 @@ import io.github.ulda4j.storage.StoredWitness;
 import java.security.Principal;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -25,22 +24,15 @@ final class Verification {
 
   private final WitnessVerifier witnesses;
   private final @Nullable ProofVerifier proofs;
-  private final Executor plugins;
 
-  Verification(Settings settings, Executor plugins) {
+  Verification(Settings settings) {
     witnesses = settings.witnessVerifier();
     proofs = settings.proofVerifier();
-    this.plugins = plugins;
   }
 
   /** Whether only our own verifier runs, which never blocks and has no effect but its verdict. */
   boolean isBuiltIn() {
     return WitnessVerifier.compactV1().equals(witnesses) && proofs == null;
-  }
-
-  /** Where {@link #verify} must run. */
-  Executor executor() {
-    return isBuiltIn() ? Runnable::run : plugins;
   }
 
   /** Returns the mutations that the entries have earned. */

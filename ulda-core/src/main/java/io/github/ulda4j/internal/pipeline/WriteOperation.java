@@ -144,13 +144,13 @@ abstract class WriteOperation extends Operation {
   private void tellPolicy(Report report, Step answer) {
     AccessPolicy policy = context.settings.accessPolicy();
     Access access = permitted;
-    if (policy == null || access == null) {
+    if (policy == null || access == null || !context.policyHearsOutcomes) {
       conclude(answer);
       return;
     }
     permitted = null;
     context.lock.offload(
-        context.plugins,
+        context.pluginsFor(session),
         () -> {
           report.to(policy, access);
           return answer;

@@ -59,7 +59,7 @@ class RecentWitnessesTest {
     }
 
     @Override
-    public void runPlugin(Runnable task) {
+    public void runPlugin(Object caller, Runnable task) {
       task.run();
     }
 

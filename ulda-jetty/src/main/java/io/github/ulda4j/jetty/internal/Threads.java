@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.concurrency.Environment;
+import io.github.ulda4j.internal.concurrency.PluginWorkers;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.transport.AdmissionQueue;
 import java.security.SecureRandom;
@@ -14,13 +15,12 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
-import org.eclipse.jetty.util.component.LifeCycle;
-import org.eclipse.jetty.util.thread.QueuedThreadPool;
 import org.jspecify.annotations.Nullable;
 
 /** The real clock, and the threads that a server owns. */
@@ -31,8 +31,9 @@ final class Threads implements Environment {
   private final ScheduledThreadPoolExecutor timer =
       new ScheduledThreadPoolExecutor(1, named("ulda-timer"));
   private final ExecutorService storage = Executors.newCachedThreadPool(named("ulda-storage"));
-  private final QueuedThreadPool ownPlugins;
-  private final Executor plugins;
+  private final ExecutorService pluginThreads = Executors.newCachedThreadPool(named("ulda-plugin"));
+  private final PluginWorkers plugins;
+  private final @Nullable Executor hostExecutor;
 
   /** Apart from the plugins' threads, so that a stuck login holds up no command. */
   private final ExecutorService ownAdmissions =
@@ -47,12 +48,8 @@ final class Threads implements Environment {
     timer.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
     int most = (int) settings.limit(Limit.PLUGIN_THREADS);
     admissions = new AdmissionQueue(requireNonNullElse(hostExecutor, ownAdmissions), most);
-    ownPlugins = new QueuedThreadPool(most, 0);
-    ownPlugins.setName("ulda-plugin");
-    ownPlugins.setReservedThreads(0);
-    ownPlugins.setStopTimeout(STOP_MILLIS);
-    LifeCycle.start(ownPlugins);
-    plugins = requireNonNullElse(hostExecutor, ownPlugins);
+    plugins = new PluginWorkers(this, pluginThreads, most);
+    this.hostExecutor = hostExecutor;
   }
 
   @Override
@@ -67,8 +64,14 @@ final class Threads implements Environment {
   }
 
   @Override
-  public void runPlugin(Runnable task) {
-    plugins.execute(task);
+  public void runPlugin(Object caller, Runnable task) {
+    if (hostExecutor != null) {
+      hostExecutor.execute(task);
+    } else if (pluginThreads.isShutdown()) {
+      throw new RejectedExecutionException("the server has stopped");
+    } else {
+      plugins.run(caller, task);
+    }
   }
 
   @Override
@@ -116,16 +119,15 @@ final class Threads implements Environment {
 
   /** Interrupts whatever still runs, and waits a moment for it to end. */
   void stop() throws InterruptedException {
-    timer.shutdownNow();
-    storage.shutdownNow();
-    ownAdmissions.shutdownNow();
+    List<ExecutorService> pools = List.of(timer, storage, ownAdmissions, pluginThreads);
     try {
-      for (ExecutorService threads : List.of(timer, storage, ownAdmissions)) {
-        threads.awaitTermination(STOP_MILLIS, MILLISECONDS);
-      }
+      // The access policy is still to hear how the interrupted writes ended.
+      plugins.awaitIdle(MILLISECONDS.toNanos(STOP_MILLIS));
     } finally {
-      // Last, so that the access policy still hears how the interrupted writes ended.
-      LifeCycle.stop(ownPlugins);
+      pools.forEach(ExecutorService::shutdownNow);
+    }
+    for (ExecutorService threads : pools) {
+      threads.awaitTermination(STOP_MILLIS, MILLISECONDS);
     }
   }
 
