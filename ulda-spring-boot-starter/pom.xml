@@ -17,14 +17,6 @@
   <dependencyManagement>
     <dependencies>
       <dependency>
-        <!-- UldaMetrics calls overloads that the Micrometer of Spring Boot 3.5 lacks. -->
-        <groupId>io.micrometer</groupId>
-        <artifactId>micrometer-bom</artifactId>
-        <version>1.18.1</version>
-        <type>pom</type>
-        <scope>import</scope>
-      </dependency>
-      <dependency>
         <groupId>org.springframework.boot</groupId>
         <artifactId>spring-boot-dependencies</artifactId>
         <version>${spring-boot-3.version}</version>

@@ -11,6 +11,7 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.DistributionSummary;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tag;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
@@ -53,8 +54,9 @@ public final class UldaMetrics implements ServerObserver {
     this.registry = registry;
     this.tags = Tags.of(tags);
     for (CloseReason reason : CloseReason.values()) {
-      disconnects.put(
-          reason, registry.counter("ulda.disconnects", this.tags.and("reason", tagValue(reason))));
+      // The overload for Tags is missing from the Micrometer of Spring Boot 3.5.
+      Iterable<Tag> why = this.tags.and("reason", tagValue(reason));
+      disconnects.put(reason, registry.counter("ulda.disconnects", why));
     }
   }
 
