@@ -98,7 +98,8 @@ class PluginFailuresTest {
         () -> !blocking.get() || (blocked.incrementAndGet() > 0 && release.await(30, SECONDS)));
     UldaClient client = rig.with(Limit.PLUGIN_THREADS, 20).client();
     List<Future<Reply>> replies = new ArrayList<>();
-    Runnable send = () -> replies.add(client.send(Command.update(List.of(rig.stored().advance()))));
+    Runnable send =
+        () -> replies.add(rig.client().send(Command.update(List.of(rig.stored().advance()))));
     for (int i = 0; i < 19; i++) {
       send.run();
     }
