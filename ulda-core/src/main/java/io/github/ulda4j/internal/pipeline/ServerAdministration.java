@@ -6,6 +6,7 @@ import io.github.ulda4j.internal.stages.queue.ResourceQueue;
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.StorageAdapter;
+import io.github.ulda4j.storage.StorageException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -81,6 +82,12 @@ public final class ServerAdministration extends Administration {
       T result = write.call();
       outcome = () -> announce.accept(result);
       return result;
+    } catch (StorageException failure) {
+      if (failure.kind() != StorageException.Kind.UNKNOWN) {
+        // Nothing was written, so the watchers are still current.
+        outcome = () -> {};
+      }
+      throw failure;
     } finally {
       context.lock.run(outcome);
       context.lock.run(ticket::leave);
