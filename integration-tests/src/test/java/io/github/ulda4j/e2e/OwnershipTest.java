@@ -16,6 +16,9 @@ import io.github.ulda4j.Ownership;
 import io.github.ulda4j.Quota;
 import io.github.ulda4j.Sharing;
 import io.github.ulda4j.admin.Administration;
+import io.github.ulda4j.storage.ForwardingStorageAdapter;
+import io.github.ulda4j.storage.Mutation;
+import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.testkit.Command;
 import io.github.ulda4j.testkit.ConnectionRefusedException;
 import io.github.ulda4j.testkit.Entry;
@@ -26,6 +29,7 @@ import io.github.ulda4j.testkit.Reply;
 import io.github.ulda4j.testkit.UldaClient;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -217,6 +221,35 @@ class OwnershipTest {
     assertThat(ann.awaitChange().deleted()).containsExactly(note.id());
     assertThatThrownBy(() -> users.administration().usage("ann"))
         .isInstanceOf(UnsupportedOperationException.class);
+  }
+
+  @Test
+  void watchersHearOfTheBatchesThatAnAdministratorDeletedBeforeStorageFailed() {
+    AtomicInteger batches = new AtomicInteger();
+    rig.storage =
+        FaultyStorage.wrap(
+            new ForwardingStorageAdapter(rig.records) {
+              @Override
+              public boolean commitsGroups() {
+                return false;
+              }
+
+              @Override
+              public boolean[] applyGroup(List<List<Mutation>> group) throws Exception {
+                if (batches.incrementAndGet() > 1) {
+                  throw StorageException.unavailable("it is away");
+                }
+                return super.applyGroup(group);
+              }
+            });
+    long[] ids = rig.storedMany(65).stream().mapToLong(OwnedRecord::id).toArray();
+    UldaClient watcher = users.connect("ann");
+    watcher.read(ids[0], ids[64]);
+
+    assertThatThrownBy(() -> users.administration().delete(ids)).hasMessage("it is away");
+
+    assertThat(watcher.awaitChange().deleted()).containsExactly(ids[0]);
+    watcher.hello();
   }
 
   @Test

@@ -4,6 +4,7 @@ import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.admin.Administration;
 import io.github.ulda4j.internal.stages.queue.ResourceQueue;
 import io.github.ulda4j.storage.Change;
+import io.github.ulda4j.storage.GroupCommitStorage;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.StorageAdapter;
 import io.github.ulda4j.storage.StorageException;
@@ -33,6 +34,18 @@ public final class ServerAdministration extends Administration {
 
   @Override
   protected boolean[] commit(List<List<Mutation>> batches) throws Exception {
+    if (storage() instanceof GroupCommitStorage grouping && grouping.commitsGroups()) {
+      return commitTogether(batches);
+    }
+    // Each is published before the next is tried, since that one may fail.
+    boolean[] applied = new boolean[batches.size()];
+    for (int i = 0; i < applied.length; i++) {
+      applied[i] = commitTogether(List.of(batches.get(i)))[0];
+    }
+    return applied;
+  }
+
+  private boolean[] commitTogether(List<List<Mutation>> batches) throws Exception {
     PipelineContext context = running.get().context;
     long[] ids = batches.stream().flatMap(List::stream).mapToLong(Mutation::id).toArray();
     return inTurn(
