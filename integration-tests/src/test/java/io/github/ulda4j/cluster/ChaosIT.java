@@ -64,6 +64,7 @@ class ChaosIT {
 
       System.out.println(faults + " faults " + counts + "\n" + totals);
       assertThat(totals.notifications()).isPositive();
+      assertThat(totals.overQuota()).isPositive();
       cluster.expireDeadMembers();
       cluster.awaitEmptyLog();
     }

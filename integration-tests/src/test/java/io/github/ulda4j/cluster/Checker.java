@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.LongStream;
 
 /** Holds the replies and notifications of one connection against the {@link Ledger}. */
 final class Checker {
@@ -59,6 +60,11 @@ final class Checker {
           write.versions().stream()
               .anyMatch(v -> wasSentBefore(ledger.winner(v.id(), v.age()), write.endedAt())),
           "a valid continuation was refused",
+          write);
+    } else if (write.outcome() == Outcome.OVER_QUOTA) {
+      require(
+          write.versions().stream().anyMatch(this::mayGrow),
+          "a write that grows nothing was over quota",
           write);
     } else if (write.outcome() == Outcome.NOT_FOUND) {
       checkAbsence(write.versions().stream().map(Version::id).toList(), write.endedAt());
@@ -149,6 +155,15 @@ final class Checker {
     }
     reached.put(id, age);
     return age;
+  }
+
+  /** An upload is judged against whichever version is stored by then, so later ones count too. */
+  private boolean mayGrow(Version version) {
+    return version.age() == 0
+        || LongStream.iterate(version.age() - 1, age -> age + 1)
+            .mapToObj(age -> ledger.winner(version.id(), age))
+            .takeWhile(Optional::isPresent)
+            .anyMatch(stored -> stored.orElseThrow().size() < version.size());
   }
 
   private void checkAbsence(List<Long> ids, long time) {

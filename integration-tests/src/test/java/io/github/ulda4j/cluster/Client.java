@@ -31,6 +31,10 @@ final class Client implements AutoCloseable {
 
   private static final long NOTHING_DUE = Long.MIN_VALUE;
 
+  /** Each step of an upload is judged against what is stored. */
+  private static final List<ErrorCode> STAGING_REFUSALS =
+      List.of(ErrorCode.TOO_LARGE, ErrorCode.NOT_FOUND, ErrorCode.STORAGE_ERROR);
+
   final Server server;
   private final History history;
   private final TcpProxy proxy;
@@ -46,9 +50,8 @@ final class Client implements AutoCloseable {
     proxy = new TcpProxy(new InetSocketAddress(url.getHost(), url.getPort()));
     try {
       client =
-          UldaClient.builder(URI.create("http://127.0.0.1:" + proxy.port()))
+          Login.as("racer", URI.create("http://127.0.0.1:" + proxy.port()))
               .transport(transport)
-              .timeout(Cluster.PATIENCE)
               .connect();
     } catch (RuntimeException e) {
       proxy.close();
@@ -59,7 +62,7 @@ final class Client implements AutoCloseable {
 
   /** Creates records, and returns their IDs unless that failed. */
   List<Long> create(int count, int size) {
-    Event.Write write = write(history.create(count, size), size == Version.LARGE);
+    Event.Write write = write(history.create(count, size), size >= Version.LARGE);
     return write.versions().stream().map(Version::id).filter(id -> id != 0).toList();
   }
 
@@ -169,6 +172,11 @@ final class Client implements AutoCloseable {
     try {
       command = staged ? Command.commit(client.stage(action, entries)) : ordinary(action, entries);
     } catch (AssertionError stagingFailed) {
+      for (ErrorCode code : STAGING_REFUSALS) {
+        if (String.valueOf(stagingFailed.getMessage()).endsWith(Reply.refused(code).toString())) {
+          return Reply.refused(code);
+        }
+      }
       if (client.call(Command.hello()).isOk()) {
         throw stagingFailed;
       }

@@ -2,10 +2,12 @@ package io.github.ulda4j.cluster;
 
 import static io.github.ulda4j.cluster.Event.Outcome.CONFLICT;
 import static io.github.ulda4j.cluster.Event.Outcome.OK;
+import static io.github.ulda4j.cluster.Event.Outcome.OVER_QUOTA;
 import static io.github.ulda4j.cluster.Event.Outcome.UNANSWERED;
 import static io.github.ulda4j.cluster.Version.LARGE;
 import static io.github.ulda4j.cluster.Version.SMALL;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.ulda4j.cluster.Event.Outcome;
 import io.github.ulda4j.postgres.TestClusterPair;
@@ -19,6 +21,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Three servers behave as one. Beyond its own assertions, each test has its history checked. */
 class ClusterIT {
@@ -111,6 +115,52 @@ class ClusterIT {
         .singleElement()
         .returns(commit.subList(5, 6), Event.Changed::updated);
     run.verify();
+  }
+
+  @Test
+  void ofCreatesThatRaceOnThreeServersForTheLastOfAQuotaExactlyOneWins() {
+    List<Client> writers = clientOnEachServer();
+    writers.get(0).create(1, Quotas.BYTES - SMALL);
+
+    for (int round = 0; round < 20; round++) {
+      List<CompletableFuture<Outcome>> race =
+          writers.stream().map(writer -> writeAside(writer, run.history.create(1, SMALL))).toList();
+
+      assertThat(race)
+          .map(CompletableFuture::join)
+          .containsExactlyInAnyOrder(OK, OVER_QUOTA, OVER_QUOTA);
+      List<Long> won =
+          run.history.liveIds().stream()
+              .filter(id -> run.history.newest(id).size() == SMALL)
+              .toList();
+      writers.get(0).write(run.history.delete(won), false);
+    }
+    run.verify();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "$3, usage passed the quota",
+    "'ARRAY[greatest($3[1], 0)]', usage is not the sum of the rows"
+  })
+  void theCheckerCatchesARoutineThatIgnoresTheQuotaOrMiscounts(String bytes, String rule) {
+    cluster.database.execute(
+        """
+        ALTER FUNCTION ulda_charge RENAME TO set_aside;
+        CREATE FUNCTION ulda_charge(text[], bigint[], bigint[], bigint[], bigint[]) RETURNS text[]
+          LANGUAGE plpgsql SET search_path FROM CURRENT
+          AS $$ BEGIN PERFORM ulda_count($1, $2, %s); RETURN NULL; END $$"""
+            .formatted(bytes));
+    try {
+      Client writer = run.connect(0);
+      writer.create(1, Quotas.BYTES);
+      writer.create(1, SMALL);
+
+      assertThatThrownBy(run::verify).hasMessageStartingWith(rule);
+    } finally {
+      cluster.database.execute(
+          "DROP FUNCTION ulda_charge; ALTER FUNCTION set_aside RENAME TO ulda_charge");
+    }
   }
 
   @Test

@@ -10,6 +10,7 @@ sealed interface Event {
     OK,
     CONFLICT,
     NOT_FOUND,
+    OVER_QUOTA,
     /** Refused because the server is stopping or cannot reach the database. */
     UNAVAILABLE,
     UNANSWERED;
@@ -21,6 +22,7 @@ sealed interface Event {
       return switch (reply.error().get()) {
         case CONFLICT -> CONFLICT;
         case NOT_FOUND -> NOT_FOUND;
+        case TOO_LARGE -> OVER_QUOTA;
         case NOT_READY, STORAGE_ERROR -> UNAVAILABLE;
         default -> throw new AssertionError("a valid command was " + reply);
       };

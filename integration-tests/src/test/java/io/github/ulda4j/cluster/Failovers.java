@@ -9,6 +9,8 @@ import io.github.ulda4j.testkit.UldaClient;
 
 /** The faults in which the replica takes over. Replication stays as the last of them set it. */
 final class Failovers {
+  private static final String OWNER = "bystander";
+
   private Failovers() {}
 
   static void synchronous(Workload load, Server server) {
@@ -57,7 +59,8 @@ final class Failovers {
             String row = "ulda_resources WHERE id = " + record.id();
             assertThat(cluster.database.count(row + " AND version = 0")).isOne();
             watcher.awaitDisconnect();
-            cluster.database.execute("DELETE FROM " + row);
+            cluster.database.execute(
+                "DELETE FROM " + row + "; DELETE FROM ulda_usage WHERE owner = '" + OWNER + "'");
           }
         });
   }
@@ -74,6 +77,6 @@ final class Failovers {
   }
 
   private static UldaClient connect(Server server) {
-    return UldaClient.builder(server.url().orElseThrow()).timeout(Cluster.PATIENCE).connect();
+    return Login.as(OWNER, server.url().orElseThrow()).connect();
   }
 }

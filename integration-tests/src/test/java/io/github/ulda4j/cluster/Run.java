@@ -22,6 +22,7 @@ final class Run implements AutoCloseable {
   record Totals(
       long acknowledged,
       long refused,
+      long overQuota,
       long unavailable,
       long unanswered,
       long unansweredButApplied,
@@ -33,7 +34,8 @@ final class Run implements AutoCloseable {
   Run(Cluster cluster) {
     this.cluster = cluster;
     cluster.heal();
-    cluster.database.execute("DELETE FROM ulda_resources");
+    cluster.database.execute("DELETE FROM ulda_resources; CALL ulda_recount()");
+    Quotas.watch(cluster.database);
   }
 
   Client connect(int server) {
@@ -66,6 +68,7 @@ final class Run implements AutoCloseable {
     cluster.awaitThat("a last write is acknowledged", this::overwriteEverything);
     long quietSince = history.now();
     clients.forEach(client -> client.catchUp(quietSince));
+    Quotas.check(cluster.database);
     Ledger ledger = Checker.check(history, cluster.stored());
     close();
     for (Server server : cluster.servers) {
@@ -113,6 +116,7 @@ final class Run implements AutoCloseable {
     return new Totals(
         writes.stream().filter(write -> write.outcome() == Outcome.OK).count(),
         writes.stream().filter(write -> write.outcome().isRefusal()).count(),
+        writes.stream().filter(write -> write.outcome() == Outcome.OVER_QUOTA).count(),
         writes.stream().filter(write -> write.outcome() == Outcome.UNAVAILABLE).count(),
         unanswered.size(),
         unanswered.stream().filter(ledger::wasApplied).count(),

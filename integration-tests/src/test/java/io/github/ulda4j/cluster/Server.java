@@ -30,7 +30,9 @@ final class Server implements AutoCloseable {
     links = hosts.stream().map(TcpProxy::new).toList();
     launcher =
         ServerProcess.with(
-            "--database", urlVia.apply(links.stream().mapToInt(TcpProxy::port).toArray()));
+                "--database", urlVia.apply(links.stream().mapToInt(TcpProxy::port).toArray()))
+            .environment("ULDA_JWT_SECRET", Login.SECRET)
+            .environment("ULDA_QUOTA", Integer.toString(Quotas.BYTES));
     start();
   }
 

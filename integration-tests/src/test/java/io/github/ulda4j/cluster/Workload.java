@@ -26,6 +26,9 @@ final class Workload implements AutoCloseable {
   /** How many records the writers race for, give or take those just created or deleted. */
   private static final int CONTESTED = 8;
 
+  /** What the quota leaves for those records: about their usual size, so that it is often hit. */
+  private static final int HEADROOM = 8000;
+
   /** How many writes on a server show that it works. */
   private static final int PROGRESS = 10;
 
@@ -58,6 +61,7 @@ final class Workload implements AutoCloseable {
     wide.addAll(owner.create(64, Version.SMALL));
     wide.addAll(owner.create(2, Version.SMALL));
     large = owner.create(1, Version.LARGE).get(0);
+    owner.create(1, Quotas.BYTES - Version.LARGE - wide.size() * Version.SMALL - HEADROOM);
     run.disconnect(owner);
 
     Random seeds = new Random(seed);
