@@ -6,7 +6,7 @@ public enum CloseReason {
   CLIENT_CLOSED("the client left"),
   /** The server is stopping. */
   SHUTDOWN("the server is stopping"),
-  /** The host refused the connection, or it asked for a namespace other than the root. */
+  /** The host refused the connection. */
   REFUSED("it was not admitted"),
   /** The host disconnected its principal, or gave a record that it watched to an owner. */
   REVOKED("the host disconnected its principal, or gave a record that it watched to an owner"),
@@ -23,11 +23,11 @@ public enum CloseReason {
   /** {@link Timeout#PING_TIMEOUT} passed. */
   PING_TIMEOUT("it did not answer a ping within Timeout.PING_TIMEOUT"),
   /** {@link Timeout#ASSEMBLY} passed. */
-  ASSEMBLY_TIMEOUT("it did not finish a packet within Timeout.ASSEMBLY"),
+  ASSEMBLY_TIMEOUT("its packet neither ended nor grew by 128 KiB within Timeout.ASSEMBLY"),
   /** {@link Limit#ASSEMBLY_BYTES} ran out, and it had gone longest without progress. */
   ASSEMBLY_EVICTED("Limit.ASSEMBLY_BYTES ran out, and its packet had stalled longest"),
   /** {@link Timeout#OUTPUT_STALL} passed. */
-  OUTPUT_STALLED("it accepted no output within Timeout.OUTPUT_STALL"),
+  OUTPUT_STALLED("it accepted less than 128 KiB of its output within Timeout.OUTPUT_STALL"),
   /** More output waited for it than one connection may hold. */
   OUTPUT_OVERFLOW(
       "its output passed Limit.CONNECTION_OUTBOUND_BYTES or CONNECTION_OUTBOUND_MESSAGES"),

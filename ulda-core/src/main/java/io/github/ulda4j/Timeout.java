@@ -6,14 +6,23 @@ import java.time.Duration;
 public enum Timeout {
   /** From the handshake to an admitted Socket.IO CONNECT. Default: 20 seconds. */
   CONNECT(20),
-  /** From the first to the last byte of a packet, and of an upgrade. Default: 60 seconds. */
+  /**
+   * How long a packet may take to end or to grow by 128 KiB, and an upgrade to be answered.
+   * Default: 60 seconds.
+   */
   ASSEMBLY(60),
-  /** How long a client may accept none of the output that waits for it. Default: 60 seconds. */
-  OUTPUT_STALL(60),
+  /**
+   * How long a client may take to accept the output that waits for it, or 128 KiB of it. Default: 2
+   * minutes.
+   */
+  OUTPUT_STALL(120),
   /** Between a pong and the next ping. Default: 25 seconds. */
   PING_INTERVAL(25),
-  /** From a ping to its pong. Default: 20 seconds. */
-  PING_TIMEOUT(20),
+  /**
+   * From a ping to a sign of life. Clients wait this long for a ping that is due, so it must cover
+   * the largest frame on the slowest link, which is 78 seconds at 20 kB/s. Default: 95 seconds.
+   */
+  PING_TIMEOUT(95),
   /** How long a command may wait for memory to read into. Default: 5 seconds. */
   READ_WAIT(5),
   /** From the beginning of an upload to its commit. Default: 5 minutes. */

@@ -118,15 +118,6 @@ class FramingTest {
   }
 
   @OnBothTransports
-  void anotherNamespaceIsRefused(Transport transport) throws Exception {
-    RawClient client = rig.open(transport);
-    client.send("40/admin,");
-
-    assertThat(client.rest()).containsExactly("44/admin,{\"message\":\"Invalid namespace\"}");
-    rig.awaitCloses(CloseReason.REFUSED);
-  }
-
-  @OnBothTransports
   void aCommandSentTogetherWithConnectWaitsForIt(Transport transport) throws Exception {
     RawClient client = rig.open(transport);
     client.send("40", HELLO);

@@ -66,7 +66,8 @@ class GarbageTest {
       }
       RawClient refused = rig.open(transport);
       refused.send("40/admin,");
-      refused.rest();
+      refused.next();
+      clients.add(refused);
       RawClient stalled = rig.raw(transport);
       stalled.sendUnfinished("42", 1000);
       clients.add(stalled);

@@ -102,7 +102,7 @@ class HandshakeTest {
 
       assertThat(client.handshake.toMap())
           .containsEntry("pingInterval", 25_000)
-          .containsEntry("pingTimeout", 20_000)
+          .containsEntry("pingTimeout", 95_000)
           .containsEntry("maxPayload", 64 * Rig.MIB);
       client.watch(rig.stored());
     } finally {

@@ -201,7 +201,7 @@ class PollingTest {
     List<String> bodies = new ArrayList<>();
     do {
       bodies.add(watcher.polls.get(watcher.target()).body());
-    } while (!bodies.get(bodies.size() - 1).endsWith("{\"kind\":\"end\"}]"));
+    } while (!bodies.get(bodies.size() - 1).contains("{\"kind\":\"end\"}]"));
 
     assertThat(bodies.stream().map(String::length))
         .hasSizeGreaterThan(3)

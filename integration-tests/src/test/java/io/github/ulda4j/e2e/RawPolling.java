@@ -17,6 +17,10 @@ final class RawPolling extends RawClient {
 
   final HttpSocket polls;
   final HttpSocket posts;
+
+  /** What a client library adds to the query of each request. */
+  String habit = "";
+
   private final int port;
   private final Queue<String> received = new ArrayDeque<>();
   private boolean posting;
@@ -24,6 +28,8 @@ final class RawPolling extends RawClient {
 
   RawPolling(int port) throws IOException {
     this.port = port;
+    // Its polls show that it is alive, and a pong would block behind a POST that is paused.
+    answersPings = false;
     polls = new HttpSocket(port);
     posts = new HttpSocket(port);
   }
@@ -44,7 +50,7 @@ final class RawPolling extends RawClient {
   }
 
   String target() {
-    return ENDPOINT + "polling" + sid();
+    return ENDPOINT + "polling" + sid() + habit;
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.github.ulda4j.e2e;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
@@ -99,6 +100,16 @@ final class RawWebSocket extends RawClient {
     } catch (EOFException | SocketException dropped) {
       return null;
     }
+  }
+
+  /**
+   * Returns the status of the next frame, a Close, once the server has ended the socket unasked.
+   */
+  int awaitCloseStatus() throws IOException {
+    ByteArrayOutputStream payload = new ByteArrayOutputStream();
+    assertThat(readFrame(payload)).isEqualTo(FIN | CLOSE);
+    socket.awaitEnd();
+    return ByteBuffer.wrap(payload.toByteArray()).getShort();
   }
 
   private int readFrame(ByteArrayOutputStream message) throws IOException {

@@ -175,6 +175,15 @@ final class Rig implements BeforeEachCallback, AfterEachCallback {
     return (RawPolling) raw(Transport.POLLING);
   }
 
+  /** Polls as python-socketio does, with the time in each query. */
+  RawPolling pollingLikePython() throws IOException {
+    RawPolling client = closeLater(new RawPolling(server().port()));
+    client.habit = "&t=1700000000.25";
+    client.readHandshake();
+    client.connect();
+    return client;
+  }
+
   RawWebSocket webSocket() throws IOException {
     return (RawWebSocket) raw(Transport.WEBSOCKET);
   }

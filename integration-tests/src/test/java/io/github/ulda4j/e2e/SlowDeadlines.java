@@ -1,7 +1,10 @@
 package io.github.ulda4j.e2e;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import io.github.ulda4j.testkit.Transport;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.function.ThrowingConsumer;
 
 /** For tests that must both meet a real deadline and wait it out. */
@@ -10,6 +13,11 @@ final class SlowDeadlines {
   static final int ROOMY_MILLIS = 2500;
 
   private SlowDeadlines() {}
+
+  /** Plays a slow link. */
+  static void pace(long millis) {
+    LockSupport.parkNanos(MILLISECONDS.toNanos(millis));
+  }
 
   /** Runs a client's part on both transports, so that they share the wait. */
   static void onBothAtOnce(Rig rig, ThrowingConsumer<Transport> part) throws Exception {

@@ -5,8 +5,8 @@ import static io.github.ulda4j.e2e.Rig.eventually;
 import static io.github.ulda4j.e2e.Rig.outcome;
 import static io.github.ulda4j.e2e.SlowDeadlines.ROOMY_MILLIS;
 import static io.github.ulda4j.e2e.SlowDeadlines.onBothAtOnce;
+import static io.github.ulda4j.e2e.SlowDeadlines.pace;
 import static io.github.ulda4j.testkit.Reply.refused;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ulda4j.Action;
@@ -24,7 +24,6 @@ import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -65,6 +64,7 @@ class TimeoutsTest {
             assertThat(client.receive()).isEqualTo("2");
             client.send("3");
           }
+          eventually(() -> assertThat(rig.closes()).hasSize(2));
           client.answersPings = false;
           assertThat(client.rest()).isEmpty();
         });
@@ -111,8 +111,8 @@ class TimeoutsTest {
   @OnBothTransports
   void attachmentsThatTrickleInDoNotRenewTheDeadline(Transport transport) throws Exception {
     RawClient client = rig.with(Timeout.ASSEMBLY, 300).raw(transport);
-    client.send(Packets.announcing(128));
-    for (int i = 0; i < 127 && rig.closes().isEmpty(); i++) {
+    client.send(Packets.announcing(128), new byte[1]);
+    for (int i = 0; i < 126 && rig.closes().isEmpty(); i++) {
       client.send(new byte[1]);
       pace(20);
     }
@@ -196,10 +196,5 @@ class TimeoutsTest {
     rig.awaitLog("Timeout.PIN");
 
     assertThat(client.call(Command.readFragment(id, Rig.MIB))).isEqualTo(refused(INVALID_REQUEST));
-  }
-
-  /** Plays a slow link. */
-  private static void pace(long millis) {
-    LockSupport.parkNanos(MILLISECONDS.toNanos(millis));
   }
 }

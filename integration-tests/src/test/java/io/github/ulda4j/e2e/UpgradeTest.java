@@ -36,6 +36,12 @@ class UpgradeTest {
     return socket;
   }
 
+  private void assertAnotherSocketOpensAndCloses(RawPolling polling) throws IOException {
+    RawWebSocket surplus = rig.requestWebSocket(polling.sid());
+    assertThat(surplus.response.status()).isEqualTo(101);
+    assertThat(surplus.awaitCloseStatus()).isEqualTo(1008);
+  }
+
   @Test
   void anUpgradeKeepsItsOneSlotItsSubscriptionsAndItsWaitingOutput() throws Exception {
     OwnedRecord record = rig.stored();
@@ -94,7 +100,7 @@ class UpgradeTest {
     polling.send("1");
     assertThat(polling.postStatus()).isEqualTo(400);
     assertThat(polling.polls.get(polling.target()).status()).isEqualTo(400);
-    assertThat(rig.requestWebSocket(polling.sid()).response.status()).isEqualTo(400);
+    assertAnotherSocketOpensAndCloses(polling);
     socket.hello();
   }
 
@@ -145,12 +151,12 @@ class UpgradeTest {
     RawPolling polling = rig.polling();
     for (int attempt = 0; attempt < 3; attempt++) {
       RawWebSocket socket = probe(polling);
-      assertThat(rig.requestWebSocket(polling.sid()).response.status()).isEqualTo(400);
+      assertAnotherSocketOpensAndCloses(polling);
       socket.send("?");
       socket.socket.awaitEnd();
     }
 
-    assertThat(rig.requestWebSocket(polling.sid()).response.status()).isEqualTo(400);
+    assertAnotherSocketOpensAndCloses(polling);
     polling.hello();
   }
 
@@ -161,6 +167,41 @@ class UpgradeTest {
     rig.requestWebSocket(polling.sid()).socket.awaitEnd();
 
     polling.hello();
+  }
+
+  /** The client may be in the middle of a long response, and cannot go back to polling. */
+  @Test
+  void anAttemptThatWasAnsweredMayTakeItsTime() throws Exception {
+    RawPolling polling = rig.with(Timeout.ASSEMBLY, SlowDeadlines.ROOMY_MILLIS).polling();
+    polling.postStatus();
+    RawWebSocket socket = probe(polling);
+
+    rig.requestWebSocket(rig.polling().sid()).socket.awaitEnd();
+
+    socket.send("5");
+    socket.hello();
+  }
+
+  @Test
+  void aProbeIsAnsweredOnlyAfterALongPostSoThatTheClientKeepsPolling() throws Exception {
+    RawPolling polling = rig.with(Timeout.PING_INTERVAL, 200).polling();
+    String body =
+        RawPolling.encode(
+            Packets.command(0, "update", List.of(rig.stored().advance(new byte[Rig.MIB]))));
+    polling.sendUnfinished(body.substring(0, 1000), body.length());
+    eventually(() -> assertThat(rig.used(Limit.ASSEMBLY_BYTES)).isPositive());
+    RawWebSocket socket = rig.requestWebSocket(polling.sid());
+    socket.send("2probe");
+
+    for (int poll = 0; poll < 3; poll++) {
+      assertThat(polling.receive()).isEqualTo("2");
+    }
+
+    polling.posts.write(body.substring(1000));
+    assertThat(socket.receive()).isEqualTo("3probe");
+    polling.postStatus();
+    socket.send("5");
+    assertThat(socket.ack(0)).isEqualTo(RawClient.OK);
   }
 
   @Test

@@ -67,6 +67,14 @@ class OriginsTest {
     "https://app.test:8443, app.test:8443, X-Forwarded-Proto: https,   true",
     "https://app.test,      backend:3000,  X-Forwarded-Host: app.test, true",
     "http://[::1]:3000,     [::1]:3000,    Accept: */*,                true",
+    "ws://app.test:8080,    app.test:8080, Accept: */*,                true",
+    "wss://app.test,        app.test:443,  X-Forwarded-Proto: https,   true",
+    "http://app.test:80/,   app.test,      Accept: */*,                true",
+    "http://::1:43000,      [::1]:43000,   Accept: */*,                true",
+    "http://cafe:8080,      app.test,      Accept: */*,                false",
+    "http://[::2]:3000,     [::1]:3000,    Accept: */*,                false",
+    "ws://other.test,       app.test,      Accept: */*,                false",
+    "file://,               app.test,      Accept: */*,                false",
     "http://app.test,       app.test,      X-Forwarded-Proto: https,   false",
     "https://app.test,      backend:3000,  X-Forwarded-Proto: https,   false",
     "https://app.test:8443, app.test,      X-Forwarded-Proto: https,   false",
@@ -125,6 +133,41 @@ class OriginsTest {
         .containsEntry("status", "200")
         .containsEntry(ALLOW_ORIGIN, "*")
         .doesNotContainKey(ALLOW_CREDENTIALS);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "file://,           null",
+    "file://,           file://",
+    "null,              file://",
+    "moz-extension://*, moz-extension://0b7c5f0e-8f0d-4c55-9d5e-3f1b6a2c7d11"
+  })
+  void localFilesAndExtensionsCanBeListedButGetNoCredentials(String entry, String origin)
+      throws IOException {
+    start(entry);
+    String page = "Host: api.test\r\nOrigin: " + origin;
+
+    assertThat(ask(POLLING, page))
+        .containsEntry("status", "200")
+        .containsEntry(ALLOW_ORIGIN, "*")
+        .doesNotContainKey(ALLOW_CREDENTIALS);
+    assertThat(ask(WEBSOCKET, page, UPGRADE)).containsEntry("status", "101");
+    assertThat(ask(POLLING, "Host: api.test", "Origin: https://page.test"))
+        .containsEntry("status", "403");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "chrome-extension://abcdefghijklmnopabcdefghijklmnop",
+    "safari-web-extension://0B7C5F0E-8F0D-4C55-9D5E-3F1B6A2C7D11",
+    "capacitor://localhost"
+  })
+  void oneExtensionOrAppCanBeListedWithCredentials(String origin) throws IOException {
+    start(origin);
+
+    assertThat(ask(POLLING, "Host: api.test", "Origin: " + origin))
+        .containsEntry(ALLOW_ORIGIN, origin)
+        .containsEntry(ALLOW_CREDENTIALS, "true");
   }
 
   @Test

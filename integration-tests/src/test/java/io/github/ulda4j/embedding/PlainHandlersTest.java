@@ -2,18 +2,13 @@ package io.github.ulda4j.embedding;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
-import io.github.ulda4j.Limit;
 import io.github.ulda4j.jetty.UldaServer;
 import io.github.ulda4j.testkit.ClientBuilder;
 import io.github.ulda4j.testkit.Command;
 import io.github.ulda4j.testkit.ConnectionRefusedException;
 import io.github.ulda4j.testkit.Reply;
 import io.github.ulda4j.testkit.Transport;
-import java.net.Socket;
-import java.util.ArrayList;
-import java.util.List;
 import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.security.Constraint;
 import org.eclipse.jetty.security.SecurityHandler;
@@ -21,7 +16,6 @@ import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.server.Server;
-import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.server.handler.ContextHandler;
 import org.eclipse.jetty.util.Callback;
 import org.eclipse.jetty.websocket.server.WebSocketUpgradeHandler;
@@ -75,23 +69,6 @@ class PlainHandlersTest extends MountingContract {
     assertThatThrownBy(client::connect).isInstanceOf(ConnectionRefusedException.class);
     host.connect(client.header("Authorization", "Basic YW5uOnJpZ2h0"));
     assertThat(ulda.disconnect(user -> user.getName().equals("ann"))).isOne();
-  }
-
-  @Test
-  void itsOwnPortStopsAcceptingWhileItHasTooManySockets() throws Exception {
-    List<Socket> sockets = new ArrayList<>();
-    try (UldaServer ulda = Host.ulda().limit(Limit.CONNECTIONS, 1).build().listen("127.0.0.1", 0)) {
-      var connector = (ServerConnector) ulda.handler().getServer().getConnectors()[0];
-      while (sockets.size() < 270) {
-        sockets.add(new Socket("127.0.0.1", ulda.port()));
-      }
-      await().until(() -> !connector.isAccepting());
-
-      for (Socket socket : sockets) {
-        socket.close();
-      }
-      await().until(connector::isAccepting);
-    }
   }
 
   private static final class Hello extends Handler.Abstract {

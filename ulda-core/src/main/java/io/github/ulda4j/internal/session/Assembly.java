@@ -14,10 +14,16 @@ public final class Assembly implements Backlog {
   private long bytes;
 
   @GuardedBy("this")
-  private long startedAt;
+  private long strideBeganAt;
+
+  @GuardedBy("this")
+  private long bytesBeforeStride;
 
   @GuardedBy("this")
   private long progressedAt;
+
+  @GuardedBy("this")
+  private boolean awaitsRequest;
 
   @GuardedBy("this")
   private boolean discarded;
@@ -38,13 +44,26 @@ public final class Assembly implements Backlog {
         return;
       }
       progressedAt = clock.nanoTime();
-      startedAt = bytes == 0 ? progressedAt : startedAt;
+      if (bytes == 0 || bytes + amount - bytesBeforeStride >= STRIDE_BYTES) {
+        strideBeganAt = progressedAt;
+        bytesBeforeStride = bytes + amount;
+        awaitsRequest = false;
+      }
       bytes += amount;
       budget.charge(amount);
     }
     if (budget.isOverdrawn()) {
       onOverdrawn.run();
     }
+  }
+
+  /** Notes that the packet's next stride will come in another HTTP request. */
+  public synchronized void awaitRequest() {
+    awaitsRequest = true;
+  }
+
+  public synchronized boolean awaitsRequest() {
+    return awaitsRequest;
   }
 
   /** The packet is whole. */
@@ -55,9 +74,9 @@ public final class Assembly implements Backlog {
     }
   }
 
-  /** Whether a packet has been incomplete since before that time. */
-  public synchronized boolean startedBefore(long time) {
-    return bytes != 0 && startedAt - time < 0;
+  @Override
+  public synchronized boolean laggingSince(long time) {
+    return bytes != 0 && strideBeganAt - time < 0;
   }
 
   @Override

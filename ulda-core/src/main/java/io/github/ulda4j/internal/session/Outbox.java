@@ -42,6 +42,12 @@ public final class Outbox implements Backlog {
   @GuardedBy("this")
   private long progressedAt;
 
+  @GuardedBy("this")
+  private long strideBeganAt;
+
+  @GuardedBy("this")
+  private long bytesInStride;
+
   /** What adding a message calls for. */
   enum Added {
     NOTHING,
@@ -86,6 +92,20 @@ public final class Outbox implements Backlog {
     onWritten.run();
   }
 
+  /** Reports that the client has accepted that many more bytes, also in the middle of a write. */
+  public synchronized void accepted(long count) {
+    progressedAt = clock.nanoTime();
+    bytesInStride += count;
+    if (bytesInStride >= STRIDE_BYTES) {
+      restartClock();
+    }
+  }
+
+  @Override
+  public synchronized boolean laggingSince(long time) {
+    return !isEmpty() && strideBeganAt - time < 0;
+  }
+
   @Override
   public synchronized boolean isEmpty() {
     return waiting.isEmpty() && taken.isEmpty();
@@ -114,7 +134,7 @@ public final class Outbox implements Backlog {
       return Added.OVERFLOW;
     }
     if (isEmpty()) {
-      progressedAt = clock.nanoTime();
+      restartClock();
     }
     bytes += message.footprint;
     message.charge.hold();
@@ -127,6 +147,8 @@ public final class Outbox implements Backlog {
   /** Counts the time without progress from now. */
   synchronized void restartClock() {
     progressedAt = clock.nanoTime();
+    strideBeganAt = progressedAt;
+    bytesInStride = 0;
   }
 
   synchronized void discard() {

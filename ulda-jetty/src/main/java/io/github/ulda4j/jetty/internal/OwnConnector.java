@@ -1,5 +1,7 @@
 package io.github.ulda4j.jetty.internal;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.settings.Settings;
@@ -7,6 +9,8 @@ import io.github.ulda4j.jetty.internal.transport.InlineEndPoint;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
+import java.util.function.Consumer;
+import org.eclipse.jetty.http.HttpCompliance;
 import org.eclipse.jetty.io.EndPoint;
 import org.eclipse.jetty.io.ManagedSelector;
 import org.eclipse.jetty.io.SelectorManager;
@@ -17,8 +21,9 @@ import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
 
 /**
- * The port of a server that has no host. It stops accepting while it has too many sockets, and
- * counts them itself, because Jetty's NetworkConnectionLimit is missing from most of 12.0.
+ * The port of a server that has no host. When it has too many sockets it closes idle ones, and
+ * stops accepting until there is room. It counts them itself, because Jetty's
+ * NetworkConnectionLimit is missing from most of 12.0.
  */
 final class OwnConnector extends ServerConnector {
   private static final int ACCEPT_QUEUE = 4096;
@@ -28,13 +33,28 @@ final class OwnConnector extends ServerConnector {
 
   private static final int SPARE_SOCKETS = 256;
 
-  @GuardedBy("this")
-  private long socketsLeft;
+  /** Node's own limit, so that cookies which work with other Socket.IO servers work here. */
+  static final int HEADER_BYTES = 16 * 1024;
 
-  OwnConnector(Server jetty, Settings settings) {
+  /** One socket in this many is closed at a time, since each round looks at all of them. */
+  private static final int SOCKETS_PER_CLOSE = 32;
+
+  private static final long ROUND_MILLIS = 50;
+
+  private final long maxSockets;
+  private final Consumer<String> warn;
+
+  @GuardedBy("this")
+  private long sockets;
+
+  @GuardedBy("this")
+  private boolean makingRoom;
+
+  OwnConnector(Server jetty, Settings settings, Consumer<String> warn) {
     super(jetty, http());
+    this.warn = warn;
     long connections = Math.min(settings.limit(Limit.CONNECTIONS), 1 << 24);
-    socketsLeft = connections * SOCKETS_PER_CONNECTION + SPARE_SOCKETS;
+    maxSockets = connections * SOCKETS_PER_CONNECTION + SPARE_SOCKETS;
     setAcceptQueueSize(ACCEPT_QUEUE);
     addBean(
         new SelectorManager.AcceptListener() {
@@ -65,13 +85,40 @@ final class OwnConnector extends ServerConnector {
   }
 
   private synchronized void countSockets(int opened) {
-    socketsLeft -= opened;
-    setAccepting(socketsLeft > 0);
+    sockets += opened;
+    setAccepting(sockets < maxSockets);
+    if (sockets >= maxSockets && !makingRoom) {
+      makingRoom = true;
+      getScheduler().schedule(this::makeRoom, ROUND_MILLIS, MILLISECONDS);
+    }
+  }
+
+  private void makeRoom() {
+    try {
+      warn.accept(
+          "The port has all the sockets that Limit.CONNECTIONS allows: closing those that have"
+              + " waited longest for a request");
+      IdleSockets.longestIdle(getConnectedEndPoints(), maxSockets / SOCKETS_PER_CLOSE)
+          .forEach(EndPoint::close);
+    } finally {
+      endRound();
+    }
+  }
+
+  /** Another round follows if the port is still full. */
+  private synchronized void endRound() {
+    makingRoom = false;
+    countSockets(0);
   }
 
   private static HttpConnectionFactory http() {
     HttpConfiguration http = new HttpConfiguration();
     http.setSendServerVersion(false);
+    http.addCustomizer(IdleSockets::follow);
+    http.setRequestHeaderSize(HEADER_BYTES);
+    // Node's polling sends an IPv6 address without its brackets. Only Origins reads the host.
+    http.setHttpCompliance(
+        http.getHttpCompliance().with("ulda", HttpCompliance.Violation.UNSAFE_HOST_HEADER));
     // Jetty would build this cache, of about 100 KiB, for every polling socket.
     http.setHeaderCacheSize(0);
     return new HttpConnectionFactory(http);

@@ -2,8 +2,13 @@ package io.github.ulda4j.jetty.internal;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import org.eclipse.jetty.http.HttpStatus;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
+import org.eclipse.jetty.server.handler.ErrorHandler;
+import org.eclipse.jetty.util.Callback;
 import org.eclipse.jetty.util.component.LifeCycle;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
 
@@ -26,7 +31,8 @@ public final class OwnServer {
     Server jetty = new Server(threads);
     handler.addHealthRoutes();
     jetty.setHandler(handler);
-    ServerConnector connector = new OwnConnector(jetty, handler.settings());
+    jetty.setErrorHandler(errorsLoggedBy(handler));
+    ServerConnector connector = new OwnConnector(jetty, handler.settings(), handler::warn);
     connector.setHost(host);
     connector.setPort(port);
     try {
@@ -46,6 +52,23 @@ public final class OwnServer {
           : new IllegalStateException("the server did not start", failure);
     }
     return new OwnServer(jetty, connector.getLocalPort());
+  }
+
+  /** A browser shows its page nothing of this refusal, so the log must. */
+  private static ErrorHandler errorsLoggedBy(UldaHandler handler) {
+    return new ErrorHandler() {
+      @Override
+      public boolean handle(Request request, Response response, Callback callback)
+          throws Exception {
+        if (response.getStatus() == HttpStatus.REQUEST_HEADER_FIELDS_TOO_LARGE_431) {
+          handler.warn(
+              "Refused a request with over "
+                  + OwnConnector.HEADER_BYTES
+                  + " bytes of headers, such as cookies");
+        }
+        return super.handle(request, response, callback);
+      }
+    };
   }
 
   public int port() {

@@ -25,10 +25,10 @@ import org.jspecify.annotations.Nullable;
 final class RunningServer {
   final Router router;
   final Endpoint endpoint;
+  final Log log;
   private final Configuration configuration;
   private final StorageAdapter storage;
   private final Threads threads;
-  private final Log log;
   private final Engine engine;
   private final Readiness readiness;
   private final CompletableFuture<@Nullable Void> stopNow = new CompletableFuture<>();

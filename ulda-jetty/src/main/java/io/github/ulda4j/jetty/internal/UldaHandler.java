@@ -155,6 +155,13 @@ public final class UldaHandler extends Handler.Wrapper {
     return server == null ? 0 : server.endpoint.disconnect(principal);
   }
 
+  void warn(String line) {
+    RunningServer server = runs.current();
+    if (server != null) {
+      server.log.warn(line);
+    }
+  }
+
   void addHealthRoutes() {
     healthRoutes = true;
   }

@@ -71,6 +71,11 @@ public final class PacketAssembler {
     return text ? onText(bytes) : onAttachment(bytes);
   }
 
+  /** Whether it holds a packet's header, and none of the attachments that it announced. */
+  public boolean holdsOnlyHeader() {
+    return incomplete != null && attachments.isEmpty();
+  }
+
   private boolean onText(byte[] bytes) throws Violation {
     Violation.unless(bytes.length > 0, "an empty frame");
     if (bytes[0] != MESSAGE) {

@@ -33,7 +33,11 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
     CONNECTED
   }
 
+  /** No budget counts the refusals of namespaces, so a client may leave only so much untaken. */
+  private static final int MAX_REFUSAL_BYTES = 4096;
+
   private final Services services;
+  private final ClientLibrary library;
   private final Session session;
   private final PacketAssembler assembler;
   private final Sender sender;
@@ -45,16 +49,19 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
   private volatile @Nullable String sid;
   private volatile @Nullable Instant expiry;
   private volatile boolean heardFrom;
+  private volatile @Nullable CloseReason ownCause;
   private long lastProgress;
   private volatile @Nullable ConnectionAdmitter admitter;
 
   Connection(
       Services services,
       Session session,
+      ClientLibrary library,
       ConnectionAdmitter admitter,
       Function<Connection, Transport> transport) {
     this.services = services;
     this.session = session;
+    this.library = library;
     this.admitter = admitter;
     this.assembler =
         new PacketAssembler(this, session.assembly(), services.settings().limit(Limit.FRAME_BYTES));
@@ -70,9 +77,7 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
    * @return false if the transport must stop reading until it is resumed
    */
   boolean receive(ByteBuffer piece, boolean text, boolean last) {
-    if (!heardFrom) {
-      heardFrom = true;
-    }
+    noteSignOfLife();
     try {
       // A connection that is closing is still read, so that its last replies are not lost to a
       // reset.
@@ -85,9 +90,20 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
     return false;
   }
 
+  /** A polling body has been read to its end. */
+  void onBodyEnd() {
+    if (assembler.holdsOnlyHeader()) {
+      session.assembly().awaitRequest();
+    }
+  }
+
   @Override
   public boolean onPacket(Packet packet, List<byte[]> attachments) throws Violation {
     if (packet instanceof Packet.Connect connect) {
+      if (!connect.namespace().equals("/")) {
+        refuseNamespace(connect.namespace());
+        return true;
+      }
       Violation.unless(state == State.AWAITING_CONNECT, "a second CONNECT");
       admit(connect);
       return false;
@@ -109,11 +125,29 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
   @Override
   public boolean onControl(char type) throws Violation {
     switch (type) {
-      case '1' -> session.close(CloseReason.CLIENT_CLOSED);
-      case '3' -> pong();
+      case '1' -> {
+        ownCause = CloseReason.CLIENT_CLOSED;
+        session.close(CloseReason.CLIENT_CLOSED);
+      }
+      case '3' -> {
+        sender.onPong();
+        countPingAsAnswered();
+      }
       default -> Violation.unless(type == '6', "an Engine.IO packet that a client does not send");
     }
     return true;
+  }
+
+  /** The transport stays, because the client may share it with a socket of the root namespace. */
+  private void refuseNamespace(String namespace) throws Violation {
+    String refusal = PacketEncoder.connectError(namespace, "Invalid namespace");
+    Violation.unless(
+        sender.controlBytes() + refusal.length() <= MAX_REFUSAL_BYTES,
+        "too many CONNECTs to other namespaces");
+    services
+        .log()
+        .info("Refused a namespace other than the root: a path in a client's URL names one");
+    sender.sendControl(refusal);
   }
 
   /** Input stays paused until the client has its answer, so that nothing can overtake it. */
@@ -163,7 +197,7 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
   public void onOutput(String packet) {
     if (packet.equals("2")) {
       awaitingPong.set(true);
-      sender.sendControl(packet);
+      sender.sendPing();
     } else {
       state = State.CONNECTED;
       sender.sendControl(packet);
@@ -204,10 +238,14 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
     transport.abort();
   }
 
-  /**
-   * Counts the ping as answered. Only the first answer counts, or the next ping would come late.
-   */
-  void pong() {
+  void noteSignOfLife() {
+    if (!heardFrom) {
+      heardFrom = true;
+    }
+  }
+
+  /** Only the first answer counts, or the next ping would come late. */
+  void countPingAsAnswered() {
     if (awaitingPong.compareAndSet(true, false)) {
       engine.pong();
     }
@@ -219,10 +257,12 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
    */
   boolean takeSignOfLife() {
     long progress = transport.progress();
-    boolean takingBacklog = progress != lastProgress && !session.outbox().isEmpty();
+    // The count starts again with an upgrade.
+    long accepted = progress - lastProgress;
     lastProgress = progress;
+    boolean takingBacklog = accepted > 0 && !session.outbox().isEmpty();
     if (takingBacklog) {
-      session.outbox().written(0);
+      session.outbox().accepted(accepted);
     }
     boolean alive =
         takingBacklog || heardFrom || session.flow().isPaused() || state == State.ADMITTING;
@@ -251,12 +291,22 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
   }
 
   void close(Violation violation) {
+    ownCause = violation.reason();
     session.close(violation.reason(), violation.getMessage());
   }
 
   void fail(Throwable failure) {
     services.log().failure("The server", failure);
     session.close(CloseReason.INTERNAL_ERROR);
+  }
+
+  /** Returns why it is closed, if that is the client's goodbye or its breach of the framing. */
+  @Nullable CloseReason ownCause() {
+    return ownCause;
+  }
+
+  ClientLibrary library() {
+    return library;
   }
 
   Services services() {

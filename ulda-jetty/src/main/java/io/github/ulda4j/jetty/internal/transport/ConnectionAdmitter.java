@@ -39,9 +39,7 @@ final class ConnectionAdmitter {
   /** A CONNECT that has to wait for the policy is charged like a half-received packet. */
   void decide(Packet.Connect connect, Assembly assembly, Consumer<Verdict> answer) {
     AdmissionRule rule = services.admissionRule();
-    if (!connect.namespace().equals("/")) {
-      answer.accept(Verdict.refuse("Invalid namespace"));
-    } else if (rule == null) {
+    if (rule == null) {
       answer.accept(withOwner(Verdict.admit(hostUser, null)));
     } else {
       Runnable call =

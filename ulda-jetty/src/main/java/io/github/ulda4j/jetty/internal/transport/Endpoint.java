@@ -10,6 +10,7 @@ import java.util.function.Supplier;
 import org.eclipse.jetty.http.HttpMethod;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.util.Fields;
+import org.eclipse.jetty.websocket.core.FrameHandler;
 import org.eclipse.jetty.websocket.core.WebSocketComponents;
 import org.eclipse.jetty.websocket.core.server.Handshaker;
 import org.eclipse.jetty.websocket.core.server.WebSocketNegotiator;
@@ -49,15 +50,21 @@ public final class Endpoint {
     if (!"polling".equals(transport) && !"websocket".equals(transport)) {
       exchange.refuse(Exchange.Problem.UNKNOWN_TRANSPORT);
     } else if (!"4".equals(query.getValue("EIO"))) {
+      services.log().warn("Refused a client without Engine.IO 4: it needs Socket.IO 3 or later");
       exchange.refuse(Exchange.Problem.UNSUPPORTED_VERSION);
     } else if (query.get("j") != null) {
       exchange.refuse(Exchange.Problem.BAD_REQUEST);
     } else if (sid != null && known == null) {
+      services
+          .log()
+          .info(
+              "Refused a request for an unknown session: it has ended, or it is on another server"
+                  + " and polling needs sticky sessions");
       exchange.refuse(Exchange.Problem.UNKNOWN_SID);
     } else if (known == null) {
       handshake(exchange, transport.equals("websocket"), screening);
     } else if (transport.equals("websocket")) {
-      acceptWebSocket(exchange, () -> upgrade(exchange, known));
+      acceptWebSocket(exchange, () -> upgrade(known));
     } else {
       known.transport().handle(exchange);
     }
@@ -134,12 +141,12 @@ public final class Endpoint {
     }
   }
 
-  private void acceptWebSocket(Exchange exchange, Supplier<@Nullable WebSocketTransport> opener) {
+  private void acceptWebSocket(Exchange exchange, Supplier<@Nullable FrameHandler> opener) {
     WebSocketNegotiator negotiator =
         (request, response, callback) -> {
           // Ciphertext does not compress, and trying slows fan-out.
           response.setExtensions(List.of());
-          WebSocketTransport socket = opener.get();
+          FrameHandler socket = opener.get();
           if (socket != null
               && request.getConnectionMetaData().getConnection().getEndPoint()
                   instanceof InlineEndPoint endPoint) {
@@ -168,18 +175,18 @@ public final class Endpoint {
     return (WebSocketTransport) connection.transport();
   }
 
-  private static @Nullable WebSocketTransport upgrade(Exchange exchange, Connection connection) {
+  private static FrameHandler upgrade(Connection connection) {
     WebSocketTransport socket = connection.transport().beginUpgrade();
-    if (socket == null) {
-      exchange.refuse(Exchange.Problem.BAD_REQUEST);
-    }
-    return socket;
+    return socket == null ? new SurplusWebSocket() : socket;
   }
 
   private @Nullable Connection open(
       Exchange exchange, ConnectionAdmitter admitter, Function<Connection, Transport> transport) {
+    ClientLibrary library = ClientLibrary.of(exchange.request());
     Optional<Session> session =
-        services.router().open(opened -> new Connection(services, opened, admitter, transport));
+        services
+            .router()
+            .open(opened -> new Connection(services, opened, library, admitter, transport));
     if (session.isEmpty()) {
       exchange.refuse(Exchange.Problem.UNAVAILABLE);
       return null;

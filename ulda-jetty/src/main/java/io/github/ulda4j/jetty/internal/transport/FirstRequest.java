@@ -23,8 +23,7 @@ public record FirstRequest(
     }
     Map<String, String> cookies = new HashMap<>();
     if (withLogin) {
-      Request.getCookies(request)
-          .forEach(cookie -> cookies.putIfAbsent(cookie.getName(), cookie.getValue()));
+      headers.getOrDefault("Cookie", List.of()).forEach(line -> addCookies(line, cookies));
     } else {
       headers.remove("Cookie");
       headers.remove("Authorization");
@@ -34,5 +33,21 @@ public record FirstRequest(
         Collections.unmodifiableMap(cookies),
         request.getConnectionMetaData().getRemoteSocketAddress(),
         visitor);
+  }
+
+  /**
+   * Clients return whatever value was set. Jetty would drop one with JSON, a comma or an accent.
+   */
+  private static void addCookies(String line, Map<String, String> cookies) {
+    for (String cookie : line.split(";", -1)) {
+      int equals = cookie.indexOf('=');
+      if (equals > 0) {
+        String value = cookie.substring(equals + 1).strip();
+        boolean quoted = value.length() > 1 && value.startsWith("\"") && value.endsWith("\"");
+        cookies.putIfAbsent(
+            cookie.substring(0, equals).strip(),
+            quoted ? value.substring(1, value.length() - 1) : value);
+      }
+    }
   }
 }

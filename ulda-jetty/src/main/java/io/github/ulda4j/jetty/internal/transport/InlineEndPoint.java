@@ -18,6 +18,8 @@ public final class InlineEndPoint extends SocketChannelEndPoint {
   private static final int READS_PER_TURN = 4;
 
   private volatile boolean inline;
+  private volatile boolean inRequest;
+  private volatile long awaitsRequestSince = System.nanoTime();
   private int reads;
   private Callback wrapped = Callback.NOOP;
   private Callback wrapper = Callback.NOOP;
@@ -29,6 +31,24 @@ public final class InlineEndPoint extends SocketChannelEndPoint {
 
   void readOnSelector() {
     inline = true;
+  }
+
+  public void beginRequest() {
+    inRequest = true;
+  }
+
+  public void endRequest() {
+    awaitsRequestSince = System.nanoTime();
+    inRequest = false;
+  }
+
+  /** Whether it carries neither a WebSocket nor a request whose headers are complete. */
+  public boolean awaitsRequest() {
+    return !inline && !inRequest;
+  }
+
+  public long awaitsRequestSince() {
+    return awaitsRequestSince;
   }
 
   /**

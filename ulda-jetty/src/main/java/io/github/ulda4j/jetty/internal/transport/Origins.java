@@ -20,42 +20,64 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Origins {
   private static final String ANY = "*";
+
+  /** What a file:// page or a sandboxed frame sends. Any site can make such a frame. */
+  private static final String OPAQUE = "null";
+
+  /** Firefox and Safari give an extension another host in every installation. */
+  private static final Pattern ANY_EXTENSION = Pattern.compile("[a-z-]{1,22}-extension://\\*");
+
+  /** A native client may leave out the brackets of an IPv6 address. A browser never does. */
+  private static final Pattern BARE_IPV6 =
+      Pattern.compile("(http|ws)s?://[0-9a-fA-F]{0,4}(:[0-9a-fA-F]{0,5}){2,8}/?");
+
+  private static final Set<String> SECURE_SCHEMES = Set.of("https", "wss");
+  private static final Set<String> PLAIN_SCHEMES = Set.of("http", "ws");
   private static final HttpField VARY_ORIGIN = new HttpField(HttpHeader.VARY, "Origin");
   private static final Pattern ORIGIN =
       Pattern.compile(
           "([a-z][a-z0-9+.-]{0,31})://([a-z0-9_.-]{1,255}|\\[[0-9a-f:.]{2,45}\\])(:[0-9]{1,5})?/?");
 
-  private final Set<String> listed;
+  private final Set<String> listed = new HashSet<>();
 
-  private Origins(Set<String> listed) {
-    this.listed = listed;
-  }
+  /** These admit pages that anyone could have written, and so never with a login. */
+  private final Set<String> wildcards = new HashSet<>();
+
+  private Origins() {}
 
   public static Origins of(List<String> origins) {
-    Set<String> listed = new HashSet<>();
-    for (String origin : origins) {
-      String canonical = origin.strip().equals(ANY) ? ANY : canonical(origin);
-      if (canonical == null) {
-        throw new IllegalArgumentException(
-            "an allowed origin must look like https://app.example.com, with no path, but is: "
-                + origin);
-      }
+    Origins allowed = new Origins();
+    origins.forEach(allowed::add);
+    return allowed;
+  }
+
+  private void add(String origin) {
+    String entry = origin.strip().toLowerCase(Locale.ROOT);
+    String canonical = canonical(entry);
+    if (canonical != null) {
       listed.add(canonical);
+    } else if (isOpaque(entry)) {
+      wildcards.add(OPAQUE);
+    } else if (entry.equals(ANY) || ANY_EXTENSION.matcher(entry).matches()) {
+      wildcards.add(entry);
+    } else {
+      throw new IllegalArgumentException(
+          "an allowed origin must look like https://app.example.com, with no path, but is: "
+              + origin);
     }
-    return new Origins(listed);
   }
 
   /** Returns whether the request may go on, and if so adds the headers that its page needs. */
   boolean admit(Exchange exchange, Log log) {
     HttpFields.Mutable answer = exchange.response().getHeaders();
     answer.ensureField(VARY_ORIGIN);
-    String sent = exchange.request().getHeaders().get(HttpHeader.ORIGIN);
+    String sent = pageOrigin(exchange.request());
     if (sent == null) {
       return true;
     }
     String origin = canonical(sent);
     boolean named = origin != null && listed.contains(origin);
-    if (named || listed.contains(ANY)) {
+    if (named || wildcards.contains(ANY) || wildcards.contains(wildcardFor(sent))) {
       answer.put("Access-Control-Allow-Origin", named ? sent : ANY);
       if (named) {
         answer.put("Access-Control-Allow-Credentials", "true");
@@ -65,21 +87,45 @@ public final class Origins {
     if (origin != null && isOwn(origin, exchange.request())) {
       return true;
     }
-    log.warn(
-        "origin",
-        () ->
-            "Refused a page of "
-                + (origin == null ? "an opaque origin" : origin)
-                + ": list it in allowedOrigins (--allowed-origins), or have the proxy pass on the Host header");
+    log.warn("origin", () -> refusal(sent, origin));
     return false;
   }
 
+  /** Returns null if the request does not come from a browser's page. */
+  private static @Nullable String pageOrigin(Request request) {
+    String sent = request.getHeaders().get(HttpHeader.ORIGIN);
+    return sent == null || BARE_IPV6.matcher(sent).matches() ? null : sent;
+  }
+
+  private static String refusal(String sent, @Nullable String origin) {
+    String advice = " in allowedOrigins (--allowed-origins)";
+    if (origin != null) {
+      return "Refused a page of "
+          + origin
+          + ": list it"
+          + advice
+          + ", or have the proxy pass on the Host header";
+    }
+    return isOpaque(sent)
+        ? "Refused a local file or a sandboxed frame: list file://" + advice
+        : "Refused a page of a malformed origin, which only * admits" + advice;
+  }
+
+  /** Returns the narrowest wildcard that would admit the origin. */
+  private static String wildcardFor(String sent) {
+    return isOpaque(sent) ? OPAQUE : sent.substring(0, sent.indexOf(':') + 1) + "//*";
+  }
+
+  private static boolean isOpaque(String origin) {
+    return origin.equals(OPAQUE) || origin.equals("file://");
+  }
+
   /**
-   * Whether an admitted request may act on its browser's login. One that only the wildcard admits
-   * may not: CORS keeps cookies from such a page's polling, but not from its WebSocket.
+   * Whether an admitted request may act on its browser's login. One that only a wildcard admits may
+   * not: CORS keeps cookies from such a page's polling, but not from its WebSocket.
    */
   boolean trusts(Request request) {
-    String sent = request.getHeaders().get(HttpHeader.ORIGIN);
+    String sent = pageOrigin(request);
     if (sent == null) {
       return true;
     }
@@ -110,7 +156,8 @@ public final class Origins {
     String scheme = origin.substring(0, origin.indexOf(':'));
     boolean secure =
         request.isSecure() || "https".equalsIgnoreCase(headers.get(HttpHeader.X_FORWARDED_PROTO));
-    if (!scheme.equals("https") && (secure || !scheme.equals("http"))) {
+    // No page has a WebSocket scheme, but Swift's Starscream sends its URL's as the origin.
+    if (!SECURE_SCHEMES.contains(scheme) && (secure || !PLAIN_SCHEMES.contains(scheme))) {
       return false;
     }
     List<String> hosts = new ArrayList<>(headers.getCSV(HttpHeader.X_FORWARDED_HOST, false));
@@ -124,7 +171,8 @@ public final class Origins {
       return null;
     }
     String port = parts.group(3);
-    boolean implied = port == null || port.equals(parts.group(1).equals("https") ? ":443" : ":80");
+    boolean implied =
+        port == null || port.equals(SECURE_SCHEMES.contains(parts.group(1)) ? ":443" : ":80");
     return parts.group(1) + "://" + parts.group(2) + (implied ? "" : port);
   }
 }

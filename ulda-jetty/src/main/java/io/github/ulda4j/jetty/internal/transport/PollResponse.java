@@ -1,6 +1,7 @@
 package io.github.ulda4j.jetty.internal.transport;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.ulda4j.Action;
 import io.github.ulda4j.jetty.internal.codec.EngineFrame;
@@ -23,8 +24,9 @@ final class PollResponse extends IteratingCallback {
   private static final int MIN_BUFFER_BYTES = 64;
   private static final int MAX_BUFFER_BYTES = 8 * 1024;
 
-  private final AtomicLong buffersWritten;
+  private final AtomicLong bytesWritten;
   private final Callback written;
+  private final long stallMillis;
 
   /** The socket, for as long as this response has it to itself. */
   private final AtomicReference<@Nullable EndPoint> socket = new AtomicReference<>();
@@ -35,14 +37,30 @@ final class PollResponse extends IteratingCallback {
   private @Nullable ByteBuffer buffer;
 
   PollResponse(
-      Exchange exchange, List<EngineFrame> frames, AtomicLong buffersWritten, Callback written) {
+      Exchange exchange,
+      List<EngineFrame> frames,
+      long stallNanos,
+      AtomicLong bytesWritten,
+      Callback written) {
     this.exchange = exchange;
     this.body = new PollingEncoder(frames);
-    this.buffersWritten = buffersWritten;
+    this.bytesWritten = bytesWritten;
     this.written = written;
+    this.stallMillis = NANOSECONDS.toMillis(stallNanos);
     ConnectionMetaData carrier = exchange.request().getConnectionMetaData();
     if (carrier.getHttpVersion().getVersion() <= HttpVersion.HTTP_1_1.getVersion()) {
       socket.set(carrier.getConnection().getEndPoint());
+    }
+  }
+
+  /**
+   * Raises the socket's idle timeout. A slow client reads from the buffers on its way for a long
+   * time, and Jetty would meanwhile fail the write, or close the socket that the next poll needs.
+   */
+  private void allowStall() {
+    EndPoint own = socket.get();
+    if (own != null && own.getIdleTimeout() > 0 && own.getIdleTimeout() < stallMillis) {
+      own.setIdleTimeout(stallMillis);
     }
   }
 
@@ -72,12 +90,15 @@ final class PollResponse extends IteratingCallback {
     if (buffer == null) {
       long length = encoder.length();
       open.begin(length);
+      if (length > MAX_BUFFER_BYTES) {
+        allowStall();
+      }
       // Not from Jetty's pool, whose acquire method has another signature in 12.0.
       buffer = ByteBuffer.allocate((int) Math.min(length + MIN_BUFFER_BYTES, MAX_BUFFER_BYTES));
     }
     ByteBuffer bytes = buffer.clear();
     encoder.fill(bytes);
-    buffersWritten.incrementAndGet();
+    bytesWritten.addAndGet(bytes.position());
     open.response().write(encoder.isDone(), bytes.flip(), this);
     return Action.SCHEDULED;
   }

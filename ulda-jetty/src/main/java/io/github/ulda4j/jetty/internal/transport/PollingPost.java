@@ -3,6 +3,7 @@ package io.github.ulda4j.jetty.internal.transport;
 import io.github.ulda4j.Action;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.jetty.internal.codec.PollingDecoder;
 import io.github.ulda4j.jetty.internal.codec.Violation;
 import java.io.IOException;
@@ -28,6 +29,7 @@ final class PollingPost extends IteratingCallback {
   private final Executor executor;
 
   private final long maxBytes;
+  private final long statedLength;
 
   /** Pauses minus resumptions. A resumption may arrive before its pause is counted. */
   private final AtomicInteger pauses = new AtomicInteger();
@@ -43,10 +45,16 @@ final class PollingPost extends IteratingCallback {
     this.exchange = exchange;
     this.executor = exchange.request().getConnectionMetaData().getConnector().getExecutor();
     this.decoder = new PollingDecoder(connection::receive);
+    this.statedLength = exchange.request().getLength();
     long stated = connection.services().settings().limit(Limit.POLLING_BODY_BYTES);
     // The JavaScript client fills a body by counting Base64 as 1.33 times its bytes, a little too
     // few.
     this.maxBytes = stated + stated / 100;
+  }
+
+  /** Whether a slow link could need longer for this body than a client waits for a ping. */
+  boolean isLong() {
+    return statedLength > ProtocolLimits.MAX_ATTACHMENT;
   }
 
   void resume() {
@@ -79,7 +87,7 @@ final class PollingPost extends IteratingCallback {
   }
 
   private void read(Request request) throws Violation, IOException {
-    checkLength(request.getLength());
+    checkLength(statedLength);
     chunk = request.read();
     if (chunk == null) {
       demanding = true;
@@ -110,6 +118,7 @@ final class PollingPost extends IteratingCallback {
 
   @Override
   protected void onCompleteSuccess() {
+    connection.onBodyEnd();
     transport.endPost();
     exchange.reply(200, "ok");
   }

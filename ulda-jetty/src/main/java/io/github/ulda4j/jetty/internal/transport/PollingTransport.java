@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.CloseReason;
+import io.github.ulda4j.Timeout;
 import io.github.ulda4j.jetty.internal.codec.EngineFrame;
 import io.github.ulda4j.jetty.internal.codec.Violation;
 import java.util.List;
@@ -21,7 +22,7 @@ final class PollingTransport implements Transport {
   private static final int MAX_UPGRADES = 3;
 
   private final Connection connection;
-  private final AtomicLong buffersWritten = new AtomicLong();
+  private final AtomicLong bytesWritten = new AtomicLong();
   private volatile boolean cutOff;
 
   // Nothing is called while the monitor is held.
@@ -39,6 +40,9 @@ final class PollingTransport implements Transport {
 
   @GuardedBy("this")
   private @Nullable Upgrade upgrade;
+
+  @GuardedBy("this")
+  private @Nullable Runnable waitingProbe;
 
   @GuardedBy("this")
   private int upgrades;
@@ -60,6 +64,8 @@ final class PollingTransport implements Transport {
     String method = exchange.request().getMethod();
     exchange.ignoreIdleTimeout();
     if (HttpMethod.GET.is(method) && hold(exchange)) {
+      // A pong waits behind the client's POST, which a proxy may keep to itself until it is whole.
+      connection.noteSignOfLife();
       connection.flush();
       if (isOutputBlocked()) {
         releasePoll();
@@ -101,10 +107,12 @@ final class PollingTransport implements Transport {
 
   @Override
   public void write(List<EngineFrame> frames, Callback callback) {
+    long stallNanos = connection.services().settings().nanos(Timeout.OUTPUT_STALL);
     PollResponse started;
     boolean tooLate;
     synchronized (this) {
-      started = new PollResponse(requireNonNull(claimed), frames, buffersWritten, callback);
+      started =
+          new PollResponse(requireNonNull(claimed), frames, stallNanos, bytesWritten, callback);
       claimed = null;
       response = started;
       tooLate = connection.session().isClosed();
@@ -116,8 +124,15 @@ final class PollingTransport implements Transport {
   }
 
   @Override
+  public int maxFramesPerWrite() {
+    return connection.library() == ClientLibrary.PYTHON
+        ? ClientLibrary.PYTHON_MAX_PACKETS
+        : MAX_FRAMES_PER_WRITE;
+  }
+
+  @Override
   public long progress() {
-    return buffersWritten.get();
+    return bytesWritten.get();
   }
 
   /**
@@ -126,7 +141,7 @@ final class PollingTransport implements Transport {
   @Override
   public void finish() {
     write(
-        List.of(EngineFrame.text(CLOSE)),
+        List.of(EngineFrame.text(lastPacket())),
         Callback.from(() -> connection.session().close(CloseReason.CLIENT_CLOSED)));
   }
 
@@ -148,7 +163,7 @@ final class PollingTransport implements Transport {
       writing = response;
     }
     if (poll != null) {
-      poll.reply(200, CLOSE);
+      poll.reply(200, lastPacket());
     }
     if (writing != null) {
       writing.cancel();
@@ -161,6 +176,12 @@ final class PollingTransport implements Transport {
     if (pending != null) {
       pending.abandon();
     }
+  }
+
+  /** After a NOOP, a client that has not left learns of the end when its next poll is refused. */
+  private String lastPacket() {
+    boolean left = connection.ownCause() == CloseReason.CLIENT_CLOSED;
+    return left || connection.library() == ClientLibrary.PYTHON ? NOOP : CLOSE;
   }
 
   /** Ends the held GET with nothing to say. */
@@ -183,7 +204,10 @@ final class PollingTransport implements Transport {
   /** Returns whether this attempt was still under way. */
   synchronized boolean endUpgrade(Upgrade attempt) {
     boolean current = attempt.equals(upgrade);
-    upgrade = current ? null : upgrade;
+    if (current) {
+      upgrade = null;
+      waitingProbe = null;
+    }
     return current;
   }
 
@@ -199,15 +223,40 @@ final class PollingTransport implements Transport {
     return true;
   }
 
-  /** Called before the POST is answered, since the next may follow at once. */
-  synchronized void endPost() {
-    post = null;
+  /**
+   * A client whose probe is answered stops polling until its POST is done, and so gets no ping. The
+   * answer therefore waits for the end of a long POST.
+   */
+  void afterLongPost(Runnable answerProbe) {
+    synchronized (this) {
+      if (post != null && post.isLong()) {
+        waitingProbe = answerProbe;
+        return;
+      }
+    }
+    answerProbe.run();
   }
 
+  /** Called before the POST is answered, since the next may follow at once. */
+  void endPost() {
+    Runnable answerProbe;
+    synchronized (this) {
+      post = null;
+      answerProbe = waitingProbe;
+      waitingProbe = null;
+    }
+    if (answerProbe != null) {
+      answerProbe.run();
+    }
+  }
+
+  /**
+   * Once answered, a client cannot go back to polling, so only the heartbeat bounds its upgrade.
+   */
   @Override
   public void abandonUpgradeOlderThan(long time) {
     Upgrade pending = upgrade();
-    if (pending != null && pending.startedAt - time < 0) {
+    if (pending != null && !pending.isAnswered() && pending.startedAt - time < 0) {
       pending.abandon();
     }
   }

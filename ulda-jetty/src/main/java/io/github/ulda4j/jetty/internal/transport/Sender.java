@@ -15,21 +15,22 @@ import org.eclipse.jetty.util.IteratingCallback;
 /**
  * The one drainer of a connection's output, so that the frames of two packets never mix. It keeps
  * one write in flight and puts everything that has gathered meanwhile into the next. Control
- * packets go first, so that a ping does not wait for the rest of a large notification.
+ * packets go before the next message, and {@link Pings} go between any two frames.
  */
 final class Sender extends IteratingCallback {
-  private static final int BATCH_BYTES = 1 << 20;
-  private static final int BATCH_FRAMES = 1024;
+  private static final EngineFrame PING = EngineFrame.text("2");
   private static final EngineFrame[] NONE = {};
 
   private final Connection connection;
   private final Outbox outbox;
+  private final Pings pings = new Pings();
   private final Queue<EngineFrame> control = new ConcurrentLinkedQueue<>();
 
   /** The message that is being sent, and its next frame. */
   private EngineFrame[] message = NONE;
 
   private int next;
+  private boolean messageIsControl;
   private int messagesInWrite;
   private boolean writing;
   private boolean finished;
@@ -44,6 +45,23 @@ final class Sender extends IteratingCallback {
     iterate();
   }
 
+  /** Returns the bytes of the control packets that still wait. */
+  int controlBytes() {
+    return control.stream().mapToInt(EngineFrame::length).sum();
+  }
+
+  void sendPing() {
+    pings.request();
+    iterate();
+  }
+
+  void onPong() {
+    int proved = pings.answered();
+    if (proved > 0) {
+      outbox.accepted(proved);
+    }
+  }
+
   @Override
   protected Action process() {
     if (writing) {
@@ -51,12 +69,13 @@ final class Sender extends IteratingCallback {
       outbox.written(messagesInWrite);
     }
     boolean closing = connection.session().isClosing();
-    boolean hasOutput = next < message.length || outbox.hasWaiting() || !control.isEmpty();
+    boolean hasOutput =
+        next < message.length || outbox.hasWaiting() || !control.isEmpty() || pings.isDue();
     Transport transport = connection.transport();
     if (finished || !(hasOutput || closing) || !transport.claim()) {
       return Action.IDLE;
     }
-    List<EngineFrame> frames = gather();
+    List<EngineFrame> frames = gather(transport.maxFramesPerWrite());
     if (frames.isEmpty()) {
       finished = true;
       transport.finish();
@@ -67,29 +86,39 @@ final class Sender extends IteratingCallback {
     return Action.SCHEDULED;
   }
 
-  private List<EngineFrame> gather() {
+  private List<EngineFrame> gather(int maxFrames) {
     List<EngineFrame> frames = new ArrayList<>();
-    for (EngineFrame frame = control.poll(); frame != null; frame = control.poll()) {
-      frames.add(frame);
-    }
     messagesInWrite = 0;
-    for (long bytes = 0; bytes < BATCH_BYTES && frames.size() < BATCH_FRAMES; ) {
-      if (next == message.length) {
-        Message taken = outbox.take();
-        if (taken == null) {
-          break;
-        }
-        message = taken.encoded(EngineFrame[].class, PacketEncoder::encode);
-      }
-      bytes += message[next].length();
+    // The last place is kept for a ping.
+    while (frames.size() < maxFrames - 1
+        && (next < message.length || takeMessage())
+        && pings.admit(message[next].length())) {
       frames.add(message[next++]);
       if (next == message.length) {
-        messagesInWrite++;
+        messagesInWrite += messageIsControl ? 0 : 1;
         message = NONE;
         next = 0;
       }
     }
+    if (pings.isDue()) {
+      pings.sent();
+      frames.add(PING);
+    }
     return frames;
+  }
+
+  private boolean takeMessage() {
+    EngineFrame packet = control.poll();
+    messageIsControl = packet != null;
+    if (packet != null) {
+      message = new EngineFrame[] {packet};
+      return true;
+    }
+    Message taken = outbox.take();
+    if (taken != null) {
+      message = taken.encoded(EngineFrame[].class, PacketEncoder::encode);
+    }
+    return taken != null;
   }
 
   @Override

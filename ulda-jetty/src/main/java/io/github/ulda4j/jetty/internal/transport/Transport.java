@@ -7,12 +7,18 @@ import org.jspecify.annotations.Nullable;
 
 /** What carries a connection's frames. Only its {@link Sender} claims, writes and finishes. */
 interface Transport {
+  int MAX_FRAMES_PER_WRITE = 1024;
+
   /** Returns whether one {@link #write} or {@link #finish} may follow now. */
   boolean claim();
 
   void write(List<EngineFrame> frames, Callback callback);
 
-  /** Returns a count that changes as the client accepts bytes, also in the middle of a write. */
+  default int maxFramesPerWrite() {
+    return MAX_FRAMES_PER_WRITE;
+  }
+
+  /** Returns how many bytes the socket has accepted so far, also in the middle of a write. */
   long progress();
 
   /** Says goodbye, after the last frame. */
@@ -39,7 +45,7 @@ interface Transport {
     return null;
   }
 
-  /** Abandons an upgrade that has been under way since before that time. */
+  /** Abandons an upgrade that has been unanswered since before that time. */
   default void abandonUpgradeOlderThan(long time) {}
 
   /** Whether the client has stopped taking output until its upgrade is complete. */

@@ -43,7 +43,7 @@ final class Upgrade {
     frame.setLength(0);
     if (packet.equals(PROBE) && !probed) {
       probed = true;
-      connection.engine().probe(this::answer);
+      polling.afterLongPost(() -> connection.engine().probe(this::answer));
       return true;
     }
     if (packet.equals(COMPLETE) && answered && polling.retire(this)) {

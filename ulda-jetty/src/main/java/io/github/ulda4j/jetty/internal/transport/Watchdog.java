@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.Timeout;
+import io.github.ulda4j.internal.session.Assembly;
 import io.github.ulda4j.internal.session.Outbox;
 import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.internal.settings.Settings;
@@ -19,6 +20,12 @@ public final class Watchdog {
 
   /** How long a closing connection may make no progress with its last replies and its goodbye. */
   private static final long LINGER = SECONDS.toNanos(3);
+
+  /**
+   * The JavaScript client posts a header alone, and then all its attachments. A proxy may keep
+   * those until they are whole, and 8 MiB in Base64 need this many default deadlines at 20 kB/s.
+   */
+  private static final int DEADLINES_PER_REQUEST = 10;
 
   private final Services services;
   private final long connect;
@@ -57,19 +64,21 @@ public final class Watchdog {
   private void inspect(Connection connection, long now) {
     Session session = connection.session();
     Outbox outbox = session.outbox();
+    Assembly packet = session.assembly();
+    long packetDeadline = packet.awaitsRequest() ? assembly * DEADLINES_PER_REQUEST : assembly;
     if (connection.takeSignOfLife()) {
-      connection.pong();
+      connection.countPingAsAnswered();
     }
     if (connection.hasExpired()) {
       session.closeAfterOutput(CloseReason.EXPIRED);
     }
     if (connection.unconnectedSince(now - connect)) {
       session.close(CloseReason.CONNECT_TIMEOUT);
-    } else if (session.assembly().startedBefore(now - assembly)) {
+    } else if (packet.laggingSince(now - packetDeadline)) {
       session.close(CloseReason.ASSEMBLY_TIMEOUT);
     } else if (session.isClosing()
         ? now - outbox.progressedAt() > LINGER
-        : !outbox.isEmpty() && now - outbox.progressedAt() > stall) {
+        : outbox.laggingSince(now - stall)) {
       session.close(CloseReason.OUTPUT_STALLED);
     } else {
       connection.transport().abandonUpgradeOlderThan(now - assembly);

@@ -8,6 +8,7 @@ import io.github.ulda4j.jetty.internal.codec.Violation;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
+import org.eclipse.jetty.io.EndPoint;
 import org.eclipse.jetty.util.BufferUtil;
 import org.eclipse.jetty.util.Callback;
 import org.eclipse.jetty.websocket.core.CloseStatus;
@@ -55,7 +56,7 @@ final class WebSocketTransport implements Transport, FrameHandler {
     callback.succeeded();
     socket = opened;
     if (aborted) {
-      opened.abort();
+      abort();
     } else {
       connection.flush();
       opened.demand();
@@ -135,12 +136,11 @@ final class WebSocketTransport implements Transport, FrameHandler {
     return socket instanceof WebSocketCoreSession open ? open.getConnection().getBytesOut() : 0;
   }
 
-  /**
-   * No close frame is sent: the Java client would ignore it, and then not notice the end either.
-   */
+  /** The output ends too, for clients that do not answer a Close frame. */
   @Override
   public void finish() {
-    ((WebSocketCoreSession) socket()).getConnection().getEndPoint().shutdownOutput();
+    EndPoint endPoint = ((WebSocketCoreSession) socket()).getConnection().getEndPoint();
+    sendClose(socket(), Callback.from(endPoint::shutdownOutput));
   }
 
   @Override
@@ -155,8 +155,26 @@ final class WebSocketTransport implements Transport, FrameHandler {
     aborted = true;
     CoreSession open = socket;
     if (open != null) {
+      // The frame leaves only if the socket takes it at once.
+      sendClose(open, Callback.NOOP);
       open.abort();
     }
+  }
+
+  private void sendClose(CoreSession open, Callback sent) {
+    if (connection.library() == ClientLibrary.JAVA || !open.isOutputOpen()) {
+      sent.succeeded();
+    } else {
+      open.close(closeStatus(), null, sent);
+    }
+  }
+
+  private int closeStatus() {
+    CloseReason cause = connection.ownCause();
+    if (cause == CloseReason.FRAME_TOO_LARGE) {
+      return CloseStatus.MESSAGE_TOO_LARGE;
+    }
+    return cause == CloseReason.PROTOCOL_VIOLATION ? CloseStatus.PROTOCOL : CloseStatus.NORMAL;
   }
 
   private CoreSession socket() {
