@@ -18,6 +18,7 @@ import org.postgresql.util.ServerErrorMessage;
 /** Reads the driver's exceptions. Their text may quote bound values, so none of it is passed on. */
 final class Failures {
   static final String UNIQUE_VIOLATION = "23505";
+  static final String SERIALIZATION_FAILURE = "40001";
   static final String READ_ONLY = "25006";
   static final String INSUFFICIENT_PRIVILEGE = "42501";
 

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * and the other batches go again.
  */
 final class Writes {
-  private static final int CREATE_ATTEMPTS = 4;
+  private static final int ATTEMPTS = 8;
 
   /** A write is logged for every member but its own server. */
   private static final long NO_SERVER = 0;
@@ -107,31 +107,42 @@ final class Writes {
       Lease lease, long call, @Nullable String[] owners, WriteBuffer buffer, Charges charges)
       throws SQLException {
     long[] ids = new long[owners.length];
+    return repeatAfter(
+        Failures.UNIQUE_VIOLATION,
+        lease,
+        attempt -> {
+          Arrays.setAll(ids, i -> newIds.getAsLong());
+          lease.allow(ids.length, buffer.getLength());
+          return lease.queryRow(
+              INSERT,
+              row -> {
+                Charges.requireAccepted(row);
+                return ids;
+              },
+              call,
+              lockTimeout,
+              ids,
+              owners,
+              buffer.starts,
+              buffer.witnessSizes,
+              buffer.payloadSizes,
+              buffer,
+              charges.owners,
+              charges.records,
+              charges.bytes,
+              charges.maxRecords,
+              charges.maxBytes);
+        });
+  }
+
+  /** Runs a statement again, a few times, while PostgreSQL undoes it with that SQLState. */
+  private static <T> T repeatAfter(String state, Lease lease, Lease.Work<T> statement)
+      throws SQLException {
     for (int attempt = 1; ; attempt++) {
-      Arrays.setAll(ids, i -> newIds.getAsLong());
-      lease.allow(ids.length, buffer.getLength());
       try {
-        return lease.queryRow(
-            INSERT,
-            row -> {
-              Charges.requireAccepted(row);
-              return ids;
-            },
-            call,
-            lockTimeout,
-            ids,
-            owners,
-            buffer.starts,
-            buffer.witnessSizes,
-            buffer.payloadSizes,
-            buffer,
-            charges.owners,
-            charges.records,
-            charges.bytes,
-            charges.maxRecords,
-            charges.maxBytes);
+        return statement.run(lease);
       } catch (SQLException e) {
-        if (attempt == CREATE_ATTEMPTS || !Failures.state(e).equals(Failures.UNIQUE_VIOLATION)) {
+        if (attempt == ATTEMPTS || !Failures.state(e).equals(state)) {
           throw e;
         }
       }
@@ -192,32 +203,37 @@ final class Writes {
       }
     }
     fence.requireSettled(ids, batches.size() > 1);
+    // A resource that changes hands and then changes back is skipped, and yet not found stale.
     return fence.write(
         ids,
-        (lease, call) -> {
-          lease.allow(ids.length, buffer.getLength());
-          return lease.queryRow(
-              REPLACE,
-              Result::read,
-              call,
-              lockTimeout,
-              own ? fence.server() : NO_SERVER,
-              fence.epoch(),
-              batchSizes,
-              ids,
-              versions,
-              expected,
-              owners,
-              oldSizes,
-              buffer.starts,
-              buffer.witnessSizes,
-              buffer.payloadSizes,
-              buffer,
-              charges.owners,
-              charges.records,
-              charges.bytes,
-              charges.maxRecords,
-              charges.maxBytes);
-        });
+        (lease, call) ->
+            repeatAfter(
+                Failures.SERIALIZATION_FAILURE,
+                lease,
+                attempt -> {
+                  lease.allow(ids.length, buffer.getLength());
+                  return lease.queryRow(
+                      REPLACE,
+                      Result::read,
+                      call,
+                      lockTimeout,
+                      own ? fence.server() : NO_SERVER,
+                      fence.epoch(),
+                      batchSizes,
+                      ids,
+                      versions,
+                      expected,
+                      owners,
+                      oldSizes,
+                      buffer.starts,
+                      buffer.witnessSizes,
+                      buffer.payloadSizes,
+                      buffer,
+                      charges.owners,
+                      charges.records,
+                      charges.bytes,
+                      charges.maxRecords,
+                      charges.maxBytes);
+                }));
   }
 }

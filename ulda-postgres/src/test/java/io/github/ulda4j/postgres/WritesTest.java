@@ -21,6 +21,22 @@ import org.junit.jupiter.api.Test;
 
 class WritesTest extends Fixtures {
   @Test
+  void aRowThatIsSkippedOnceThoughItIsNotStaleIsWrittenAtTheNextAttempt() {
+    PostgresStorage skipping = open();
+    long id = create(skipping, "old");
+    database.execute(
+        """
+        CREATE SEQUENCE attempts;
+        CREATE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT
+          AS $$ BEGIN RETURN CASE WHEN nextval('attempts') > 1 THEN new END; END $$;
+        CREATE TRIGGER skip BEFORE UPDATE ON ulda_resources FOR EACH ROW EXECUTE FUNCTION skip()""");
+
+    write(skipping, id, "new");
+
+    assertThat(read(skipping, id).version()).isOne();
+  }
+
+  @Test
   void aCollidingIdNeitherOverwritesNorFailsTheCreate() {
     PrimitiveIterator.OfLong ids = LongStream.of(7, 8, 7, 9, 9, 10, 11).iterator();
     PostgresStorage storage =
