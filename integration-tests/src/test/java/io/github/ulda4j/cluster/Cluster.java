@@ -22,7 +22,7 @@ import java.util.stream.Stream;
  * Three server processes on one schema of a PostgreSQL and its replica, which run with fsync on.
  */
 final class Cluster implements AutoCloseable {
-  static final Duration PATIENCE = Duration.ofSeconds(90);
+  static final Duration PATIENCE = Duration.ofSeconds(150);
 
   final TestClusterPair postgres;
   final TestDatabase database;

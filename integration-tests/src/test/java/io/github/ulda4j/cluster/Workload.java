@@ -51,7 +51,9 @@ final class Workload implements AutoCloseable {
     this(run, seed, List.of(Transport.WEBSOCKET));
   }
 
-  /** A polling client that is cut off holds its budgets until its heartbeat fails, 45 s later. */
+  /**
+   * A polling client that is cut off holds its budgets until its heartbeat fails, in two minutes.
+   */
   Workload(Run run, long seed, List<Transport> transports) {
     this.transports = transports;
     this.run = run;

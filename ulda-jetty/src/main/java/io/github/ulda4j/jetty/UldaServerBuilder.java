@@ -80,7 +80,8 @@ public final class UldaServerBuilder {
    * {@code *} those of any origin. By default only the server's own origin may, and clients that
    * send no {@code Origin} header. A page that only {@code *} admits never acts on its visitor's
    * login: neither the host nor the {@link Handshake} gets its cookies or {@code Authorization}
-   * header.
+   * header. {@code file://} and <code>moz-extension://&#42;</code> admit local files and extensions
+   * on the same terms.
    */
   public UldaServerBuilder allowedOrigins(String... origins) {
     this.origins = Origins.of(List.of(origins));

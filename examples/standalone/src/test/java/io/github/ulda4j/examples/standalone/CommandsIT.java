@@ -93,7 +93,7 @@ class CommandsIT {
       run("import", "all", "--database", url).assertFailed(1, "exist");
 
       run("erase", "ann", "--database", url).assertDone("erased 2 records");
-      assertThat(ann.drainChanges()).anyMatch(change -> change.deleted().contains(note.id()));
+      assertThat(ann.awaitChange().deleted()).contains(note.id());
       run("export", "rest", "--database", url).assertDone("exported 1 record ");
     }
   }
