@@ -87,7 +87,7 @@ final class Failures {
       description = "the host name is unknown";
     } else if (causes(e).anyMatch(SSLException.class::isInstance)) {
       description = "TLS failed";
-    } else if (state.equals("08001") && causes(e).anyMatch(Failures::namesServerType)) {
+    } else if (foundNoPrimary(e)) {
       description = "no host fits targetServerType, which by default asks for a writable primary";
     }
     return description + " (SQLState " + state + ")";
@@ -96,6 +96,10 @@ final class Failures {
   /** Returns as much of an unchecked failure as is safe to log. */
   static String summarize(Throwable e) {
     return e instanceof StorageException ? String.valueOf(e.getMessage()) : e.getClass().getName();
+  }
+
+  static boolean foundNoPrimary(SQLException e) {
+    return state(e).equals("08001") && causes(e).anyMatch(Failures::namesServerType);
   }
 
   /** Returns whether the database is down or on its way up. */

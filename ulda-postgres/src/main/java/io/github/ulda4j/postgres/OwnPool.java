@@ -1,7 +1,5 @@
 package io.github.ulda4j.postgres;
 
-import static java.util.Objects.requireNonNull;
-
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import io.github.ulda4j.storage.StorageException;
@@ -10,7 +8,6 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Properties;
 import java.util.concurrent.locks.LockSupport;
-import org.postgresql.Driver;
 import org.postgresql.PGConnection;
 import org.postgresql.ds.PGSimpleDataSource;
 
@@ -88,7 +85,7 @@ final class OwnPool implements Connections {
   }
 
   private Connection connect() throws SQLException {
-    Connection connection = requireNonNull(new Driver().connect(url, properties));
+    Connection connection = Primary.connect(url, properties);
     try {
       if (SchemaBinding.isPooled(connection)) {
         // The pool's own check of a connection would otherwise be a named statement.

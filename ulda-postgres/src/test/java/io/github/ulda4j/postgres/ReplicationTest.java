@@ -196,6 +196,23 @@ class ReplicationTest extends Fixtures {
     assertThat(failure(storage::checkReady)).hasMessageContaining("read-only");
   }
 
+  @Test
+  void theNewPrimaryIsFoundBehindAPoolerThatMetItAsAStandby() {
+    int[] poolers =
+        PAIR.hosts().stream()
+            .mapToInt(host -> closeLater(PgBouncer.start(replicated, host.address())).port())
+            .toArray();
+    String standby = replicated.urlVia(poolers[PAIR.hosts().indexOf(PAIR.replica())]);
+    assertThat(failure(() -> open(standby, DEFAULTS))).hasMessageContaining("writable primary");
+    PostgresStorage storage = open(replicated.urlVia(poolers), DEFAULTS);
+    long id = create(storage, "old");
+
+    PAIR.failOver();
+
+    awaitPayload(storage, id, "old");
+    await().ignoreException(StorageException.class).untilAsserted(storage::checkReady);
+  }
+
   private UldaServer serve(String parameters) {
     PostgresStorage.open(replicated.url(), DEFAULTS.withTimeout(Duration.ofMinutes(1))).close();
     return serve(replicated.url() + parameters, DEFAULTS.withTimeout(Duration.ofSeconds(6)));
