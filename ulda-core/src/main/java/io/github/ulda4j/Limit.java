@@ -29,6 +29,8 @@ public enum Limit {
   PINNED_BYTES(percent(11)),
   /** Bytes of all uploads, until their commits finish. Default: 11% of the heap. */
   STAGING_BYTES(percent(11)),
+  /** Bytes of disk for uploads and pinned snapshots. Default: 16 GiB. */
+  SPOOL_BYTES(16L << 30),
   /** Bytes that wait to be written to clients. Default: 13% of the heap, at least 20 MiB. */
   OUTBOUND_BYTES(Math.max(percent(13), 20 << 20)),
   /** Subscriptions of all connections. Default: one per 800 bytes of heap. */
@@ -40,6 +42,10 @@ public enum Limit {
    */
   AUDIT_ENTRIES(onePer(6 * 1024)),
 
+  /** Connections of one principal, past which its next one waits. Default: 1,000. */
+  PRINCIPAL_CONNECTIONS(1000),
+  /** Commands a second of one principal, past which it is read more slowly. Default: 100,000. */
+  PRINCIPAL_COMMAND_RATE(100_000),
   /** Unfinished commands at which a connection is no longer read. Default: 128. */
   CONNECTION_COMMANDS(128),
   /** Bytes of unfinished commands at which a connection is no longer read. Default: 4 MiB. */

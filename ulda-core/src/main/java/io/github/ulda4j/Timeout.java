@@ -23,6 +23,8 @@ public enum Timeout {
    * the largest frame on the slowest link, which is 78 seconds at 20 kB/s. Default: 95 seconds.
    */
   PING_TIMEOUT(95),
+  /** How long a command is held back while a shared budget is full. Default: 60 seconds. */
+  OVERLOAD_WAIT(60),
   /** How long a command may wait for memory to read into. Default: 5 seconds. */
   READ_WAIT(5),
   /** From the beginning of an upload to its commit. Default: 5 minutes. */

@@ -11,6 +11,7 @@ import io.github.ulda4j.Quota;
 import io.github.ulda4j.ServerObserver;
 import io.github.ulda4j.WitnessVerifier;
 import io.github.ulda4j.internal.settings.Settings;
+import java.nio.file.Path;
 
 /** A host whose policy, verifiers and observer refuse and throw at random. */
 final class Plugins implements AccessPolicy, ProofVerifier, WitnessVerifier, ServerObserver {
@@ -34,7 +35,8 @@ final class Plugins implements AccessPolicy, ProofVerifier, WitnessVerifier, Ser
         server.ledger.isKept ? plugins : null,
         dice.oneIn(8) ? null : plugins,
         plugins.ownership(),
-        dice.oneIn(3) ? event -> plugins.run(() -> {}) : null);
+        dice.oneIn(3) ? event -> plugins.run(() -> {}) : null,
+        Path.of(System.getProperty("java.io.tmpdir")));
   }
 
   private Ownership ownership() {

@@ -17,6 +17,7 @@ import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.Configuration;
 import io.github.ulda4j.jetty.internal.transport.Origins;
 import io.github.ulda4j.storage.StorageAdapter;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.List;
@@ -50,6 +51,7 @@ public final class UldaServerBuilder {
   private @Nullable Ownership ownership;
   private @Nullable AuditListener auditListener;
   private @Nullable Executor pluginExecutor;
+  private Path spoolDirectory = Path.of(System.getProperty("java.io.tmpdir"));
   private boolean logsExceptionMessages;
 
   UldaServerBuilder() {}
@@ -170,6 +172,15 @@ public final class UldaServerBuilder {
     return this;
   }
 
+  /**
+   * Sets where uploads and large reads are kept while they are under way, in files that vanish with
+   * the process. The default is {@code java.io.tmpdir}.
+   */
+  public UldaServerBuilder spoolDirectory(Path directory) {
+    spoolDirectory = requireNonNull(directory, "directory");
+    return this;
+  }
+
   /** Sets a limit. Each constant of {@link Limit} gives its default. */
   public UldaServerBuilder limit(Limit limit, long value) {
     if (value < 1 || value > limit.maximum()) {
@@ -212,7 +223,8 @@ public final class UldaServerBuilder {
             accessPolicy,
             observer,
             ownership,
-            auditListener);
+            auditListener,
+            spoolDirectory);
     return new UldaServer(
         new Configuration(
             settings,

@@ -22,6 +22,7 @@ public final class Budgets {
           Limit.READ_BYTES,
           Limit.PINNED_BYTES,
           Limit.STAGING_BYTES,
+          Limit.SPOOL_BYTES,
           Limit.OUTBOUND_BYTES,
           Limit.SUBSCRIPTIONS,
           Limit.FEED_BYTES,

@@ -13,10 +13,12 @@ import java.util.List;
  * and stays there.
  */
 final class FirstFragment extends ReadOperation {
+  private final Pins pins;
   private boolean inPinMemory;
 
-  FirstFragment(Request request, long id) {
+  FirstFragment(Request request, Pins pins, long id) {
     super(request, new long[] {id});
+    this.pins = pins;
   }
 
   @Override
@@ -26,7 +28,7 @@ final class FirstFragment extends ReadOperation {
 
   @Override
   void takeTurn() throws Refusal {
-    context.pins.release(session);
+    pins.release(session);
     super.takeTurn();
   }
 
@@ -54,6 +56,6 @@ final class FirstFragment extends ReadOperation {
 
   @Override
   Reply reply(List<Resource> resources) {
-    return context.pins.pin(session, resources.get(0), takeReadRoom());
+    return pins.pin(session, resources.get(0), takeReadRoom());
   }
 }

@@ -8,10 +8,12 @@ import io.github.ulda4j.internal.stages.transfer.Pins;
 
 /** A large read past offset 0. It queues only to stay behind the fragments before it. */
 final class NextFragment extends Operation {
+  private final Pins pins;
   private final Command.ReadFragment read;
 
-  NextFragment(Request request, Command.ReadFragment read) {
+  NextFragment(Request request, Pins pins, Command.ReadFragment read) {
     super(request, new long[] {read.id()});
+    this.pins = pins;
     this.read = read;
   }
 
@@ -32,6 +34,6 @@ final class NextFragment extends Operation {
 
   @Override
   void takeTurn() throws Refusal {
-    succeed(context.pins.next(session, read));
+    succeed(pins.next(session, read));
   }
 }

@@ -17,8 +17,6 @@ import io.github.ulda4j.internal.stages.publish.Subscriptions;
 import io.github.ulda4j.internal.stages.queue.ResourceQueue;
 import io.github.ulda4j.internal.stages.queue.SessionQueue;
 import io.github.ulda4j.internal.stages.storage.StorageCalls;
-import io.github.ulda4j.internal.stages.transfer.Pins;
-import io.github.ulda4j.internal.stages.transfer.Uploads;
 import io.github.ulda4j.storage.StorageAdapter;
 import java.util.Arrays;
 import java.util.Set;
@@ -47,8 +45,6 @@ final class PipelineContext {
   final Subscriptions subscriptions;
   final Publisher publisher;
   final ChangeOrder order;
-  final Uploads uploads;
-  final Pins pins;
   final OwnerRules owners;
   final AuditQueue audit;
 
@@ -78,9 +74,6 @@ final class PipelineContext {
             publisher,
             budgets.get(Limit.FEED_BYTES),
             settings.nanos(Timeout.FEED_WAIT));
-    uploads =
-        new Uploads(lock, diagnostics, settings, writeLimits, budgets.get(Limit.STAGING_BYTES));
-    pins = new Pins(lock, diagnostics, settings.nanos(Timeout.PIN));
     owners = new OwnerRules(settings, lock);
     audit = new AuditQueue(this, settings.auditListener(), budgets.get(Limit.AUDIT_ENTRIES));
   }

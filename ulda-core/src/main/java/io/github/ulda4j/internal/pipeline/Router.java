@@ -14,7 +14,6 @@ import io.github.ulda4j.internal.session.Peer;
 import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.internal.session.Sessions;
 import io.github.ulda4j.internal.settings.Settings;
-import io.github.ulda4j.internal.stages.transfer.Upload;
 import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.OwnershipStorage;
 import io.github.ulda4j.storage.StorageAdapter;
@@ -40,6 +39,7 @@ public final class Router {
   final StorageAdapter adapter;
   private final PipelineLock lock;
   private final Sessions sessions;
+  private final Transfers transfers;
   private final CompletableFuture<@Nullable Void> stopped = new CompletableFuture<>();
   private final Runnable onOperationFinished = this::operationFinished;
   private volatile boolean stopping;
@@ -55,6 +55,7 @@ public final class Router {
     adapter = storage;
     context = new PipelineContext(settings, storage, environment, log);
     lock = context.lock;
+    transfers = new Transfers(context, this::start);
     sessions =
         new Sessions(lock, settings, context.budgets, context.diagnostics, new SessionListener());
     context.audit.whenIdle(this::completeShutdown);
@@ -110,10 +111,10 @@ public final class Router {
   private void dispatch(Request request, Command command) throws Refusal {
     Session session = request.session;
     if (command instanceof Command.Malformed malformed) {
-      context.uploads.spoil(session, malformed.token());
+      transfers.spoil(session, malformed);
       throw Refusal.of(ErrorCode.INVALID_REQUEST);
     } else if (command instanceof Command.Oversized oversized) {
-      context.uploads.spoilOversized(session, oversized.command());
+      transfers.spoil(session, oversized);
       throw oversized.refusal();
     } else if (stopping || session.hasEnded()) {
       throw Refusal.of(ErrorCode.NOT_READY);
@@ -124,69 +125,12 @@ public final class Router {
     } else if (command instanceof Command.Read read) {
       start(new ReadOperation.Whole(request, read.ids()));
     } else if (command instanceof Command.Transfer transfer) {
-      dispatchTransfer(request, transfer);
+      transfers.dispatch(request, transfer);
     } else {
       if (command instanceof Command.CloseSession) {
         session.end();
       }
       request.answer(new Reply.Ok());
-    }
-  }
-
-  private void dispatchTransfer(Request request, Command.Transfer transfer) throws Refusal {
-    Session session = request.session;
-    if (transfer instanceof Command.ReadFragment read) {
-      start(
-          read.offset() == 0
-              ? new FirstFragment(request, read.id())
-              : new NextFragment(request, read));
-    } else if (transfer instanceof Command.Commit commit) {
-      commit(request, context.uploads.take(session, commit.token()));
-    } else {
-      Operation.Step step = () -> stage(request, transfer);
-      UploadCheck check =
-          context.owners.hasQuotas() ? UploadCheck.of(request, transfer, step) : null;
-      if (check == null) {
-        step.run();
-      } else {
-        startAlone(check);
-      }
-    }
-  }
-
-  private void startAlone(UploadCheck check) throws Refusal {
-    try {
-      start(check);
-    } catch (Refusal refusal) {
-      check.spoilUpload();
-      throw refusal;
-    }
-    check.session.flow().setHeld(true);
-  }
-
-  /** Carries out a step of an upload, other than its commit. */
-  private void stage(Request request, Command.Transfer transfer) throws Refusal {
-    Session session = request.session;
-    if (transfer instanceof Command.Begin begin) {
-      request.answer(new Reply.Begun(context.uploads.begin(session, begin)));
-    } else {
-      if (transfer instanceof Command.Append append) {
-        context.uploads.append(session, append);
-      } else if (transfer instanceof Command.Part part) {
-        context.uploads.part(session, part);
-      } else {
-        context.uploads.take(session, ((Command.Cancel) transfer).token()).room().release();
-      }
-      request.answer(new Reply.Ok());
-    }
-  }
-
-  private void commit(Request request, Upload upload) throws Refusal {
-    try {
-      start(WriteOperation.of(request, upload.finish(), upload.room()));
-    } catch (Refusal refusal) {
-      upload.room().release();
-      throw refusal;
     }
   }
 
@@ -270,8 +214,7 @@ public final class Router {
     @Override
     public void ended(Session session) {
       context.subscriptions.remove(session);
-      context.uploads.discard(session);
-      context.pins.release(session);
+      transfers.end(session);
     }
 
     @Override

@@ -10,6 +10,7 @@ import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.stages.transfer.Upload;
+import io.github.ulda4j.internal.stages.transfer.Uploads;
 import io.github.ulda4j.storage.Metadata;
 import io.github.ulda4j.storage.OwnerUsage;
 import io.github.ulda4j.storage.StoredWitness;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * nothing more meanwhile, so its steps stay in order.
  */
 final class UploadCheck extends Operation {
+  private final Uploads uploads;
   private final Command.Transfer step;
   private final @Nullable Upload upload;
   private final List<Entry> entries;
@@ -32,11 +34,13 @@ final class UploadCheck extends Operation {
 
   private UploadCheck(
       Request request,
+      Uploads uploads,
       Command.Transfer step,
       @Nullable Upload upload,
       List<Entry> entries,
       Step perform) {
     super(request, entries.stream().mapToLong(Entry::id).toArray());
+    this.uploads = uploads;
     this.step = step;
     this.upload = upload;
     this.entries = entries;
@@ -48,22 +52,22 @@ final class UploadCheck extends Operation {
    *
    * @param perform carries the step out and answers it
    */
-  static @Nullable UploadCheck of(Request request, Command.Transfer step, Step perform)
-      throws Refusal {
+  static @Nullable UploadCheck of(
+      Request request, Uploads uploads, Command.Transfer step, Step perform) throws Refusal {
     if (step instanceof Command.Begin begin && begin.action() == Action.CREATE) {
-      return new UploadCheck(request, step, null, List.of(), perform);
+      return new UploadCheck(request, uploads, step, null, List.of(), perform);
     }
     String token = tokenOfNewResources(step);
     if (token == null) {
       return null;
     }
-    Upload upload = request.context.uploads.find(request.session, token);
+    Upload upload = uploads.find(request.session, token);
     List<Entry> entries =
         step instanceof Command.Part part
             ? List.of(part.piece())
             : ((Command.Append) step).entries();
     return upload.canTake(entries)
-        ? new UploadCheck(request, step, upload, entries, perform)
+        ? new UploadCheck(request, uploads, step, upload, entries, perform)
         : null;
   }
 
@@ -176,7 +180,7 @@ final class UploadCheck extends Operation {
 
   /** A refused step takes its upload with it. */
   void spoilUpload() {
-    context.uploads.spoil(session, tokenOfNewResources(step));
+    uploads.spoil(session, tokenOfNewResources(step));
   }
 
   /** A part is copied once the lock is released, and the next step must come after that. */

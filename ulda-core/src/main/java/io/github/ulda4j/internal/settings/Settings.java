@@ -10,6 +10,7 @@ import io.github.ulda4j.ProofVerifier;
 import io.github.ulda4j.ServerObserver;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.WitnessVerifier;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +29,8 @@ public record Settings(
     @Nullable AccessPolicy accessPolicy,
     @Nullable ServerObserver observer,
     @Nullable Ownership ownership,
-    @Nullable AuditListener auditListener) {
+    @Nullable AuditListener auditListener,
+    Path spoolDirectory) {
 
   public Settings {
     limits = new ChosenLimits(limits).withDefaults();

@@ -80,7 +80,16 @@ class HeapCostTest {
       Map<Limit, Long> limits =
           Stream.of(Limit.values()).collect(toMap(l -> l, Limit::defaultValue));
       Settings settings =
-          new Settings(limits, Map.of(), WitnessVerifier.compactV1(), null, null, null, null, null);
+          new Settings(
+              limits,
+              Map.of(),
+              WitnessVerifier.compactV1(),
+              null,
+              null,
+              null,
+              null,
+              null,
+              Path.of(System.getProperty("java.io.tmpdir")));
       System.out.print(settings.limit(Limit.RECORD_BYTES));
     }
   }

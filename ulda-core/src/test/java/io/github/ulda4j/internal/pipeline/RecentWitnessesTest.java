@@ -10,6 +10,7 @@ import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.InMemoryStorage;
 import io.github.ulda4j.storage.Resource;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
@@ -25,7 +26,15 @@ class RecentWitnessesTest {
   private final PipelineContext context =
       new PipelineContext(
           new Settings(
-              Map.of(), Map.of(), WitnessVerifier.compactV1(), null, null, null, null, null),
+              Map.of(),
+              Map.of(),
+              WitnessVerifier.compactV1(),
+              null,
+              null,
+              null,
+              null,
+              null,
+              Path.of(System.getProperty("java.io.tmpdir"))),
           new InMemoryStorage(),
           clock,
           new Log(clock, false));

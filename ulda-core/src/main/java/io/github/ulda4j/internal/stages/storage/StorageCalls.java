@@ -11,6 +11,7 @@ import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.StorageAdapter;
 import io.github.ulda4j.storage.StoredWitness;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,7 @@ public final class StorageCalls {
   private final CallQueue.Line<long[], List<@Nullable StoredWitness>> witnessReads;
   private final CallQueue.Line<List<String>, List<OwnerUsage>> usageReads;
   private final CallQueue.Line<List<NewResource>, long[]> creates;
+  private final CallQueue.Line<Callable<Runnable>, Runnable> largeReads;
   private final CallQueue.Line<List<Mutation>, Boolean> applies;
 
   public StorageCalls(
@@ -33,6 +35,7 @@ public final class StorageCalls {
     workers = new StorageWorkers(lock, diagnostics, storage.maxConcurrency());
     reads = workers.newLine(new ResourceReads(storage, readMemory));
     sizedReads = workers.newLine(new ResourceReads(storage, readMemory));
+    largeReads = workers.newLine(new SingleCalls("read"));
     witnessReads = workers.newLine(new WitnessReads(storage));
     usageReads = workers.newLine(new UsageReads(storage));
     creates = workers.newLine(new WriteMerger.Creates(storage));
@@ -63,6 +66,16 @@ public final class StorageCalls {
     ResourceReads.Request request = new ResourceReads.Request(ids, room);
     (sized ? sizedReads : reads)
         .add(new Job<>(request, ids.length, room.amount(), onAnswer, onFailure));
+  }
+
+  /** Makes a long read of the adapter by itself, off the lock. */
+  public <A> void readLarge(Callable<A> read, Consumer<A> onAnswer, Consumer<Throwable> onFailure) {
+    Callable<Runnable> call =
+        () -> {
+          A answer = read.call();
+          return () -> onAnswer.accept(answer);
+        };
+    largeReads.add(new Job<>(call, 1, 0, Runnable::run, onFailure));
   }
 
   public void readWitnesses(
