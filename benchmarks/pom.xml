@@ -11,7 +11,19 @@
   </parent>
 
   <artifactId>ulda-benchmarks</artifactId>
-  <description>The load generator behind benchmarks/run.</description>
+  <description>The load generator and the host applications behind benchmarks/run.</description>
+
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>org.springframework.boot</groupId>
+        <artifactId>spring-boot-dependencies</artifactId>
+        <version>${spring-boot-4.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
 
   <dependencies>
     <dependency>
@@ -22,5 +34,31 @@
       <groupId>io.github.ulda4j</groupId>
       <artifactId>ulda-postgres</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.github.ulda4j</groupId>
+      <artifactId>ulda-spring-boot-starter</artifactId>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <!-- SpringServer runs on these jars. Everything else runs on the stand-alone jar. -->
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.11.0</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <outputFile>${project.build.directory}/spring-classpath</outputFile>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

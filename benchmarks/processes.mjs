@@ -1,7 +1,7 @@
 // Starts the processes of a benchmark, all on loopback, and stops them however the run ends.
 import { execFile, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
+import { chmodSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
@@ -11,6 +11,7 @@ import { promisify } from 'node:util';
 const JAR = '../examples/standalone/target/ulda-standalone.jar';
 const CLASSES = 'target/classes';
 const PACKAGE = 'io.github.ulda4j.benchmarks';
+const KEY_STORE_PASSWORD = 'benchmark';
 const cleanUps = [];
 
 /** Stops and removes everything that has been started so far. */
@@ -68,24 +69,58 @@ export async function postgres() {
 }
 
 const java = (...args) => ['java', '-Xmx1g', ...args];
+const main = (name, libraries = JAR) => ['-cp', CLASSES + delimiter + libraries, `${PACKAGE}.${name}`];
+const options = (values) => Object.entries(values).flatMap(([name, value]) => [`--${name}`, String(value)]);
 const standalone = (...storage) => launch((port) => java('-jar', JAR, '--port', port, ...storage));
+
+export function jdbc(url) {
+  const { host, pathname, username } = new URL(url);
+  return `jdbc:postgresql://${host}${pathname}?user=${username}`;
+}
+
+/** Like postgres(), with a millisecond added to each round trip. */
+export async function distantPostgres() {
+  const url = new URL(await postgres());
+  url.port = (await launch((port) => ['java', ...main('DelayingRelay'), port, url.port, 1000])).port;
+  return url.href;
+}
+
+/** A file with a self-signed certificate and its key. */
+function selfSigned() {
+  const keyStore = join(scratch(), 'keys.p12');
+  const key = ['-genkeypair', '-keyalg', 'EC', '-dname', 'CN=localhost', '-ext', 'SAN=ip:127.0.0.1'];
+  execFileSync('keytool', [...key, '-keystore', keyStore, '-storepass', KEY_STORE_PASSWORD], { stdio: 'ignore' });
+  return keyStore;
+}
+
+/** The settings are the options of MountedServer.java. */
+async function mounted(url, settings) {
+  const database = jdbc(url ?? await postgres());
+  const server = await launch((port) => java(...main('MountedServer'), ...options({ port, database, ...settings })));
+  return { ...server, keyStore: settings?.keyStore };
+}
 
 /** Each starts a server. Those on PostgreSQL take the URL of a cluster, or make their own. */
 export const servers = {
   postgres: async (url) => standalone('--database', url ?? await postgres()),
   sqlite: () => standalone('--data', scratch()),
   memory: () => standalone('--memory'),
-  async mounted() {
-    const url = await postgres();
-    return launch((port) => java('-cp', CLASSES + delimiter + JAR, `${PACKAGE}.MountedServer`, port, url));
+  mounted,
+  hosted: (url, settings) => mounted(url, { storage: 'host-pool', plugins: 'idle', ...settings }),
+  hostedTls: (url) => servers.hosted(url, { keyStore: selfSigned(), keyStorePassword: KEY_STORE_PASSWORD }),
+  fourMethods: (url) => servers.hosted(url, { storage: 'four-methods' }),
+  slowCommits: () => launch((port) => java(...main('MountedServer'), ...options({ port, storage: 'slow-commits' }))),
+  async spring() {
+    const [database, libraries] = [jdbc(await postgres()), readFileSync('target/spring-classpath', 'utf8')];
+    return launch((port) => java(...main('SpringServer', libraries), `--server.port=${port}`, `--spring.datasource.url=${database}`));
   },
   async owned(owners, url) {
     const database = url ?? await postgres();
-    return launch((port) => java('-cp', CLASSES + delimiter + JAR, `${PACKAGE}.OwnedServer`, port, database, owners));
+    return launch((port) => java(...main('OwnedServer'), port, database, owners));
   },
-  async nodePostgres() {
-    const url = await postgres();
-    return launch((port) => ['node', 'baseline.mjs', port, url]);
+  async nodePostgres(url) {
+    const database = url ?? await postgres();
+    return launch((port) => ['node', 'baseline.mjs', port, database]);
   },
   nodeMemory: () => launch((port) => ['node', 'baseline.mjs', port]),
 };
@@ -97,10 +132,33 @@ export function administer(url, ...command) {
   return (performance.now() - start) / 1000;
 }
 
-/** Runs the load generator against a server; the plan's keys are those of Plan.java. */
-export async function load({ port, pid }, plan) {
-  const options = Object.entries({ port, pid, ...plan }).flatMap(([name, value]) => [`--${name}`, String(value)]);
-  const running = promisify(execFile)('java', ['-cp', CLASSES, `${PACKAGE}.Load`, ...options]);
+/** Starts a class that prints a line of JSON last. Returns its process and a promise of that JSON. */
+function report(argv) {
+  const [command, ...args] = argv;
+  const running = promisify(execFile)(command, args);
   cleanUps.push(() => running.child.kill('SIGKILL'));
-  return JSON.parse((await running).stdout);
+  return { child: running.child, figures: running.then(({ stdout }) => JSON.parse(stdout.trim().split('\n').pop())) };
 }
+
+/** The environment can shorten or lengthen every run. */
+const durations = Object.fromEntries(
+  Object.entries({ warmup: process.env.WARMUP, seconds: process.env.MEASURE }).filter(([, seconds]) => seconds));
+
+function generate({ port, pid, keyStore }, { nice = 0, ...plan }) {
+  const trust = keyStore ? [`-Djavax.net.ssl.trustStore=${keyStore}`, `-Djavax.net.ssl.trustStorePassword=${KEY_STORE_PASSWORD}`] : [];
+  const settings = options({ port, pid, tls: Boolean(keyStore), ...plan, ...durations });
+  return report(['nice', '-n', String(nice), 'java', ...trust, ...main('Load'), ...settings]);
+}
+
+/** Runs the load generator against a server. The plan's keys are those of Plan.java, and `nice`. */
+export const load = (server, plan) => generate(server, plan).figures;
+
+/** Runs a plan while a second generator runs another, from before it starts until it has ended. Returns the figures of both. */
+export async function loadBeside(server, plan, otherPlan) {
+  const other = generate(server, { ...otherPlan, background: true });
+  await Promise.race([once(other.child.stdout, 'data'), other.figures]);
+  return Promise.all([load(server, plan).finally(() => other.child.stdin.end()), other.figures]);
+}
+
+/** Runs Transfers.java against a server. */
+export const transfer = ({ port }, sizes) => report(['java', ...main('Transfers'), ...options({ port, ...sizes })]).figures;

@@ -1,20 +1,23 @@
 // Every benchmark, by suite. A scenario starts its own processes and returns named figures.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { administer, cleanUp, load, postgres, scratch, servers } from './processes.mjs';
+import { administer, cleanUp, distantPostgres, jdbc, load, loadBeside, postgres, scratch, servers, transfer } from './processes.mjs';
 
 const MIB = 1024 * 1024;
 
-async function measure(server, plan) {
-  const result = await load(await servers[server](), plan);
+/** 100,000 records, so that each has been forgotten by the time of its next update. */
+const COLD = { sets: 1000 };
+
+async function measure(server, plan, database) {
+  const result = await load(await servers[server](await database?.()), plan);
   cleanUp();
   return result;
 }
 
 /** One plan on ulda4j and then on the Node baseline. */
-const versus = (server, plan = {}) => async () => {
-  const ours = await measure(server, plan);
-  const node = await measure(server === 'memory' ? 'nodeMemory' : 'nodePostgres', plan);
+const versus = (server, plan = {}, database) => async () => {
+  const ours = await measure(server, plan, database);
+  const node = await measure(server === 'memory' ? 'nodeMemory' : 'nodePostgres', plan, database);
   return {
     'ulda4j ops/s': ours.opsPerSecond,
     'Node ops/s': node.opsPerSecond,
@@ -22,6 +25,13 @@ const versus = (server, plan = {}) => async () => {
     'ulda4j p99 ms': ours.p99Micros / 1000,
     'p99 ratio': ours.p99Micros / node.p99Micros,
   };
+};
+
+/** Updates of cold records on the headline's server, and then on a variant of it. */
+const variant = (server) => async () => {
+  const usual = await measure('hosted', COLD);
+  const { opsPerSecond, p99Micros } = await measure(server, COLD);
+  return { 'hosted ops/s': usual.opsPerSecond, 'ops/s': opsPerSecond, ratio: opsPerSecond / usual.opsPerSecond, 'p99 ms': p99Micros / 1000 };
 };
 
 /** One plan at its usual size and with one setting ten times as large. */
@@ -50,12 +60,49 @@ async function startUp() {
 const beside = (workload) => async () => {
   const server = await servers.postgres();
   await load(server, { seconds: 1 });
-  const [small, large] = await Promise.all([
-    load(server, { warmup: 2, seconds: 10 }),
-    load(server, { workload, connections: 1, payload: 100 * MIB, warmup: 0, seconds: 12 }),
-  ]);
+  const [small, large] = await loadBeside(server, { warmup: 2, seconds: 10 }, { workload, connections: 1, payload: 100 * MIB });
   return { 'small p99 ms': small.p99Micros / 1000, 'small max ms': small.maxMicros / 1000, '100 MiB p50 ms': large.p50Micros / 1000 };
 };
+
+/** A few clients that each read or update 50 times a second. */
+const BYSTANDERS = { workload: 'mixed', connections: 8, interval: 20, warmup: 5, seconds: 20 };
+/** Each of these payloads takes 1 MiB of heap. */
+const LARGE_READERS = { ...BYSTANDERS, workload: 'read', connections: 2, interval: 100, batch: 2, payload: 1_000_000 };
+
+const latencies = ({ p50Micros, p99Micros, maxMicros }) => ({ 'p50 ms': p50Micros / 1000, 'p99 ms': p99Micros / 1000, 'max ms': maxMicros / 1000 });
+
+/**
+ * The latency of bystanders, beside a neighbour if there is one. The neighbour's generator is
+ * another process and yields the processor to theirs, so what delays them is the server.
+ */
+const neighbour = (plan, { bystanders = BYSTANDERS, host } = {}) => async () => {
+  const url = await postgres();
+  const server = await servers.hosted(url, host);
+  await load(server, { workload: 'mixed', seconds: 1 });
+  if (!plan) return latencies(await load(server, bystanders));
+  const [own, other] = await loadBeside(server, bystanders, { ...plan, database: jdbc(url), nice: 10 });
+  return { ...latencies(own), 'neighbour ops/s': other.opsPerSecond };
+};
+
+/** Reads by themselves, and then beside as many updates as storage with 15 ms commits takes. */
+async function slowCommits() {
+  const server = await servers.slowCommits();
+  const readers = { ...BYSTANDERS, workload: 'read', seconds: 10 };
+  const alone = await load(server, readers);
+  const [reads, writes] = await loadBeside(server, readers, {});
+  return {
+    'updates/s': writes.opsPerSecond,
+    'update p50 ms': writes.p50Micros / 1000,
+    'read p50 alone ms': alone.p50Micros / 1000,
+    'read p50 ms': reads.p50Micros / 1000,
+    'read p99 ms': reads.p99Micros / 1000,
+  };
+}
+
+async function transfers() {
+  const { uploadSeconds, downloadSeconds } = await transfer(await servers.hosted(), { uploads: 16, downloads: 50, payload: 100 * MIB });
+  return { '16 uploads s': uploadSeconds, '50 downloads s': downloadSeconds };
+}
 
 async function soak() {
   const { opsPerSecond, liveHeapBytes } = await measure('postgres', { workload: 'churn', pause: 500, seconds: 600, heapEvery: 60 });
@@ -102,6 +149,9 @@ const single = { connections: 1, warmup: 5 };
 
 export const suites = {
   headline: {
+    hosted: versus('hosted', COLD),
+    'distant-database': versus('hosted', COLD, distantPostgres),
+    cold: versus('postgres', COLD),
     update: versus('postgres'),
     create: versus('postgres', { workload: 'create' }),
     read: versus('postgres', { workload: 'read' }),
@@ -122,6 +172,20 @@ export const suites = {
     'start-up': startUp,
     'beside-upload': beside('update'),
     'beside-download': beside('read'),
+    tls: variant('hostedTls'),
+    'spring-boot': variant('spring'),
+    'four-methods': variant('fourMethods'),
+    'slow-commits': slowCommits,
+    transfers,
+  },
+  neighbours: {
+    'no-neighbour': neighbour(),
+    'locked-rows': neighbour({ workload: 'locked', connections: 4 }),
+    'wide-fanout': neighbour({ workload: 'fanout', connections: 500 }),
+    'blocking-policy': neighbour({ connections: 4, sets: 128, depth: 128, payload: 0 }, { host: { plugins: 'blocking' } }),
+    'staged-commits': neighbour({ connections: 1, batch: 130_000, payload: 16 }),
+    'large-reads-alone': neighbour(null, { bystanders: LARGE_READERS }),
+    'large-reads': neighbour({ workload: 'read', connections: 6, batch: 8, payload: 1_000_000 }, { bystanders: LARGE_READERS }),
   },
   growth: {
     'table-size': tenfold('postgres', { records: 100_000 }, 'records'),

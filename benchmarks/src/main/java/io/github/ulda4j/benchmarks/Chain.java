@@ -3,7 +3,9 @@ package io.github.ulda4j.benchmarks;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.util.List;
 import java.util.SplittableRandom;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +26,10 @@ final class Chain {
   Chain(byte[] payload) {
     this.payload = payload;
     witness = publish();
+  }
+
+  static List<Chain> fresh(int count, byte[] payload) {
+    return Stream.generate(() -> new Chain(payload)).limit(count).toList();
   }
 
   static byte[] randomBytes(int length) {

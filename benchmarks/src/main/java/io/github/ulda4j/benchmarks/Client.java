@@ -1,11 +1,17 @@
 package io.github.ulda4j.benchmarks;
 
+import static java.util.Objects.requireNonNull;
+
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
-/** One Socket.IO connection, with at most one command outstanding. Any refusal fails the run. */
+/** One Socket.IO connection. Any refusal fails the run. */
 final class Client implements Link.Receiver {
   /** A packet from the server. */
   record Packet(String header, List<byte[]> attachments) {}
@@ -13,18 +19,30 @@ final class Client implements Link.Receiver {
   private final Link link;
   private final Runnable onConnected;
   private final List<ByteBuffer> outgoing = new ArrayList<>();
-  private Consumer<Packet> onAck = Client::unexpected;
+  private final Map<Integer, Consumer<Packet>> awaitedAcks = new HashMap<>();
   private Consumer<Packet> onChange = Client::unexpected;
   private Packet incoming = new Packet("", List.of());
   private int missing;
   private int nextAck;
 
-  Client(Loop loop, int port, String transport, Consumer<Client> onConnected) {
+  Client(Loop loop, Endpoint server, Consumer<Client> onConnected) {
     this.onConnected = () -> onConnected.accept(this);
     link =
-        transport.equals("polling")
-            ? new PollingLink(loop, port, this)
-            : new WebSocketLink(loop, port, this);
+        server.transport().equals("polling")
+            ? new PollingLink(loop, server, this)
+            : new WebSocketLink(loop, server, this);
+  }
+
+  /** Runs the loop until a new client is connected. */
+  static Client connect(Loop loop, Endpoint server) {
+    CompletableFuture<Client> connected = new CompletableFuture<>();
+    Client client = new Client(loop, server, connected::complete);
+    loop.runUntil(connected::isDone);
+    return client;
+  }
+
+  static List<Client> connect(Loop loop, Endpoint server, int count) {
+    return Stream.generate(() -> connect(loop, server)).limit(count).toList();
   }
 
   /** Adds an attachment to the next command, and returns its placeholder. */
@@ -38,7 +56,7 @@ final class Client implements Link.Receiver {
   }
 
   void send(String command, String body, Consumer<Packet> onAck) {
-    this.onAck = onAck;
+    awaitedAcks.put(nextAck, onAck);
     link.text(
         (outgoing.isEmpty() ? "42" : "45" + outgoing.size() + "-")
             + nextAck++
@@ -93,8 +111,13 @@ final class Client implements Link.Receiver {
       onChange.accept(incoming);
     } else {
       check(incoming.header.contains("{\"ok\":true"), incoming.header);
-      onAck.accept(incoming);
+      requireNonNull(awaitedAcks.remove(ackNumber(incoming.header))).accept(incoming);
     }
+  }
+
+  private static int ackNumber(String header) {
+    int start = header.startsWith("46") ? header.indexOf('-') + 1 : 2;
+    return Integer.parseInt(header, start, header.indexOf('['), 10);
   }
 
   static void check(boolean condition, String what) {

@@ -18,6 +18,11 @@ final class Commands {
   private static final Pattern ID = Pattern.compile("\"([1-9][0-9]*)\"");
   private static final Pattern TOKEN = Pattern.compile("\"token\":\"[0-9a-f]{32}\"");
 
+  /** The shape of the methods below. */
+  interface Command {
+    void send(Client client, List<Chain> chains, Runnable done);
+  }
+
   private Commands() {}
 
   /** Creates any number of records. Large ones start empty, and get their payloads by an update. */

@@ -8,6 +8,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Scanner;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Runs one {@link Plan} and prints its figures as a line of JSON. The load is a closed loop, and
@@ -20,37 +22,51 @@ public final class Load {
   public static void main(String[] args) throws IOException {
     Plan plan = Plan.parse(args);
     Loop loop = new Loop();
-    Meter meter = new Meter(loop, plan.pause());
+    Meter meter = new Meter(loop, plan);
     Workloads workloads = new Workloads(plan, loop, meter);
     List<Long> heap = new ArrayList<>();
     sampleHeap(plan, heap);
     workloads.start();
-    loop.runFor(plan.warmup());
+    loop.runFor(plan.background() ? 0 : plan.warmup());
 
     meter.reset();
     long cpuBefore = cpuMicros(plan);
     long start = System.nanoTime();
-    int step = plan.heapEvery() == 0 ? plan.seconds() : plan.heapEvery();
-    for (int elapsed = 0; elapsed < plan.seconds(); elapsed += step) {
-      loop.runFor(step);
-      sampleHeap(plan, heap);
+    if (plan.background()) {
+      runUntilInputEnds(loop);
+    } else {
+      int step = plan.heapEvery() == 0 ? plan.seconds() : plan.heapEvery();
+      for (int elapsed = 0; elapsed < plan.seconds(); elapsed += step) {
+        loop.runFor(step);
+        sampleHeap(plan, heap);
+      }
     }
     double seconds = (System.nanoTime() - start) / 1e9;
     long operations = meter.operations();
     double cpu = (cpuMicros(plan) - cpuBefore) / (double) Math.max(1, operations);
-    int[] micros = meter.sortedMicros();
 
+    // The latencies include the operations that were still under way, which may be the slowest.
     meter.stop();
+    int[] micros = meter.sortedMicros();
     workloads.verify();
     System.out.printf(
         Locale.ROOT,
-        "{\"opsPerSecond\":%.1f,\"p50Micros\":%d,\"p99Micros\":%d,\"maxMicros\":%d,\"serverCpuMicrosPerOp\":%.1f,\"liveHeapBytes\":%s}%n",
+        "{\"opsPerSecond\":%.2f,\"p50Micros\":%d,\"p99Micros\":%d,\"maxMicros\":%d,\"serverCpuMicrosPerOp\":%.1f,\"liveHeapBytes\":%s}%n",
         operations / seconds,
         percentile(micros, 0.5),
         percentile(micros, 0.99),
         percentile(micros, 1),
         cpu,
         heap);
+  }
+
+  private static void runUntilInputEnds(Loop loop) {
+    System.out.println("begun");
+    CompletableFuture<Boolean> ended =
+        CompletableFuture.supplyAsync(new Scanner(System.in, UTF_8)::hasNext);
+    while (!ended.isDone()) {
+      loop.runFor(1);
+    }
   }
 
   private static int percentile(int[] sorted, double rank) {

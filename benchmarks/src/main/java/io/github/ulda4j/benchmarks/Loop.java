@@ -1,6 +1,5 @@
 package io.github.ulda4j.benchmarks;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.io.IOException;
@@ -9,7 +8,9 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.util.Comparator;
 import java.util.PriorityQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
@@ -27,8 +28,18 @@ final class Loop {
     selector = Selector.open();
   }
 
-  void after(long millis, Runnable task) {
-    timers.add(new Timer(System.nanoTime() + MILLISECONDS.toNanos(millis), task));
+  /** Returns a callback that runs the task when it has been called that many times. */
+  static Runnable afterCalls(int calls, Runnable task) {
+    AtomicInteger awaited = new AtomicInteger(calls);
+    return () -> {
+      if (awaited.decrementAndGet() == 0) {
+        task.run();
+      }
+    };
+  }
+
+  void after(long delay, TimeUnit unit, Runnable task) {
+    timers.add(new Timer(System.nanoTime() + unit.toNanos(delay), task));
   }
 
   /** Starts something that calls back when it is done, and runs until then. */

@@ -1,23 +1,85 @@
 package io.github.ulda4j.benchmarks;
 
+import com.zaxxer.hikari.HikariDataSource;
+import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.jetty.UldaServer;
+import io.github.ulda4j.jetty.UldaServerBuilder;
 import io.github.ulda4j.postgres.PostgresStorage;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
+import io.github.ulda4j.storage.StorageAdapter;
 import org.eclipse.jetty.server.Server;
+import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.server.handler.ContextHandler;
+import org.eclipse.jetty.util.ssl.SslContextFactory;
 
 /** The library as a host mounts it: in a context, on a stock Jetty connector. */
 public final class MountedServer {
+  /** The host's pool has room for the 12 connections that storage uses, and as many of its own. */
+  static final int POOL_SIZE = 24;
+
   private MountedServer() {}
 
-  /** Takes a port and a database URL. */
+  /**
+   * Takes a {@code port}, a {@code database} as a JDBC URL, the kind of {@code storage} and of
+   * {@code plugins}, and for TLS a {@code keyStore} with its {@code keyStorePassword}.
+   */
   public static void main(String[] args) throws Exception {
-    UldaServer ulda = UldaServer.builder().storage(PostgresStorage.open(args[1])).build();
-    Server host =
-        new Server(
-            new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(args[0])));
-    host.setHandler(new ContextHandler(ulda.handler(), "/"));
+    Options options = new Options(args);
+    UldaServerBuilder builder =
+        UldaServer.builder()
+            .storage(storage(options.text("storage", "own-pool"), options.text("database", "")));
+    addPlugins(builder, options.text("plugins", "none"));
+
+    Server host = new Server();
+    ServerConnector connector =
+        connector(host, options.text("keyStore", ""), options.text("keyStorePassword", ""));
+    connector.setHost("127.0.0.1");
+    connector.setPort(options.number("port", 3000));
+    options.requireAllTaken();
+    host.addConnector(connector);
+    host.setHandler(new ContextHandler(builder.build().handler(), "/"));
     host.start();
+  }
+
+  private static StorageAdapter storage(String kind, String database) {
+    return switch (kind) {
+      case "own-pool" -> PostgresStorage.open(database);
+      case "host-pool" -> onHostPool(database);
+      case "four-methods" -> new FourMethodStorage(onHostPool(database));
+      case "slow-commits" -> new SlowCommitStorage();
+      default -> throw new IllegalArgumentException("unknown storage: " + kind);
+    };
+  }
+
+  private static StorageAdapter onHostPool(String database) {
+    HikariDataSource pool = new HikariDataSource();
+    pool.setJdbcUrl(database);
+    pool.setMaximumPoolSize(POOL_SIZE);
+    return PostgresStorage.open(pool);
+  }
+
+  private static void addPlugins(UldaServerBuilder builder, String kind) {
+    switch (kind) {
+      case "none" -> {}
+      case "idle" -> addPlugins(builder, Plugins.IDLE_POLICY);
+      case "blocking" -> addPlugins(builder, Plugins::blockEmptyUpdates);
+      default -> throw new IllegalArgumentException("unknown plugins: " + kind);
+    }
+  }
+
+  private static void addPlugins(UldaServerBuilder builder, AccessPolicy policy) {
+    builder
+        .connectionPolicy(Plugins.userForEachConnection())
+        .accessPolicy(policy)
+        .proofVerifier(Plugins.IDLE_VERIFIER);
+  }
+
+  private static ServerConnector connector(Server host, String keyStore, String password) {
+    if (keyStore.isEmpty()) {
+      return new ServerConnector(host);
+    }
+    SslContextFactory.Server tls = new SslContextFactory.Server();
+    tls.setKeyStorePath(keyStore);
+    tls.setKeyStorePassword(password);
+    return new ServerConnector(host, tls);
   }
 }

@@ -2,11 +2,9 @@ package io.github.ulda4j.benchmarks;
 
 import io.github.ulda4j.Ownership;
 import io.github.ulda4j.Quota;
-import io.github.ulda4j.jetty.Admission;
 import io.github.ulda4j.jetty.UldaServer;
 import io.github.ulda4j.jetty.UldaServerBuilder;
 import io.github.ulda4j.postgres.PostgresStorage;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /** A server that deals its connections out to owners in turn, under a quota that none reaches. */
 public final class OwnedServer {
@@ -15,15 +13,10 @@ public final class OwnedServer {
   /** Takes a port, a database URL and the number of owners, which is 0 for no ownership. */
   public static void main(String[] args) {
     int owners = Integer.parseInt(args[2]);
-    AtomicInteger connections = new AtomicInteger();
     UldaServerBuilder builder =
         UldaServer.builder()
             .storage(PostgresStorage.open(args[1]))
-            .connectionPolicy(
-                handshake -> {
-                  String name = "owner-" + connections.getAndIncrement() % Math.max(1, owners);
-                  return Admission.accept(() -> name);
-                });
+            .connectionPolicy(Plugins.users(Math.max(1, owners)));
     if (owners > 0) {
       builder.ownership(Ownership.byPrincipalName().withQuota(Quota.ofBytes(1L << 40)));
     }

@@ -16,17 +16,22 @@ import org.jspecify.annotations.Nullable;
 /** One buffered TCP connection to loopback. It is an error for the server to close it. */
 final class Pipe {
   private final SocketChannel channel;
+  private final @Nullable TlsChannel tls;
   private final SelectionKey key;
   private final Consumer<ByteBuffer> reader;
   private ByteBuffer in = ByteBuffer.allocate(4096);
   private ByteBuffer out = ByteBuffer.allocate(4096);
 
   /** The reader consumes what it can of the bytes so far. */
-  Pipe(Loop loop, int port, Consumer<ByteBuffer> reader) {
+  Pipe(Loop loop, Endpoint server, Consumer<ByteBuffer> reader) {
     this.reader = reader;
     try {
-      channel = SocketChannel.open(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
-      channel.setOption(StandardSocketOptions.TCP_NODELAY, true).configureBlocking(false);
+      channel =
+          SocketChannel.open(
+              new InetSocketAddress(InetAddress.getLoopbackAddress(), server.port()));
+      channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
+      tls = server.tls() ? new TlsChannel(channel) : null;
+      channel.configureBlocking(false);
       key = channel.register(loop.selector, SelectionKey.OP_READ, this);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -45,12 +50,13 @@ final class Pipe {
   }
 
   void flush() {
+    boolean sentAll;
     try {
-      channel.write(out.flip());
+      sentAll = write(out.flip());
     } catch (IOException e) {
       throw new UncheckedIOException("the server closed a connection", e);
     }
-    key.interestOps(SelectionKey.OP_READ | (out.hasRemaining() ? SelectionKey.OP_WRITE : 0));
+    key.interestOps(SelectionKey.OP_READ | (sentAll ? 0 : SelectionKey.OP_WRITE));
     out.compact();
   }
 
@@ -67,14 +73,28 @@ final class Pipe {
       flush();
     }
     try {
-      if (channel.read(in) < 0) {
-        throw new IOException("end of stream");
-      }
+      in = tls == null ? receive(channel, in) : tls.read(in);
     } catch (IOException e) {
       throw new UncheckedIOException("the server closed a connection", e);
     }
     reader.accept(in.flip());
     in = withRoom(in.compact(), 1);
+  }
+
+  private boolean write(ByteBuffer bytes) throws IOException {
+    if (tls != null) {
+      return tls.write(bytes);
+    }
+    channel.write(bytes);
+    return !bytes.hasRemaining();
+  }
+
+  /** Appends what has arrived to the buffer, and returns it. */
+  static ByteBuffer receive(SocketChannel socket, ByteBuffer buffer) throws IOException {
+    if (socket.read(buffer) < 0) {
+      throw new IOException("end of stream");
+    }
+    return buffer;
   }
 
   /**

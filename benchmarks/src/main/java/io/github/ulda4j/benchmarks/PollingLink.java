@@ -25,10 +25,10 @@ final class PollingLink implements Link {
   private boolean posting;
   private boolean closed;
 
-  PollingLink(Loop loop, int port, Receiver receiver) {
+  PollingLink(Loop loop, Endpoint server, Receiver receiver) {
     this.receiver = receiver;
-    polls = new Pipe(loop, port, in -> response(in, this::polled));
-    posts = new Pipe(loop, port, in -> response(in, ok -> posted()));
+    polls = new Pipe(loop, server, in -> response(in, this::polled));
+    posts = new Pipe(loop, server, in -> response(in, ok -> posted()));
     request(polls, "GET", "");
   }
 

@@ -16,9 +16,9 @@ final class WebSocketLink implements Link {
   private boolean inText;
   private boolean upgraded;
 
-  WebSocketLink(Loop loop, int port, Receiver receiver) {
+  WebSocketLink(Loop loop, Endpoint server, Receiver receiver) {
     this.receiver = receiver;
-    pipe = new Pipe(loop, port, this::read);
+    pipe = new Pipe(loop, server, this::read);
     pipe.send(
         "GET "
             + PATH

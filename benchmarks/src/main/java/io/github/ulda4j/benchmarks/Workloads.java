@@ -1,14 +1,16 @@
 package io.github.ulda4j.benchmarks;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.Queue;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 
 /** Sets up the connections of a plan and starts them working. */
 final class Workloads {
@@ -32,16 +34,17 @@ final class Workloads {
   void start() {
     fill();
     switch (plan.workload()) {
-      case "update" ->
-          forEachOwner(o -> meter.repeat(1, done -> Commands.update(o.client, o.chains, done)));
+      case "update" -> forEachOwner(o -> inTurn(o, Commands::update));
+      case "read" -> forEachOwner(o -> inTurn(o, Commands::read));
+      case "mixed" -> forEachOwner(o -> inTurn(o, Workloads::readOrUpdate));
       case "resize" -> forEachOwner(this::resize);
-      case "read" ->
-          forEachOwner(o -> meter.repeat(1, done -> Commands.read(o.client, o.chains, done)));
+      case "locked" -> updateLockedRows();
       case "create" ->
           forEachOwner(
               o ->
                   meter.repeat(
-                      1, done -> Commands.create(o.client, fresh(plan.batch(), payload), done)));
+                      1,
+                      done -> Commands.create(o.client, Chain.fresh(plan.batch(), payload), done)));
       case "delete" -> forEachOwner(this::delete);
       case "idle" -> forEachOwner(o -> {});
       case "fanout" -> watched(1, plan.connections());
@@ -59,8 +62,8 @@ final class Workloads {
 
   private void fill() {
     for (int left = plan.records(); left > 0; left -= RECORDS_PER_FILLER) {
-      Client filler = connect(plan.port());
-      List<Chain> chains = fresh(Math.min(left, RECORDS_PER_FILLER), payload);
+      Client filler = Client.connect(loop, plan.endpoint());
+      List<Chain> chains = Chain.fresh(Math.min(left, RECORDS_PER_FILLER), payload);
       loop.await(done -> Commands.create(filler, chains, done));
       filler.close();
     }
@@ -68,21 +71,67 @@ final class Workloads {
 
   private void forEachOwner(Consumer<Owner> work) {
     for (int i = 0; i < plan.connections(); i++) {
-      owner(i % 2 == 0 ? plan.port() : plan.otherPort());
+      owner(i % 2 == 0 ? plan.endpoint() : plan.otherEndpoint());
     }
     owners.forEach(work);
   }
 
-  private Owner owner(int port) {
-    Owner owner = new Owner(connect(port), fresh(plan.batch(), payload));
+  private Owner owner(Endpoint server) {
+    Owner owner =
+        new Owner(Client.connect(loop, server), Chain.fresh(plan.sets() * plan.batch(), payload));
     loop.await(
-        done -> Commands.create(owner.client, fresh(plan.subscriptions(), new byte[0]), done));
+        done ->
+            Commands.create(owner.client, Chain.fresh(plan.subscriptions(), new byte[0]), done));
     loop.await(done -> Commands.create(owner.client, owner.chains, done));
     if (Commands.isLarge(owner.chains.get(0))) {
       loop.await(done -> Commands.update(owner.client, owner.chains, done));
     }
     owners.add(owner);
     return owner;
+  }
+
+  /** Each command is for the set of records that has rested longest. */
+  private void inTurn(Owner owner, Commands.Command command) {
+    Queue<List<Chain>> resting = new ArrayDeque<>();
+    for (int first = 0; first < owner.chains.size(); first += plan.batch()) {
+      resting.add(owner.chains.subList(first, first + plan.batch()));
+    }
+    for (int i = 0; i < plan.depth(); i++) {
+      meter.repeat(
+          1,
+          done -> {
+            List<Chain> set = resting.remove();
+            command.send(
+                owner.client,
+                set,
+                () -> {
+                  resting.add(set);
+                  done.run();
+                });
+          });
+    }
+  }
+
+  private static void readOrUpdate(Client client, List<Chain> chains, Runnable done) {
+    if (ThreadLocalRandom.current().nextBoolean()) {
+      Commands.read(client, chains, done);
+    } else {
+      Commands.update(client, chains, done);
+    }
+  }
+
+  /** Each round locks the rows for a second, which is too short for their writers to be refused. */
+  private void updateLockedRows() {
+    forEachOwner(owner -> {});
+    RowLocks rows = new RowLocks(plan.database());
+    meter.repeat(
+        owners.size(),
+        done -> {
+          Runnable arrive = Loop.afterCalls(owners.size(), done);
+          rows.lock(owners.stream().flatMap(owner -> owner.chains.stream()).toList());
+          owners.forEach(owner -> Commands.update(owner.client, owner.chains, arrive));
+          loop.after(1, SECONDS, rows::unlock);
+        });
   }
 
   /** Updates that grow and shrink in turn, so that each changes its owner's usage. */
@@ -104,7 +153,7 @@ final class Workloads {
         1,
         ready -> {
           List<Chain> more =
-              fresh(stock.isEmpty() ? Commands.MAX_ENTRIES * plan.batch() : 0, payload);
+              Chain.fresh(stock.isEmpty() ? Commands.MAX_ENTRIES * plan.batch() : 0, payload);
           stock.addAll(more);
           Commands.create(owner.client, more, ready);
         },
@@ -120,9 +169,8 @@ final class Workloads {
   private void watched(int writers, int watchersEach) {
     Map<Owner, List<Client>> audiences = new LinkedHashMap<>();
     for (int i = 0; i < writers; i++) {
-      Owner writer = owner(plan.port());
-      List<Client> watchers =
-          Stream.generate(() -> connect(plan.otherPort())).limit(watchersEach).toList();
+      Owner writer = owner(plan.endpoint());
+      List<Client> watchers = Client.connect(loop, plan.otherEndpoint(), watchersEach);
       watchers.forEach(watcher -> loop.await(done -> Commands.read(watcher, writer.chains, done)));
       audiences.put(writer, watchers);
     }
@@ -131,13 +179,7 @@ final class Workloads {
             meter.repeat(
                 watchersEach,
                 done -> {
-                  AtomicInteger awaited = new AtomicInteger(watchersEach + 1);
-                  Runnable arrive =
-                      () -> {
-                        if (awaited.decrementAndGet() == 0) {
-                          done.run();
-                        }
-                      };
+                  Runnable arrive = Loop.afterCalls(watchersEach + 1, done);
                   Consumer<Client.Packet> onChange =
                       change -> {
                         Commands.expect(writer.chains, change);
@@ -157,8 +199,7 @@ final class Workloads {
             var unused =
                 new Client(
                     loop,
-                    plan.port(),
-                    plan.transport(),
+                    plan.endpoint(),
                     client ->
                         work.accept(
                             client,
@@ -171,24 +212,9 @@ final class Workloads {
   }
 
   private void lifeOfARecord(Client client, Runnable done) {
-    List<Chain> chains = fresh(plan.batch(), payload);
+    List<Chain> chains = Chain.fresh(plan.batch(), payload);
     Runnable delete = () -> Commands.delete(client, chains, done);
     Runnable read = () -> Commands.read(client, chains, delete);
     Commands.create(client, chains, () -> Commands.update(client, chains, read));
-  }
-
-  private Client connect(int port) {
-    CompletableFuture<Client> connected = new CompletableFuture<>();
-    Client client = new Client(loop, port, plan.transport(), connected::complete);
-    loop.runUntil(connected::isDone);
-    return client;
-  }
-
-  private static List<Chain> fresh(int count, byte[] payload) {
-    List<Chain> chains = new ArrayList<>(count);
-    while (chains.size() < count) {
-      chains.add(new Chain(payload));
-    }
-    return chains;
   }
 }
