@@ -1,5 +1,7 @@
 package io.github.ulda4j.jetty.internal.transport;
 
+import static java.util.stream.Collectors.joining;
+
 import io.github.ulda4j.internal.concurrency.Log;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -30,6 +32,9 @@ public final class Origins {
   /** A native client may leave out the brackets of an IPv6 address. A browser never does. */
   private static final Pattern BARE_IPV6 =
       Pattern.compile("(http|ws)s?://[0-9a-fA-F]{0,4}(:[0-9a-fA-F]{0,5}){2,8}/?");
+
+  /** With one of these, a page could pass for the host's own. In a preflight, * allows them all. */
+  private static final Pattern PROXY_HEADER = Pattern.compile("(?i)\\*|forwarded|x-forwarded-.*");
 
   private static final Set<String> SECURE_SCHEMES = Set.of("https", "wss");
   private static final Set<String> PLAIN_SCHEMES = Set.of("http", "ws");
@@ -135,7 +140,10 @@ public final class Origins {
 
   /** Answers the preflight of an admitted origin. */
   static void preflight(Exchange exchange) {
-    String headers = exchange.request().getHeaders().get("Access-Control-Request-Headers");
+    String headers =
+        exchange.request().getHeaders().getCSV("Access-Control-Request-Headers", false).stream()
+            .filter(PROXY_HEADER.asMatchPredicate().negate())
+            .collect(joining(","));
     exchange
         .response()
         .getHeaders()
@@ -149,7 +157,7 @@ public final class Origins {
 
   /**
    * A proxy that ends TLS hides the scheme, so a page's own scheme is assumed unless it is known to
-   * be weaker. A page cannot forge X-Forwarded-Host: that needs a preflight, which it would fail.
+   * be weaker. A page cannot forge X-Forwarded-Host: no preflight allows it.
    */
   private static boolean isOwn(String origin, Request request) {
     HttpFields headers = request.getHeaders();
