@@ -9,7 +9,7 @@ import org.eclipse.jetty.security.SecurityHandler;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.handler.ContextHandler;
 
-class Ee10Test extends HostLoginContract {
+class Ee10Test extends ManyContextsContract {
   @Override
   ContextHandler application(String contextPath) {
     return application(contextPath, "/echo");

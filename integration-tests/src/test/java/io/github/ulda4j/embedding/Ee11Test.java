@@ -11,7 +11,7 @@ import org.eclipse.jetty.server.handler.ContextHandler;
 import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 
 @DisabledIfSystemProperty(named = "expected.jetty", matches = "12.0.")
-class Ee11Test extends HostLoginContract {
+class Ee11Test extends ManyContextsContract {
   @Override
   ContextHandler application(String contextPath) {
     return application(contextPath, "/echo");

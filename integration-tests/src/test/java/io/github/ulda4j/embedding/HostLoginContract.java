@@ -43,7 +43,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Wherever the server is mounted in or around a servlet context, the host's login guards it. */
 abstract class HostLoginContract extends ServletContract {
   private static final String HANDSHAKE = "/socket.io/?EIO=4&transport=polling";
-  private static final String ANN =
+  static final String ANN =
       "Basic " + Base64.getEncoder().encodeToString("ann:right".getBytes(UTF_8));
 
   /** Takes the user from the cookie "user", and gives it to the chain in a request wrapper. */
@@ -55,15 +55,16 @@ abstract class HostLoginContract extends ServletContract {
           ((HttpServletResponse) response).sendError(401);
           return;
         }
-        chain.doFilter(as(http.getCookies()[0].getValue(), http), response);
+        String name = http.getCookies()[0].getValue();
+        chain.doFilter(as(() -> name, http), response);
       };
 
   private final List<String> users = new CopyOnWriteArrayList<>();
-  private final UldaServerBuilder builder =
+  final UldaServerBuilder builder =
       Host.ulda()
           .accessPolicy(
               access -> users.add(access.principal() == null ? "" : access.principal().getName()));
-  private UldaServer ulda;
+  UldaServer ulda;
 
   enum Place {
     IN_CONTEXT,
@@ -82,11 +83,11 @@ abstract class HostLoginContract extends ServletContract {
   /** Returns a root context with an {@link Echo} on every path. */
   abstract ContextHandler withEchoEverywhere();
 
-  private static HttpServletRequest as(String name, HttpServletRequest request) {
+  private static HttpServletRequest as(Principal user, HttpServletRequest request) {
     return new HttpServletRequestWrapper(request) {
       @Override
       public Principal getUserPrincipal() {
-        return () -> name;
+        return user;
       }
     };
   }
@@ -109,14 +110,14 @@ abstract class HostLoginContract extends ServletContract {
             servlets.addFilter("host", filter).addMappingForUrlPatterns(null, true, pathSpec));
   }
 
-  private ContextHandler withBasicLogin(String pathSpec) {
+  ContextHandler withBasicLogin(String pathSpec) {
     ContextHandler context = application("/");
     Host.useBasicLogin(securityHandler(context));
     constrain(context, pathSpec);
     return context;
   }
 
-  private void start(Place place, ContextHandler context) {
+  void start(Place place, ContextHandler context) {
     ulda = builder.build();
     Handler.Singleton handler = ulda.handler();
     switch (place) {
@@ -141,14 +142,14 @@ abstract class HostLoginContract extends ServletContract {
     }
   }
 
-  private void assertRefused(ClientBuilder client) {
+  void assertRefused(ClientBuilder client) {
     for (Transport transport : List.of(Transport.WEBSOCKET, Transport.POLLING)) {
       assertThatThrownBy(() -> host.connect(client.transport(transport)))
           .isInstanceOf(ConnectionRefusedException.class);
     }
   }
 
-  private void assertWritesAs(String user, ClientBuilder builder) {
+  void assertWritesAs(String user, ClientBuilder builder) {
     users.clear();
     for (Transport transport : Transport.values()) {
       try (UldaClient client = builder.transport(transport).connect()) {
@@ -357,6 +358,25 @@ abstract class HostLoginContract extends ServletContract {
         .isEqualTo(204);
   }
 
+  @Test
+  void aPageMayNotSendTheHeadersThatWouldMakeItLookLikeTheHostsOwn() throws Exception {
+    builder.allowedOrigins("*");
+    start(Place.IN_CONTEXT, application("/"));
+    String asked = "*,authorization,forwarded,x-app,X-Forwarded-Host,x-forwarded-server";
+
+    var answer =
+        host.send(
+            "OPTIONS",
+            HANDSHAKE,
+            "Origin",
+            "https://any.test",
+            "Access-Control-Request-Headers",
+            asked);
+
+    assertThat(answer.headers().firstValue("Access-Control-Allow-Headers"))
+        .hasValue("authorization,x-app");
+  }
+
   @ParameterizedTest
   @EnumSource
   void aPageThatOnlyTheWildcardAdmitsCannotPassAConstraintAsItsVisitor(Place place) {
@@ -388,7 +408,7 @@ abstract class HostLoginContract extends ServletContract {
         context,
         "/*",
         (request, response, chain) ->
-            chain.doFilter(as("certificate", (HttpServletRequest) request), response));
+            chain.doFilter(as(() -> "certificate", (HttpServletRequest) request), response));
     builder.allowedOrigins("*");
     start(Place.IN_CONTEXT, context);
 
@@ -396,22 +416,18 @@ abstract class HostLoginContract extends ServletContract {
   }
 
   @Test
-  void aContextGuardsOnlyItsOwnPathsAndDoesSoFromItsDeployment() throws Exception {
-    ContextHandler other = withBasicLogin("/*");
-    other.setContextPath("/other");
-    start(Place.AROUND_CONTEXTS, other);
-    assertWritesAs("", host.client(""));
+  void aPrincipalThatReadsItsNameFromTheRequestKeepsThatName() {
+    ContextHandler context = application("/");
+    filter(
+        context,
+        "/*",
+        (request, response, chain) -> {
+          HttpServletRequest http = (HttpServletRequest) request;
+          chain.doFilter(as(() -> http.getHeader("X-User"), http), response);
+        });
+    start(Place.IN_CONTEXT, context);
 
-    ContextHandler root = withBasicLogin("/*");
-    ContextHandlerCollection contexts = host.jetty.getDescendant(ContextHandlerCollection.class);
-    contexts.addHandler(root);
-    contexts.manage(root);
-    root.start();
-
-    assertRefused(host.client(""));
-    assertWritesAs("ann", host.client("").header("Authorization", ANN));
-    root.stop();
-    assertRefused(host.client(""));
+    assertWritesAs("bob", host.client("").header("X-User", "bob"));
   }
 
   @Test

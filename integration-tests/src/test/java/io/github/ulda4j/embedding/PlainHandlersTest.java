@@ -17,6 +17,7 @@ import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.handler.ContextHandler;
+import org.eclipse.jetty.session.SessionHandler;
 import org.eclipse.jetty.util.Callback;
 import org.eclipse.jetty.websocket.server.WebSocketUpgradeHandler;
 import org.junit.jupiter.api.Test;
@@ -56,10 +57,7 @@ class PlainHandlersTest extends MountingContract {
   @CsvSource({"true, POLLING", "true, WEBSOCKET", "false, POLLING", "false, WEBSOCKET"})
   void aSecurityHandlerGuardsItFromEitherSide(boolean inFront, Transport transport)
       throws Exception {
-    SecurityHandler.PathMapped security = new SecurityHandler.PathMapped();
-    security.put("/*", Constraint.from("user"));
-    Host.useBasicLogin(security);
-    security.setHandler(new Hello());
+    SecurityHandler security = helloBehindBasicLogin();
     host.jetty.setHandler(security);
     UldaServer ulda = Host.ulda().build();
     (inFront ? host.jetty : security).insertHandler(ulda.handler());
@@ -69,6 +67,24 @@ class PlainHandlersTest extends MountingContract {
     assertThatThrownBy(client::connect).isInstanceOf(ConnectionRefusedException.class);
     host.connect(client.header("Authorization", "Basic YW5uOnJpZ2h0"));
     assertThat(ulda.disconnect(user -> user.getName().equals("ann"))).isOne();
+  }
+
+  @Test
+  void sessionsBesideASecurityHandlerFailTheStartInsteadOfLettingEveryoneIn() {
+    SessionHandler sessions = new SessionHandler();
+    sessions.setHandler(new Hello());
+    Handler handlers =
+        new Handler.Sequence(Host.ulda().build().handler(), sessions, helloBehindBasicLogin());
+
+    assertThatThrownBy(() -> host.start(handlers)).rootCause().hasMessageContaining("mount it");
+  }
+
+  private static SecurityHandler helloBehindBasicLogin() {
+    SecurityHandler.PathMapped security = new SecurityHandler.PathMapped();
+    security.put("/*", Constraint.from("user"));
+    Host.useBasicLogin(security);
+    security.setHandler(new Hello());
+    return security;
   }
 
   private static final class Hello extends Handler.Abstract {

@@ -1,32 +1,41 @@
 package io.github.ulda4j.jetty.internal.host;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.server.handler.ContextHandler;
 import org.eclipse.jetty.util.Callback;
-import org.eclipse.jetty.util.URIUtil;
 import org.eclipse.jetty.util.component.Container;
 import org.eclipse.jetty.util.component.LifeCycle;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Places a checkpoint wherever the host's login ends: around the servlets of a servlet context, and
- * elsewhere behind the last session or security handler. A handshake that gets to one has passed.
- * One that gets to none is never served, so a missing checkpoint lets nobody in.
+ * Places a checkpoint in each {@link Guard}: around the servlets of a servlet context, and
+ * elsewhere behind the session or security handler. A handshake has passed when it gets to the
+ * checkpoint of the one guard that decides. Otherwise it is never served, so a missing checkpoint
+ * lets nobody in.
  */
 final class Checkpoints implements Container.Listener {
+  private static final int NEVER_GUARDED = -1;
   private static final String FIX =
       "mount it with context.insertHandler(ulda.handler()) in an ee10 or ee11"
           + " ServletContextHandler, or in a ContextHandler of its own if it needs no login";
 
   private final Mount mount;
 
+  /** The references are weak, so that an undeployed context can be collected. */
   @GuardedBy("this")
-  private final List<Container> watched = new ArrayList<>();
+  private final Set<Container> watched = Collections.newSetFromMap(new WeakHashMap<>());
+
+  /** It never falls, so the path stays closed while its context is away, as during a redeploy. */
+  private final AtomicInteger deepestEver = new AtomicInteger(NEVER_GUARDED);
 
   Checkpoints(Mount mount) {
     this.mount = mount;
@@ -34,7 +43,13 @@ final class Checkpoints implements Container.Listener {
 
   /** Covers the handlers that are there now, and those that are deployed until {@link #stop}. */
   void start() {
-    if (HandlerKind.of(mount.root()).isServletContext()) {
+    if (mount.deepestGuards().size() > 1) {
+      throw new IllegalStateException(
+          "several contexts, or session or security handlers, cover the ulda handler's path side by"
+              + " side, so a client could choose its login: "
+              + FIX);
+    }
+    if (mount.isInServletContext()) {
       if (mount.following().stream().noneMatch(mount::isGuardedBy)) {
         throw new IllegalStateException(
             "the ulda handler is not in front of its context's servlets, so it would skip their"
@@ -48,15 +63,32 @@ final class Checkpoints implements Container.Listener {
     }
   }
 
+  /**
+   * Returns the handler at which a handshake passes, which is the mounted one if no login follows
+   * it. It is null while the path's guard is away or has a rival.
+   */
+  @Nullable Handler decider() {
+    List<Guard> guards = mount.deepestGuards();
+    if (guards.isEmpty()) {
+      return deepestEver.get() == NEVER_GUARDED ? mount.handler() : null;
+    }
+    Guard guard = guards.get(0);
+    boolean deepest = deepestEver.accumulateAndGet(guard.depth(), Math::max) == guard.depth();
+    return deepest && guards.size() == 1 ? guard.handler() : null;
+  }
+
   synchronized void stop() {
     watched.forEach(collection -> collection.removeEventListener(this));
     watched.clear();
   }
 
+  /**
+   * Jetty reports a collection's present handlers when it is first watched, and a new one just
+   * before it joins them. So only one that is there already can be known to precede the mount.
+   */
   @Override
   public void beanAdded(Container parent, Object child) {
-    if (child instanceof Handler handler
-        && (!mount.lineage().contains(parent) || mount.following().contains(handler))) {
+    if (child instanceof Handler handler && !mount.leading().contains(handler)) {
       cover(handler);
     }
   }
@@ -65,20 +97,20 @@ final class Checkpoints implements Container.Listener {
   public void beanRemoved(Container parent, Object child) {}
 
   private void cover(Handler handler) {
-    if (!mount.isReachedThrough(handler)) {
-      return;
-    }
-    HandlerKind kind = HandlerKind.of(handler);
+    mount.guardsIn(handler).forEach(this::place);
+    watchWithin(handler);
+  }
+
+  private void place(Guard guard) {
+    deepestEver.accumulateAndGet(guard.depth(), Math::max);
+    HandlerKind kind = HandlerKind.of(guard.handler());
     if (kind.isServletContext()) {
-      coverServlets((ContextHandler) handler, kind);
-    } else if (kind.isSessionsOrSecurity() && !mount.isGuardedInside(handler)) {
-      Handler.Singleton last = (Handler.Singleton) handler;
+      coverServlets((ContextHandler) guard.handler(), kind);
+    } else if (kind.isSessionsOrSecurity()) {
+      Handler.Singleton last = (Handler.Singleton) guard.handler();
       if (!(last.getHandler() instanceof Checkpoint)) {
-        last.insertHandler(new Checkpoint());
+        last.insertHandler(new Checkpoint(last));
       }
-    } else {
-      Mount.children(handler).forEach(this::cover);
-      watch(handler);
     }
   }
 
@@ -94,8 +126,7 @@ final class Checkpoints implements Container.Listener {
                       + ", which is neither ee10 nor ee11: "
                       + FIX);
         };
-    String directory = URIUtil.addPaths(context.getContextPath(), "/");
-    String path = mount.path().substring(directory.length() - 1);
+    String path = mount.path().substring(Mount.directoryOf(context).length() - 1);
     context.addEventListener(
         new LifeCycle.Listener() {
           /** Jetty runs no filter on a path that has no servlet. */
@@ -104,6 +135,13 @@ final class Checkpoints implements Container.Listener {
             ensureServlet.accept(path);
           }
         });
+  }
+
+  private void watchWithin(Handler handler) {
+    if (mount.isReachedThrough(handler) && !HandlerKind.of(handler).isServletContext()) {
+      Mount.children(handler).forEach(this::watchWithin);
+      watch(handler);
+    }
   }
 
   private synchronized void watch(Handler handler) {
@@ -115,9 +153,16 @@ final class Checkpoints implements Container.Listener {
   }
 
   private static final class Checkpoint extends Handler.Wrapper {
+    private final Handler guard;
+
+    Checkpoint(Handler guard) {
+      this.guard = guard;
+    }
+
     @Override
     public boolean handle(Request request, Response response, Callback callback) throws Exception {
-      return PendingHandshake.pass(request, callback) || super.handle(request, response, callback);
+      return PendingHandshake.pass(guard, request, callback)
+          || super.handle(request, response, callback);
     }
   }
 }

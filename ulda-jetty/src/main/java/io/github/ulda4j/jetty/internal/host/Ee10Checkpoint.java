@@ -34,7 +34,7 @@ record Ee10Checkpoint(ContextHandler context) implements ServletHolder.WrapFunct
       @Override
       public void service(ServletRequest request, ServletResponse response)
           throws ServletException, IOException {
-        if (!PendingHandshake.pass(request)) {
+        if (!PendingHandshake.pass(context, request)) {
           super.service(request, response);
         }
       }

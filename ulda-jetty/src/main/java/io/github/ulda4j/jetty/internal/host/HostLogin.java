@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.jetty.internal.transport.Exchange;
 import io.github.ulda4j.jetty.internal.transport.Screening;
-import java.util.List;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
@@ -29,7 +28,7 @@ public final class HostLogin {
   private final Service service;
   private final Front front = new Front();
   private volatile @Nullable Mount mount;
-  private @Nullable Checkpoints checkpoints;
+  private volatile @Nullable Checkpoints checkpoints;
 
   public HostLogin(Handler mounted, String path, Service service) {
     this.mounted = mounted;
@@ -49,14 +48,16 @@ public final class HostLogin {
       found.insertBeforeLogin(front);
       found = Mount.of(mounted, pathWithSlash);
     }
-    checkpoints = new Checkpoints(found);
-    checkpoints.start();
     mount = found;
+    Checkpoints placed = new Checkpoints(found);
+    checkpoints = placed;
+    placed.start();
   }
 
   public void stop() {
-    if (checkpoints != null) {
-      checkpoints.stop();
+    Checkpoints placed = checkpoints;
+    if (placed != null) {
+      placed.stop();
     }
   }
 
@@ -79,19 +80,24 @@ public final class HostLogin {
 
   /** Takes a handshake from the mount to the rest of the login, if there is any. */
   private boolean passOn(Request request, Response response, Callback callback) throws Exception {
-    requireNonNull(PendingHandshake.of(request)).reachMount();
-    Mount here = requireNonNull(mount);
-    List<Handler> guards = here.following().stream().filter(here::isGuardedBy).toList();
-    for (Handler guard : guards) {
-      if (guard.handle(request, response, callback)) {
-        return true;
-      }
-    }
-    if (!guards.isEmpty() || !PendingHandshake.pass(request, callback)) {
-      // The guarding context has stopped, or serves other virtual hosts.
+    Handler decider = requireNonNull(checkpoints).decider();
+    if (decider == null || !sendTo(decider, request, response, callback)) {
+      // The guarding context is away, has stopped, or serves other virtual hosts.
       new Exchange(request, response, callback).refuseAsUnavailable();
     }
     return true;
+  }
+
+  private boolean sendTo(Handler decider, Request request, Response response, Callback callback)
+      throws Exception {
+    requireNonNull(PendingHandshake.of(request)).headFor(decider);
+    Mount here = requireNonNull(mount);
+    for (Handler next : here.following()) {
+      if (here.isGuardedBy(next) && next.handle(request, response, callback)) {
+        return true;
+      }
+    }
+    return PendingHandshake.pass(mounted, request, callback);
   }
 
   private static Screening screeningBy(Request.Handler host) {

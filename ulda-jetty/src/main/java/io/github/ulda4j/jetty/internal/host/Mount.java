@@ -33,9 +33,23 @@ record Mount(List<Handler> lineage, String path) {
     return lineage.get(0);
   }
 
+  Handler handler() {
+    return lineage.get(lineage.size() - 1);
+  }
+
+  /**
+   * Returns the children of its lineage that a request meets no later than the server's handler.
+   */
+  List<Handler> leading() {
+    List<Handler> leading = new ArrayList<>();
+    lineage.forEach(ancestor -> leading.addAll(children(ancestor)));
+    leading.removeAll(following());
+    return leading;
+  }
+
   /** Returns the handlers that a request would go to if the server's handler passed it on. */
   List<Handler> following() {
-    List<Handler> following = new ArrayList<>(children(lineage.get(lineage.size() - 1)));
+    List<Handler> following = new ArrayList<>(children(handler()));
     for (int i = lineage.size() - 2; i >= 0; i--) {
       if (lineage.get(i) instanceof Handler.Collection collection) {
         List<Handler> siblings = collection.getHandlers();
@@ -46,20 +60,53 @@ record Mount(List<Handler> lineage, String path) {
     return following;
   }
 
-  /** Whether the handler or one inside it may apply a login to the path. */
-  boolean isGuardedBy(Handler handler) {
-    return isReachedThrough(handler)
-        && (HandlerKind.of(handler) != HandlerKind.OTHER || isGuardedInside(handler));
+  /** Returns the deepest guards of the path. More than one are rivals, such as virtual hosts. */
+  List<Guard> deepestGuards() {
+    List<Guard> guards = guardsIn(isInServletContext() ? List.of(root()) : following(), 0);
+    int deepest = guards.stream().mapToInt(Guard::depth).max().orElse(0);
+    return guards.stream().filter(guard -> guard.depth() == deepest).toList();
   }
 
-  boolean isGuardedInside(Handler handler) {
-    return children(handler).stream().anyMatch(this::isGuardedBy);
+  boolean isInServletContext() {
+    return HandlerKind.of(root()).isServletContext();
+  }
+
+  /** Whether the handler or one inside it may apply a login to the path. */
+  boolean isGuardedBy(Handler handler) {
+    return !guardsIn(handler).isEmpty();
+  }
+
+  /** Returns the guards of the path among the handler and those inside it. */
+  List<Guard> guardsIn(Handler handler) {
+    return guardsIn(List.of(handler), 0);
+  }
+
+  private List<Guard> guardsIn(List<Handler> handlers, int outerDepth) {
+    List<Guard> guards = new ArrayList<>();
+    for (Handler handler : handlers) {
+      if (!isReachedThrough(handler)) {
+        continue;
+      }
+      int depth =
+          handler instanceof ContextHandler context ? directoryOf(context).length() : outerDepth;
+      HandlerKind kind = HandlerKind.of(handler);
+      List<Guard> inner = kind.isServletContext() ? List.of() : guardsIn(children(handler), depth);
+      guards.addAll(
+          inner.isEmpty() && kind != HandlerKind.OTHER
+              ? List.of(new Guard(handler, depth))
+              : inner);
+    }
+    return guards;
   }
 
   /** Returns false for a context that serves other paths. */
   boolean isReachedThrough(Handler handler) {
-    return !(handler instanceof ContextHandler context)
-        || path.startsWith(URIUtil.addPaths(context.getContextPath(), "/"));
+    return !(handler instanceof ContextHandler context) || path.startsWith(directoryOf(context));
+  }
+
+  /** Returns the context's path with a trailing slash. */
+  static String directoryOf(ContextHandler context) {
+    return URIUtil.addPaths(context.getContextPath(), "/");
   }
 
   /** Puts {@code front} before the session and security handlers that precede the mount, if any. */

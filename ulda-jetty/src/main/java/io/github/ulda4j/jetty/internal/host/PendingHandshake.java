@@ -6,12 +6,14 @@ import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletRequestWrapper;
 import jakarta.servlet.http.HttpServletRequest;
 import java.nio.ByteBuffer;
+import java.security.Principal;
 import java.util.EnumSet;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.http.HttpStatus;
+import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.util.Callback;
@@ -36,7 +38,7 @@ final class PendingHandshake {
   private final Exchange original;
   private final Consumer<Visitor> onPassed;
   private final HandshakeRequest request;
-  private volatile boolean pastMount;
+  private volatile @Nullable Handler decider;
   private volatile @Nullable Visitor visitor;
 
   PendingHandshake(Exchange original, boolean withLogin, Consumer<Visitor> onPassed) {
@@ -51,23 +53,23 @@ final class PendingHandshake {
   }
 
   /** Returns whether this is a handshake, which has then passed. For a plain handler. */
-  static boolean pass(Request request, Callback callback) {
+  static boolean pass(Handler guard, Request request, Callback callback) {
     PendingHandshake pending = of(request);
-    if (pending == null || !pending.mayPassAt(request.getHttpURI().getPath())) {
+    if (pending == null || !pending.mayPassAt(guard, request.getHttpURI().getPath())) {
       return false;
     }
-    pending.visitor = Visitor.of(request);
+    pending.note(Visitor.of(request));
     callback.succeeded();
     return true;
   }
 
   /** Returns whether this is a handshake, which has then passed. For a servlet. */
-  static boolean pass(ServletRequest request) {
+  static boolean pass(Handler context, ServletRequest request) {
     if (request.getAttribute(ATTRIBUTE) instanceof PendingHandshake pending
         && request instanceof HttpServletRequest http
-        && pending.mayPassAt(target(http))
+        && pending.mayPassAt(context, target(http))
         && !missedFilter(unwrapped(http))) {
-      pending.visitor = Visitor.of(http);
+      pending.note(Visitor.of(http));
       return true;
     }
     return false;
@@ -79,14 +81,19 @@ final class PendingHandshake {
         request, new HeldResponse(), Callback.from(this::finish, original.callback()::failed));
   }
 
-  /** Until this call, a checkpoint on the way belongs to another server. */
-  void reachMount() {
-    pastMount = true;
+  /** Says where it may pass. Until this call, a checkpoint on the way belongs to another server. */
+  void headFor(Handler decider) {
+    this.decider = decider;
+  }
+
+  private void note(Visitor seen) {
+    Principal user = seen.user();
+    visitor = user == null ? seen : new Visitor(FixedPrincipal.of(user), seen.session());
   }
 
   /** A login that refuses a request may send it on to its own page, which is no pass. */
-  private boolean mayPassAt(@Nullable String path) {
-    return pastMount && request.getHttpURI().getPath().equals(path);
+  private boolean mayPassAt(Handler guard, @Nullable String path) {
+    return guard.equals(decider) && request.getHttpURI().getPath().equals(path);
   }
 
   /** Returns the path that Jetty is dispatching to, or null for a forward, include or error. */

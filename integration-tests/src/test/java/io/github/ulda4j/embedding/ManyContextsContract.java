@@ -1,0 +1,117 @@
+package io.github.ulda4j.embedding;
+
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.List;
+import org.eclipse.jetty.server.Handler;
+import org.eclipse.jetty.server.handler.ContextHandler;
+import org.eclipse.jetty.server.handler.ContextHandlerCollection;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/**
+ * In front of contexts that come and go, only the context of the server's path lets a client in.
+ */
+abstract class ManyContextsContract extends HostLoginContract {
+  private static void deploy(Handler.Sequence running, ContextHandler context) throws Exception {
+    running.addHandler(context);
+    running.manage(context);
+    context.start();
+  }
+
+  @Test
+  void aContextGuardsOnlyItsOwnPathsAndDoesSoFromItsDeployment() throws Exception {
+    ContextHandler other = withBasicLogin("/*");
+    other.setContextPath("/other");
+    start(Place.AROUND_CONTEXTS, other);
+    assertWritesAs("", host.client(""));
+
+    ContextHandler root = withBasicLogin("/*");
+    ContextHandlerCollection contexts = host.jetty.getDescendant(ContextHandlerCollection.class);
+    deploy(contexts, root);
+
+    assertRefused(host.client(""));
+    assertWritesAs("ann", host.client("").header("Authorization", ANN));
+    root.stop();
+    assertRefused(host.client(""));
+  }
+
+  @Test
+  void thePathStaysClosedWhileItsContextIsBeingRedeployed() throws Exception {
+    ContextHandler first = withBasicLogin("/*");
+    start(Place.AROUND_CONTEXTS, first);
+    ContextHandlerCollection contexts = host.jetty.getDescendant(ContextHandlerCollection.class);
+
+    contexts.removeHandler(first);
+    assertRefused(host.client(""));
+
+    deploy(contexts, withBasicLogin("/*"));
+    assertWritesAs("ann", host.client("").header("Authorization", ANN));
+  }
+
+  enum Absence {
+    STOPPED,
+    REMOVED,
+    ON_ANOTHER_VIRTUAL_HOST
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void anOpenRootContextDoesNotStandInForTheContextOfThePath(Absence absence) throws Exception {
+    ContextHandler app = withBasicLogin("/*");
+    app.setContextPath("/app");
+    ContextHandlerCollection contexts = new ContextHandlerCollection(application("/"), app);
+    ulda = builder.path("/app/socket.io/").build();
+    ulda.handler().setHandler(contexts);
+    host.start(ulda.handler());
+    assertWritesAs("ann", host.client("/app").header("Authorization", ANN));
+
+    switch (absence) {
+      case STOPPED -> app.stop();
+      case REMOVED -> contexts.removeHandler(app);
+      case ON_ANOTHER_VIRTUAL_HOST -> {
+        app.stop();
+        app.setVirtualHosts(List.of("app.test"));
+        app.start();
+      }
+    }
+
+    assertRefused(host.client("/app"));
+  }
+
+  @Test
+  void aMountInFrontOfTwoVirtualHostsFailsTheStartSinceAClientCouldChooseItsLogin() {
+    ContextHandler app = withBasicLogin("/*");
+    app.setVirtualHosts(List.of("app.test"));
+    ulda = builder.build();
+    ulda.handler().setHandler(new ContextHandlerCollection(app, application("/")));
+
+    assertThatThrownBy(() -> host.start(ulda.handler()))
+        .rootCause()
+        .hasMessageContaining("context.insertHandler(ulda.handler())");
+  }
+
+  @Test
+  void aSecondVirtualHostThatIsDeployedLaterOpensNoWayAroundTheLogin() throws Exception {
+    ContextHandler app = withBasicLogin("/*");
+    app.setVirtualHosts(List.of("app.test"));
+    start(Place.AROUND_CONTEXTS, app);
+
+    deploy(host.jetty.getDescendant(ContextHandlerCollection.class), application("/"));
+
+    assertRefused(host.client(""));
+  }
+
+  @Test
+  void aContextThatIsDeployedBesideTheMountAdmitsItsUsers() throws Exception {
+    ulda = builder.build();
+    Handler.Sequence handlers = new Handler.Sequence(true, List.of(ulda.handler()));
+    host.start(handlers);
+
+    deploy(handlers, withBasicLogin("/*"));
+
+    assertRefused(host.client(""));
+    assertWritesAs("ann", host.client("").header("Authorization", ANN));
+  }
+}
