@@ -1,53 +1,61 @@
 // A note is a Yjs document, and its record holds the whole state. States can be merged in any order
 // and any number of times, so neither a conflict nor a lost reply can drop text or add it twice.
 import { Y } from '../lib/libraries.js';
+import { events } from './events.js';
 
-const NOT_TYPED = Symbol();
+export const stateOf = Y.encodeStateAsUpdate;
+const snapshotOf = (doc) => Y.encodeSnapshot(Y.snapshot(doc)).join();
 
-export class Note {
+export function docOf(...states) {
+  const doc = new Y.Doc();
+  for (const state of states) Y.applyUpdate(doc, state);
+  return doc;
+}
+
+export class Note extends Y.Doc {
   /** The latest record that this window has read or written. */
   record;
-  /** Whether the document has changes that the server has not confirmed. */
+  /** Whether the note has changes that the server has not confirmed. */
   unsaved = false;
-  doc = new Y.Doc();
-  text = this.doc.getText();
+  /** What the user saw of the note on deleting it. */
+  deletion;
+  text = this.getText();
+  /** By ID: the listing of each file that was attached, or null for one that was deleted. */
+  files = this.getMap('files');
   undoManager = new Y.UndoManager(this.text);
-  #confirmed = stateOf(this.doc);
+  #confirmed = stateOf(this);
   #holding = false;
-  #onChange;
 
-  constructor(label, onChange, draft) {
+  constructor(label) {
+    super();
     this.label = label;
-    this.#onChange = onChange;
-    if (draft) Y.applyUpdate(this.doc, draft, NOT_TYPED);
-    this.unsaved = !!draft;
-    this.doc.on('update', (_, origin) => {
-      if (origin === NOT_TYPED) return;
+    this.on('update', (_, origin) => {
+      if (origin === 'server') return;
       this.unsaved = true;
-      onChange();
+      events.emit('edit');
     });
   }
 
   /** What to store. It is taken from a copy, because the document keeps deleted text for undo. */
   get state() {
-    return stateOf(docOf(this.#confirmed, stateOf(this.doc)));
+    return stateOf(docOf(this.#confirmed, stateOf(this)));
   }
 
-  /** A string that changes whenever the document does. */
+  /** A string that changes when the note is typed in or touched. */
   get version() {
-    return versionOf(this.doc);
+    return `${this.getMap('flags').get('touched')} ${this.text}`;
   }
 
   /** Changes the note but not its text, so that it is saved although it is empty or was deleted. */
   touch() {
-    this.doc.getMap('flags').set('touched', true);
+    this.getMap('flags').set('touched', crypto.randomUUID());
   }
 
   /** Merges a state that the server holds. */
   confirm(state) {
     this.#confirmed = state;
-    if (!this.#holding) Y.applyUpdate(this.doc, state, NOT_TYPED);
-    this.unsaved = versionOf(docOf(state)) !== versionOf(docOf(state, stateOf(this.doc)));
+    if (!this.#holding) Y.applyUpdate(this, state, 'server');
+    this.unsaved = snapshotOf(docOf(state)) !== snapshotOf(docOf(state, stateOf(this)));
   }
 
   /** Keeps other windows' changes out of the document until `release`. Saving goes on. */
@@ -57,16 +65,7 @@ export class Note {
 
   release() {
     this.#holding = false;
-    this.confirm(this.#confirmed);
-    this.#onChange();
+    Y.applyUpdate(this, this.#confirmed, 'server');
+    events.emit('change');
   }
-}
-
-export const stateOf = Y.encodeStateAsUpdate;
-const versionOf = (doc) => Y.encodeSnapshot(Y.snapshot(doc)).join();
-
-export function docOf(...states) {
-  const doc = new Y.Doc();
-  for (const state of states) Y.applyUpdate(doc, state);
-  return doc;
 }

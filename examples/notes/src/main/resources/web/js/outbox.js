@@ -1,25 +1,37 @@
-// Keeps what the server has not confirmed in sessionStorage, encrypted, so that it survives a reload.
-import { decodeAny, encodeAny, fromBase64, toBase64 } from '../lib/libraries.js';
+// Keeps what the server has not confirmed in IndexedDB, encrypted. Each page has an outbox of its own, and
+// holds a lock on it. When the page is reloaded, is closed or crashes, a later page takes the outbox over.
+import { Y, decodeAny, encodeAny, idb, pLimit } from '../lib/libraries.js';
+import { cipherFor } from './cipher.js';
+import { events } from './events.js';
+import { stateOf } from './note.js';
+import { pendingNotes } from './notebook.js';
+import { noteOf } from './replica.js';
 
-/** Returns the {drafts, requests} that the last page left, and a function to `keep` the next ones. */
-export async function openOutbox(notebookId, cipher) {
-  const name = `outbox ${notebookId}`;
-  const left = sessionStorage.getItem(name);
-  let started = 0;
-  let finished = 0;
+const inTurn = pLimit(1);
+let own;
 
-  async function keep(drafts, requests) {
-    const turn = ++started;
-    const sealed = drafts.length + requests.length > 0 && (await cipher.encrypt(encodeAny({ drafts, requests }), name));
-    if (turn < finished) return;
-    finished = turn;
-    sessionStorage.removeItem(name);
-    try {
-      if (sealed) sessionStorage.setItem(name, toBase64(sealed));
-    } catch {
-      // The quota is used up. The changes are still in memory, and the page asks before it closes.
-    }
+export async function openOutbox(catalogId) {
+  own = `${catalogId} ${crypto.randomUUID()}`;
+  navigator.locks.request(own, () => new Promise(() => {}));
+  events.on('change', () => inTurn.pendingCount || inTurn(store));
+  for (const name of await idb.keys()) {
+    if (name.startsWith(`${catalogId} `)) navigator.locks.request(name, () => inherit(name));
   }
+}
 
-  return { drafts: [], requests: [], ...(left && decodeAny(await cipher.decrypt(fromBase64(left), name))), keep };
+async function store() {
+  const pending = pendingNotes().map((note) => [note.label, stateOf(note), note.deletion]);
+  await (pending.length ? idb.set(own, await cipherFor(own).encrypt(encodeAny(pending))) : idb.del(own));
+}
+
+async function inherit(name) {
+  const sealed = await idb.get(name);
+  if (!sealed) return;
+  for (const [label, state, deletion] of decodeAny(await cipherFor(name).decrypt(sealed))) {
+    noteOf(label).deletion ??= deletion;
+    Y.applyUpdate(noteOf(label), state, 'outbox');
+  }
+  events.emit('edit');
+  await inTurn(store);
+  await idb.del(name);
 }

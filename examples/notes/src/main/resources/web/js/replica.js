@@ -1,120 +1,141 @@
-// One window's copy of a notebook's records. The catalog record lists {id, label, files} for each note.
-import { fromUtf8, utf8 } from './bytes.js';
+// This window's copy of the notebook's records: a catalog, one for each note and one for each file.
+import { bytesToHex, bytesToUtf8, differenceBy, hexToBytes, isEqual, unionBy, utf8ToBytes } from '../lib/libraries.js';
+import { seal, unseal } from './cipher.js';
 import { Note } from './note.js';
-import { isOld } from './upgrade.js';
-import { ageOf } from './witness.js';
+import * as wire from './wire.js';
+import { ageOf, firstLink, nextLink, witnessOf } from './witness.js';
 
-export const CATALOG = 'catalog';
-export const catalogOf = (entries) => utf8(JSON.stringify(entries));
+const CATALOG = 'catalog';
 const PREVIEW_BYTES = 48;
 
-export class Replica {
-  entries = [];
-  /** By label. A note that another window has deleted stays here, because it may be typed in again. */
-  notes = new Map();
-  /** By ID: a summary of each file's record that this window has sent or received. */
-  files = new Map();
-  #catalog;
-  #records;
-  #onEdit;
+export let catalog = { label: CATALOG };
+/** The catalog's content: {id, label, files} for each note, newest first. */
+export let entries = [];
+/** By label. A note that another window has deleted stays here, because it may be typed in again. */
+export const notes = new Map();
+/** By ID: the {age, size, preview} of each record that this window has sent or received. */
+export const seen = new Map();
 
-  constructor(id, records, onEdit) {
-    this.#catalog = { id, label: CATALOG };
-    this.#records = records;
-    this.#onEdit = onEdit;
+export const entryOf = (label) => entries.find((entry) => entry.label === label);
+export const listedRecords = () => entries.filter(isRead).map(({ label }) => noteOf(label).record);
+export const noteOf = (label) => notes.get(label) ?? notes.set(label, new Note(label)).get(label);
+/** No Yjs state starts like this: it would list 123 clients, of which the highest has the number 116. */
+export const isJsonNote = (content) => bytesToUtf8(content.subarray(0, 8)) === '{"text":';
+export const createCatalog = () => create(CATALOG, utf8ToBytes('[]'));
+
+export function filesOf(note) {
+  const listed = listedFiles(note).map((file) => [file.id, file]);
+  return [...new Map([...listed, ...note.files]).values()].filter(Boolean);
+}
+
+export async function readAll() {
+  await read([catalog]).catch((error) => {
+    throw error.cause === 'not_found' ? new Error('This server has no notebook for this link.') : error;
+  });
+  await read(listedRecords());
+}
+
+export const readNew = () => read(entries.filter((entry) => !isRead(entry)));
+
+export async function receive(stored) {
+  const known = [catalog, ...listedRecords()].find(({ id }) => id === stored.id);
+  // A read may have overtaken the notification.
+  if (known && ageOf(stored.witness) > known.link.age) adopt(await unseal(known, stored));
+}
+
+/** Writes each [record, content] and deletes each {id, lastWitness}, all or none. */
+export async function commit(updates, doomed = []) {
+  const written = await Promise.all(updates.map(([old, content]) => seal(old, nextLink(old.link), content)));
+  const deleted = doomed.map(({ id, lastWitness }) => ({ id, witness: hexToBytes(lastWitness) }));
+  await wire.write(doomed.length ? 'delete' : 'update', [...written, ...deleted]);
+  written.forEach(adopt);
+}
+
+/** Stores a note, and brings the catalog and the note's files into line with it in the same write. */
+export async function save(note) {
+  const { label } = note;
+  const old = entryOf(label);
+  // A record is created empty, so one that stays unlisted holds no text, and serves the next try.
+  if (!old && note.record?.link.age !== 0) note.record = await create(label, new Uint8Array());
+  await forgetDeletedFiles(note);
+  const entry = { id: note.record.id, label, files: filesOf(note) };
+  const updates = [[note.record, note.state]];
+  if (!old) updates.push(catalogUpdate([entry, ...entries]));
+  else if (!isEqual(entry, old)) updates.push(catalogUpdate(entries.with(entries.indexOf(old), entry)));
+  await commit(updates, differenceBy(listedFiles(note), entry.files, idOf)).catch((error) => {
+    // An earlier try may have listed that record, and another window may have deleted it since.
+    if (!old && error.cause === 'not_found') note.record = undefined;
+    throw error;
+  });
+}
+
+export async function unlist(note) {
+  const entry = entryOf(note.label);
+  if (entry) {
+    await forgetDeletedFiles(note);
+    const doomed = [handleOf(note.record), ...unionBy(entry.files, filesOf(note), idOf)];
+    await commit([catalogUpdate(entries.filter((other) => other !== entry))], doomed);
   }
+  notes.delete(note.label);
+}
 
-  /** The records as {kind, note, id}, with {age, size, preview} for those that have been seen. */
-  get stored() {
-    const ofNote = (entry) => [
-      { kind: 'Note', note: entry.label, id: entry.id, ...summary(this.recordOf(entry)) },
-      ...entry.files.map(({ id }) => ({ kind: 'File', note: entry.label, id, ...this.files.get(id) })),
-    ];
-    return [{ kind: 'Catalog', id: this.#catalog.id, ...summary(this.#catalog) }, ...this.entries.flatMap(ofNote)];
-  }
+/** A file never changes, so its listing carries the witness that deletes it. That saves a download. */
+export async function upload(file, onProgress) {
+  onProgress(0);
+  const record = await create(crypto.randomUUID(), new Uint8Array(await file.arrayBuffer()), onProgress);
+  return { ...handleOf(see(record)), name: file.name, size: file.size };
+}
 
-  note(label, draft) {
-    if (!this.notes.has(label)) this.notes.set(label, new Note(label, this.#onEdit, draft));
-    return this.notes.get(label);
-  }
+export async function download(file, onProgress) {
+  onProgress(0);
+  const [stored] = await wire.persist(() => wire.read([file.id], onProgress));
+  return see(await unseal(file, stored)).content;
+}
 
-  entry(label) {
-    return this.entries.find((entry) => entry.label === label);
-  }
+/** After a lost reply nobody knows the record's ID, so it is created again. */
+async function create(label, content, onProgress) {
+  const record = await seal({ label }, firstLink(), content);
+  const { data } = await wire.persist(() => wire.write('create', [record], onProgress));
+  return { ...record, id: data[0] };
+}
 
-  /** Returns an entry's record if it has been read. An earlier record of the note, or its blank, does not count. */
-  recordOf({ id, label }) {
-    const record = this.notes.get(label)?.record;
-    return record?.id === id && record.content.length ? record : undefined;
-  }
-
-  async readAll() {
-    await this.read([this.#catalog]).catch((error) => {
-      throw error.code === 'not_found' ? new Error('This server has no notebook for this link.') : error;
+/**
+ * A note that comes back still names the files that were deleted with it. The server refuses any witness
+ * of age 0, so offering one is harmless, and the refusal says without a download whether a file exists.
+ */
+function forgetDeletedFiles(note) {
+  const probe = ({ id }) =>
+    wire.write('delete', [{ id, witness: witnessOf(firstLink()) }]).catch((error) => {
+      if (error.cause === 'not_found') note.files.set(id, null);
+      else if (error.cause !== 'conflict') throw error;
     });
-    if (this.entries.length) await this.read(this.entries.map((entry) => this.recordOf(entry) ?? entry));
-  }
+  return Promise.all(differenceBy(filesOf(note), listedFiles(note), idOf).map(probe));
+}
 
-  async read(known) {
-    this.#adopt(await this.#records.read(known));
-  }
+async function read(known) {
+  const found = await wire.read(known.map(idOf));
+  for (const [i, stored] of found.entries()) adopt(await unseal(known[i], stored));
+}
 
-  async receive(stored) {
-    const records = [this.#catalog, ...this.entries.map((entry) => this.recordOf(entry))];
-    const known = records.find((record) => record?.id === stored.id);
-    // A read may have overtaken the notification.
-    if (known && ageOf(stored.witness) > known.link.age) this.#adopt([await this.#records.open(known, stored)]);
-  }
-
-  async commit(updates, doomed) {
-    this.#adopt(await this.#records.commit(updates, doomed));
-  }
-
-  /** Adds a note to the catalog. Its record is created empty, so one that stays unlisted holds no text. */
-  async list(note) {
-    if (note.record?.content.length !== 0) note.record = await this.#records.create(note.label, new Uint8Array());
-    const entries = [{ id: note.record.id, label: note.label, files: [] }, ...this.entries];
-    await this.commit([[this.#catalog, catalogOf(entries)], [note.record, note.state]]).catch((error) => {
-      if (error.code === 'not_found') note.record = undefined;
-      throw error;
-    });
-  }
-
-  unlist(entry) {
-    const entries = this.entries.filter((other) => other !== entry);
-    return this.commit([[this.#catalog, catalogOf(entries)]], [this.recordOf(entry), ...entry.files]);
-  }
-
-  setFiles(entry, files, doomed) {
-    const entries = this.entries.map((other) => (other === entry ? { ...entry, files } : other));
-    return this.commit([[this.#catalog, catalogOf(entries)]], doomed);
-  }
-
-  async upload(file, onProgress) {
-    const { record, listing } = await this.#records.upload(file, onProgress);
-    this.files.set(record.id, summary(record));
-    return listing;
-  }
-
-  async download(listing, onProgress) {
-    const record = await this.#records.download(listing, onProgress);
-    this.files.set(record.id, summary(record));
-    return record.content;
-  }
-
-  #adopt(records) {
-    for (const record of records) {
-      if (record.label === CATALOG) {
-        this.#catalog = record;
-        this.entries = JSON.parse(fromUtf8(record.content));
-      } else {
-        const note = this.note(record.label);
-        note.record = record;
-        if (!isOld(record.content)) note.confirm(record.content);
-      }
-    }
+function adopt(record) {
+  const { label, content } = see(record);
+  if (label === CATALOG) {
+    catalog = record;
+    entries = JSON.parse(bytesToUtf8(content));
+  } else {
+    noteOf(label).record = record;
+    if (!isJsonNote(content)) noteOf(label).confirm(content);
   }
 }
 
-const summary = (record) =>
-  record && { age: record.link.age, size: record.payload.length, preview: record.payload.slice(0, PREVIEW_BYTES) };
+function see(record) {
+  const { id, link, payload } = record;
+  seen.set(id, { age: link.age, size: payload.length, preview: bytesToHex(payload.subarray(0, PREVIEW_BYTES)) });
+  return record;
+}
+
+const idOf = ({ id }) => id;
+const isRead = ({ id, label }) => notes.get(label)?.record?.id === id;
+const listedFiles = ({ label }) => entryOf(label)?.files ?? [];
+const catalogUpdate = (listed) => [catalog, utf8ToBytes(JSON.stringify(listed))];
+const handleOf = ({ id, label, link }) => ({ id, label, lastWitness: bytesToHex(witnessOf(nextLink(link))) });

@@ -1,6 +1,5 @@
 package io.github.ulda4j.examples.notes.browser;
 
-import static io.github.ulda4j.examples.notes.browser.Page.EDITOR;
 import static io.github.ulda4j.examples.notes.browser.Page.eventually;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,6 +8,7 @@ import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.testkit.FaultyStorage.Call;
 import io.github.ulda4j.testkit.FaultyStorage.Fault;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
@@ -62,7 +62,7 @@ class NotebookIT extends BrowserFixture {
     second.run(RECORD_PROGRESS);
 
     first.attach(original);
-    second.await("#files .size", "9.0 MiB").click(".download");
+    second.await("#files .size", "9 MiB").click(".download");
 
     eventually(() -> assertThat(downloads.resolve("survey.bin")).hasSize(Files.size(original)));
     assertThat(Files.mismatch(downloads.resolve("survey.bin"), original)).isEqualTo(-1);
@@ -82,12 +82,9 @@ class NotebookIT extends BrowserFixture {
     Page second = anotherWindow();
 
     String lines = ("\n" + "x ".repeat(500)).repeat(1200);
-    first.run(EDITOR + "editor.dispatch({ changes: { from: 3, insert: arguments[0] } })", lines);
+    first.paste(lines);
 
-    eventually(
-        () ->
-            assertThat(second.run(EDITOR + "return editor.state.doc.length"))
-                .isEqualTo(3L + lines.length()));
+    second.awaitLength(3 + lines.length());
   }
 
   @Test
@@ -159,6 +156,20 @@ class NotebookIT extends BrowserFixture {
     second.awaitWords("#notice p", "attached a file");
     bothShow("Ideas!", second);
     assertThat(storage.readWitnesses(ids(first))).hasSize(3).doesNotContainNull();
+  }
+
+  @Test
+  void everyFileThatCannotBeAttachedIsNamed() throws Exception {
+    Path[] films = {files.resolve("one.mp4"), files.resolve("two.mp4")};
+    for (Path film : films) {
+      try (RandomAccessFile sparse = new RandomAccessFile(film.toFile(), "rw")) {
+        sparse.setLength(101 << 20);
+      }
+    }
+
+    first.addNote("Films").attach(films).awaitWords("#notice p", "two.mp4 is larger");
+
+    assertThat(first.texts("#notice p").get(0)).contains("one.mp4 is larger");
   }
 
   private void assertProblem(String link, String words) {

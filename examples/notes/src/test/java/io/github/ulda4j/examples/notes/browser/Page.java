@@ -61,6 +61,10 @@ final class Page {
     return this;
   }
 
+  void close() {
+    front().close();
+  }
+
   Page doubleClick(String selector) {
     new Actions(driver).doubleClick(find(selector)).perform();
     return this;
@@ -120,6 +124,30 @@ final class Page {
     return devTools(
         "Input.imeSetComposition",
         Map.of("text", text, "selectionStart", text.length(), "selectionEnd", text.length()));
+  }
+
+  /** Adds text at the end, in one change and without the time that the keyboard would take. */
+  Page paste(String text) {
+    run(
+        EDITOR
+            + "editor.dispatch({ changes: { from: editor.state.doc.length, insert: arguments[0] } })",
+        text);
+    return this;
+  }
+
+  Page awaitLength(long length) {
+    eventually(() -> assertThat(run(EDITOR + "return editor?.state.doc.length")).isEqualTo(length));
+    return this;
+  }
+
+  /** Returns each outbox that the browser keeps for this origin, with a character for each byte. */
+  List<String> outboxes() {
+    String script =
+        """
+        const { idb } = await import('/lib/libraries.js');
+        return (await idb.values()).map((bytes) => new TextDecoder('latin1').decode(bytes));
+        """;
+    return ((List<?>) run(script)).stream().map(String.class::cast).toList();
   }
 
   Page attach(Path... files) {

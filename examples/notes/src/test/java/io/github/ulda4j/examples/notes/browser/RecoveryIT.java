@@ -1,14 +1,12 @@
 package io.github.ulda4j.examples.notes.browser;
 
 import static io.github.ulda4j.examples.notes.browser.Page.eventually;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ulda4j.testkit.FaultyStorage.Call;
 import io.github.ulda4j.testkit.FaultyStorage.Fault;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Base64;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.openqa.selenium.Keys;
@@ -16,6 +14,7 @@ import org.openqa.selenium.Keys;
 /** Whatever goes wrong, what was typed ends up in the note, once. */
 class RecoveryIT extends BrowserFixture {
   private static final IOException LOST = new IOException("a failure that the test injected");
+  private static final String MEGABYTE = ("\n" + "x".repeat(999)).repeat(1000);
 
   @Test
   void aConflictKeepsWhatBothWindowsTyped() {
@@ -53,13 +52,15 @@ class RecoveryIT extends BrowserFixture {
     Page second = anotherWindow();
 
     server.stop();
+    first.typeAtStart(Keys.DELETE.toString().repeat(2) + "They");
     first.type(Keys.BACK_SPACE.toString().repeat(3) + "train");
     first.await("#status", "Offline, changes kept");
-    second.typeAtStart(Keys.DELETE.toString().repeat(2) + "They");
+    // This word lies between the other two, so one edit for each window cannot describe them.
+    second.type(Keys.LEFT.toString().repeat(7) + Keys.BACK_SPACE.toString().repeat(6) + "Monday");
     startServer();
 
-    bothShow("They leave on Friday by train", second);
-    second.reload().awaitText("They leave on Friday by train");
+    bothShow("They leave on Monday by train", second);
+    second.reload().awaitText("They leave on Monday by train");
   }
 
   @Test
@@ -82,10 +83,51 @@ class RecoveryIT extends BrowserFixture {
     String kept = awaitOutbox(first.insert(" combination"));
     reloadWithTheServerBack();
 
-    assertThat(kept + new String(Base64.getDecoder().decode(kept), ISO_8859_1))
-        .doesNotContain("combination");
+    assertThat(kept).doesNotContain("combination");
     bothShow("Safe combination", anotherWindow());
-    eventually(() -> assertThat(first.run("return sessionStorage.length")).isEqualTo(0L));
+    eventually(() -> assertThat(first.outboxes()).isEmpty());
+  }
+
+  @Test
+  void unconfirmedTextSurvivesTheClosingOfItsWindow() throws Exception {
+    String link = first.addNote("Train").link();
+
+    server.stop();
+    awaitOutbox(first.insert(" thoughts"));
+    first.close();
+    startServer();
+
+    browser.open(link).awaitText("Train thoughts").awaitSaved();
+  }
+
+  @Test
+  void megabytesOfUnconfirmedTextSurviveAReload() throws Exception {
+    first.addNote("Log");
+
+    server.stop();
+    awaitOutbox(first.paste(MEGABYTE.repeat(5)));
+    reloadWithTheServerBack();
+
+    first.awaitLength(3 + 5 * MEGABYTE.length()).awaitSaved();
+  }
+
+  @Test
+  void largeNotesThatTogetherExceedOnePacketAreAllSaved() throws Exception {
+    server.stop();
+    for (int i = 0; i < 9; i++) {
+      first.click("#new").paste(i + MEGABYTE);
+    }
+    startServer();
+    first.awaitSaved();
+
+    server.stop();
+    for (int i = 0; i < 9; i++) {
+      first.choose("" + i).paste("!");
+    }
+    startServer();
+
+    first.awaitSaved();
+    anotherWindow().awaitLength(2 + MEGABYTE.length());
   }
 
   @Test
@@ -97,8 +139,8 @@ class RecoveryIT extends BrowserFixture {
     awaitOutbox(first.deleteNote());
     reloadWithTheServerBack();
 
+    eventually(() -> assertThat(storage.readWitnesses(new long[] {ids[1]})).containsOnlyNulls());
     first.awaitSaved().await("#notes strong", "Stays");
-    assertThat(storage.readWitnesses(new long[] {ids[1]})).containsOnlyNulls();
   }
 
   @Test
@@ -204,9 +246,49 @@ class RecoveryIT extends BrowserFixture {
     second.awaitWords("#notice p", "not deleted");
   }
 
+  @Test
+  void aNoteDeletedDuringAnUploadComesBackWithThatFileAlone() throws Exception {
+    first.addNote("Photos").attach(file("old.jpg", 10)).await("#files .name", "old.jpg");
+    first.awaitSaved();
+    Page second = anotherWindow();
+
+    try (Fault held = storage.before(Call.CREATE).holdOnce()) {
+      first.attach(file("new.jpg", 20));
+      held.awaitHits(1);
+      second.deleteNote().awaitSaved();
+      first.await("#restore", "Keep it");
+    }
+
+    bothShow("Photos", second);
+    second.await("#files .name", "new.jpg");
+    assertThat(storage.readWitnesses(ids(second))).hasSize(3).doesNotContainNull();
+  }
+
+  @Test
+  void aDeletedFileIsNotListedAgainByTheWindowThatMissedTheReplyToListingIt() throws Exception {
+    first.addNote("Photos");
+    // Without a key press, Chromium logs an error when the page asks before it closes.
+    Page second = anotherWindowBehindTheRelay().press("" + Keys.END);
+    String link = second.link();
+
+    try (Fault held = storage.before(Call.APPLY).holdOnce()) {
+      second.attach(file("gate.jpg", 10));
+      held.awaitHits(1);
+      relay.fallSilent();
+    }
+    first.await("#files .name", "gate.jpg").click(".detach").click("#confirm .danger").awaitSaved();
+    awaitOutbox(second);
+    second.visit("about:blank");
+    relay.resume();
+
+    second.visit(link).awaitSaved();
+    eventually(() -> assertThat(second.outboxes()).isEmpty());
+    assertThat(second.awaitSaved().texts("#files .name")).isEmpty();
+  }
+
   private static String awaitOutbox(Page page) {
-    eventually(() -> assertThat(page.run("return sessionStorage.length")).isEqualTo(1L));
-    return (String) page.run("return Object.values(sessionStorage)[0]");
+    eventually(() -> assertThat(page.outboxes()).hasSize(1));
+    return page.outboxes().get(0);
   }
 
   /** The page is left first, so that it cannot send anything itself. */

@@ -49,6 +49,17 @@ class UpgradeIT extends BrowserFixture {
   }
 
   @Test
+  void itsAttachmentOutlastsAnEditAndCanBeDeleted() throws Exception {
+    Page page = open(Map.of()).awaitSaved().type("!").awaitSaved().reload();
+    long file = ids(page.await("#files .name", "tickets.txt"))[2];
+
+    page.click(".detach").click("#confirm .danger").awaitSaved();
+
+    assertThat(storage.readWitnesses(new long[] {file})).containsOnlyNulls();
+    assertThat(page.reload().awaitSaved().texts("#files .name")).isEmpty();
+  }
+
+  @Test
   void draftsJoinNotesThatAnotherWindowHasAlreadyConvertedAndChanged() {
     Page other = open(Map.of()).awaitSaved().choose("Count").typeAtStart("" + Keys.END + "\nzero");
     other.awaitSaved();
