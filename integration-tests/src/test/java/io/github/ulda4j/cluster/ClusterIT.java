@@ -149,7 +149,7 @@ class ClusterIT {
         ALTER FUNCTION ulda_charge RENAME TO set_aside;
         CREATE FUNCTION ulda_charge(text[], bigint[], bigint[], bigint[], bigint[]) RETURNS text[]
           LANGUAGE plpgsql SET search_path FROM CURRENT
-          AS $$ BEGIN PERFORM ulda_count($1, $2, %s); RETURN NULL; END $$"""
+          AS $$ BEGIN PERFORM set_aside($1, $2, %s, NULL, NULL); RETURN NULL; END $$"""
             .formatted(bytes));
     try {
       Client writer = run.connect(0);

@@ -22,7 +22,8 @@ public interface ChangeFeed extends AutoCloseable {
   interface Listener {
     /**
      * Returns those of {@code ids} that matter to this server. Changes to the others that were
-     * committed before this call may be left out, which saves loading their payloads.
+     * committed before this call may be left out, which saves loading their payloads. So may later
+     * ones, up to the version that storage next finds when it is asked to read or write the record.
      */
     long[] watched(long[] ids);
 

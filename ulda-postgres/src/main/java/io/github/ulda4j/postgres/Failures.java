@@ -19,6 +19,7 @@ import org.postgresql.util.ServerErrorMessage;
 final class Failures {
   static final String UNIQUE_VIOLATION = "23505";
   static final String SERIALIZATION_FAILURE = "40001";
+  static final String LOCK_TIMEOUT = "55P03";
   static final String READ_ONLY = "25006";
   static final String INSUFFICIENT_PRIVILEGE = "42501";
 
@@ -48,7 +49,7 @@ final class Failures {
           entry("53", "the server is out of resources"),
           entry("53100", "the disk is full"),
           entry("53300", "the server has too many connections"),
-          entry("55P03", "a lock was not granted in time"),
+          entry(LOCK_TIMEOUT, "a lock was not granted in time"),
           entry("57", "the server is stopping or starting, or ended the session"),
           entry("57014", "the statement was cancelled"),
           entry(REPLICA_MISSING, "the synchronous replica does not answer"),

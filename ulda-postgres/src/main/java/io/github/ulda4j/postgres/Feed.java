@@ -32,9 +32,11 @@ final class Feed implements ChangeFeed {
   private final Replica replica;
   private final PostgresOptions options;
   private final GuardedListener listener;
+  private final MutedRecords muted;
   private final BlockingQueue<Boolean> wakeUp = new ArrayBlockingQueue<>(1);
   private final Thread poller;
   private final Future<?> alarm;
+  private final Future<?> tidying;
 
   /** Everything committed before this moment has been reported, or given up with lost(). */
   private volatile long currentAsOf = System.nanoTime();
@@ -54,8 +56,10 @@ final class Feed implements ChangeFeed {
     this.replica = replica;
     this.options = options;
     this.listener = new GuardedListener(listener);
+    muted = new MutedRecords(database, membership, this.listener, options);
     poller = threads.newThread(this::pollUntilClosed);
     alarm = threads.every(options.upkeepInterval(), this::reportIfBehind);
+    tidying = threads.every(options.feedTimeout(), () -> threads.execute(muted::makeRoom));
   }
 
   static Feed open(
@@ -68,6 +72,7 @@ final class Feed implements ChangeFeed {
     Membership membership = new Membership(database, fence, options);
     membership.join();
     Feed feed = new Feed(database, membership, replica, options, threads, listener);
+    fence.unmuteWith(feed.muted);
     feed.poller.start();
     return feed;
   }
@@ -100,6 +105,7 @@ final class Feed implements ChangeFeed {
       return;
     }
     alarm.cancel(false);
+    tidying.cancel(false);
     poller.interrupt();
     Threads.join(poller, GRACE);
     try {
@@ -145,6 +151,7 @@ final class Feed implements ChangeFeed {
     if (expelled) {
       listener.lost();
       membership.join();
+      muted.forget();
       listener.lost();
       expelled = false;
     }
@@ -153,7 +160,7 @@ final class Feed implements ChangeFeed {
         call(
             lease -> {
               membership.renewIfDue(lease);
-              return Inbox.deliver(lease, membership, replica, listener);
+              return Inbox.deliver(lease, membership, replica, muted, listener);
             });
     return switch (status) {
       case EXPELLED -> {

@@ -2,6 +2,7 @@ package io.github.ulda4j.postgres;
 
 import io.github.ulda4j.storage.ResourceIds;
 import io.github.ulda4j.storage.StorageException;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Arrays;
@@ -10,6 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -37,6 +39,10 @@ final class Fence {
   private static final String AMONG = " FROM (" + RUNNING + ") r WHERE call = ANY (?)";
   private static final String RAISE_EPOCH = "CALL @schema@.ulda_fence(?, ?)";
 
+  /** One look is no snapshot, and may take a write that is just ending for an outsider. */
+  private static final String OUTSIDERS =
+      "SELECT @schema@.ulda_outsiders(?) INTERSECT SELECT @schema@.ulda_outsiders(?)";
+
   /** A write, which hands {@code call} to its routine as the key to lock. */
   interface Write<T> {
     T run(Lease lease, long call) throws SQLException;
@@ -51,6 +57,8 @@ final class Fence {
 
   /** The sorted IDs of each unsettled write, by its call. */
   private final Map<Long, long[]> abandoned = new ConcurrentHashMap<>();
+
+  private volatile @Nullable MutedRecords muted;
 
   Fence(Database database, Replica replica) {
     this.database = database;
@@ -85,8 +93,13 @@ final class Fence {
     }
   }
 
+  void unmuteWith(MutedRecords ofFeed) {
+    muted = ofFeed;
+  }
+
   /**
-   * Throws if an abandoned write may still change one of these resources.
+   * Throws unless the feed will hear of each commit to these resources that the caller cannot see.
+   * An abandoned write may still change one, or it may be {@linkplain MutedRecords muted}.
    *
    * @param shared whether several commands may share the call, and should then run one by one
    */
@@ -95,8 +108,17 @@ final class Fence {
       settle();
     }
     if (isUnsettled(ids)) {
-      String message = "an earlier write to the same record has not ended yet";
-      throw shared ? StorageException.rolledBack(message) : StorageException.unavailable(message);
+      throw refusal("an earlier write to the same record has not ended yet", shared);
+    }
+    MutedRecords ofFeed = muted;
+    try {
+      if (ofFeed != null) {
+        ofFeed.unmute(ids);
+      }
+    } catch (StorageException e) {
+      // Whatever became of the unmuting, the caller's own write has not begun.
+      throw refusal(
+          String.valueOf(e.getMessage()), shared && e.kind() == StorageException.Kind.ROLLED_BACK);
     }
   }
 
@@ -118,11 +140,21 @@ final class Fence {
     }
   }
 
+  /** Returns whether anything but a server's write may hold locks on records or on usage. */
+  boolean hasOutsider() {
+    return database.call(
+        lease -> lease.query(OUTSIDERS, ResultSet::next, (int) lockSpace, (int) lockSpace));
+  }
+
   /** Waits, without holding anyone up, for the writes that any server is running right now. */
   void awaitRunningWrites(Lease lease, Duration limit) throws SQLException {
     if (!lease.awaitNoRow(limit, "SELECT pid" + AMONG, lockSpace, runningCalls(lease))) {
       throw StorageException.unavailable("PostgreSQL: another server's write does not end");
     }
+  }
+
+  private static StorageException refusal(String message, boolean shared) {
+    return shared ? StorageException.rolledBack(message) : StorageException.unavailable(message);
   }
 
   private void abandon(long call, long[] ids) {

@@ -24,6 +24,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class Inbox {
   private static final long SLICE_BYTES = 4 << 20;
+
+  /** The payload size of an entry that was logged without its data, since it was muted. */
+  private static final int MUTED = -2;
+
   private static final String REASSIGNED = "reassigned";
   private static final String REVOKED = "revoked";
   private static final String POLL = "SELECT * FROM @schema@.ulda_poll(?, ?, ?, ?, ?, ?)";
@@ -68,7 +72,11 @@ final class Inbox {
 
   /** Reports the next slice to {@code listener}, and removes it from the inbox. */
   static Status deliver(
-      Lease lease, Membership member, Replica replica, ChangeFeed.Listener listener)
+      Lease lease,
+      Membership member,
+      Replica replica,
+      MutedRecords muted,
+      ChangeFeed.Listener listener)
       throws SQLException {
     Slice slice =
         lease.query(
@@ -103,6 +111,8 @@ final class Inbox {
     }
     reports.forEach(Runnable::run);
     lease.execute(ACKNOWLEDGE, member.id(), commits.stream().mapToLong(Commit::seq).toArray());
+    muted.muteBusy(
+        lease, Arrays.stream(ids).filter(id -> Arrays.binarySearch(watched, id) < 0).toArray());
     return slice.status();
   }
 
@@ -146,7 +156,8 @@ final class Inbox {
     for (int batchSize : commit.batchSizes()) {
       List<Change> batch = new ArrayList<>();
       for (int end = entry + batchSize; entry < end; entry++) {
-        if (Arrays.binarySearch(watched, commit.ids()[entry]) >= 0) {
+        if (commit.payloadSizes()[entry] != MUTED
+            && Arrays.binarySearch(watched, commit.ids()[entry]) >= 0) {
           batch.add(change(commit, entry, start, chunks));
         }
         start += commit.witnessSizes()[entry] + Math.max(0, commit.payloadSizes()[entry]);

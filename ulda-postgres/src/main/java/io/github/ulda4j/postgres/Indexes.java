@@ -15,7 +15,8 @@ import org.slf4j.LoggerFactory;
  * meanwhile, so they are built concurrently after it, or by a later start if that was cut short.
  */
 enum Indexes {
-  BY_OWNER("ulda_resources_by_owner", "(owner, id) WHERE owner IS NOT NULL"),
+  BY_OWNER(
+      "ulda_resources_by_owner", "(@schema@.ulda_owner_key(owner, id)) WHERE owner IS NOT NULL"),
 
   /**
    * An update that changes an indexed column has to write to every index. With only the minute of

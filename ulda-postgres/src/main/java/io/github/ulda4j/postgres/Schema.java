@@ -20,6 +20,7 @@ final class Schema {
           List.of(
               "schema-2.sql",
               "schema-2-owners.sql",
+              "schema-2-logging.sql",
               "schema-2-writes.sql",
               "schema-2-administration.sql"));
 

@@ -15,6 +15,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
@@ -55,7 +56,7 @@ final class Writes {
   }
 
   private final Fence fence;
-  private final String lockTimeout;
+  private final LockWaits waits;
   private final LongSupplier newIds;
   private final Function<long[], List<@Nullable StoredWitness>> lookup;
 
@@ -65,7 +66,7 @@ final class Writes {
       LongSupplier newIds,
       Function<long[], List<@Nullable StoredWitness>> lookup) {
     this.fence = fence;
-    this.lockTimeout = options.lockTimeout();
+    this.waits = new LockWaits(fence, options);
     this.lookup = lookup;
     this.newIds = newIds;
   }
@@ -75,7 +76,12 @@ final class Writes {
     batch.forEach(resource -> buffer.add(resource.witness(), resource.payload()));
     @Nullable String[] owners = batch.stream().map(NewResource::owner).toArray(String[]::new);
     Charges charges = new Charges(new UsageChanges().addCreate(batch));
-    return fence.write(new long[0], (lease, call) -> insert(lease, call, owners, buffer, charges));
+    // The only rows that a create can wait for are those of its owners' usage.
+    boolean shared = Arrays.stream(owners).anyMatch(owner -> !Objects.equals(owner, owners[0]));
+    return waits.write(
+        new long[0],
+        shared,
+        (lease, call, lockTimeout) -> insert(lease, call, lockTimeout, owners, buffer, charges));
   }
 
   /** {@code own} is this server's feed, if the server publishes the batches without it. */
@@ -104,7 +110,12 @@ final class Writes {
   }
 
   private long[] insert(
-      Lease lease, long call, @Nullable String[] owners, WriteBuffer buffer, Charges charges)
+      Lease lease,
+      long call,
+      String lockTimeout,
+      @Nullable String[] owners,
+      WriteBuffer buffer,
+      Charges charges)
       throws SQLException {
     long[] ids = new long[owners.length];
     return repeatAfter(
@@ -179,6 +190,7 @@ final class Writes {
       batchSizes[i] = batches.get(i).size();
       count += batchSizes[i];
     }
+    boolean shared = batches.size() > 1;
     Charges charges = new Charges(usage);
     long[] ids = new long[count];
     long[] versions = new long[count];
@@ -202,11 +214,12 @@ final class Writes {
         }
       }
     }
-    fence.requireSettled(ids, batches.size() > 1);
+    fence.requireSettled(ids, shared);
     // A resource that changes hands and then changes back is skipped, and yet not found stale.
-    return fence.write(
+    return waits.write(
         ids,
-        (lease, call) ->
+        shared,
+        (lease, call, lockTimeout) ->
             repeatAfter(
                 Failures.SERIALIZATION_FAILURE,
                 lease,

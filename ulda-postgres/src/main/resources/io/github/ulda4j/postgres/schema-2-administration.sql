@@ -2,6 +2,14 @@
 
 -- Listing
 
+-- Whether a record is _wanted's and has an ID above _after, in terms that the index by owner serves.
+CREATE OR REPLACE FUNCTION @schema@.ulda_is_owned(_owner text, _id bigint, _wanted text, _after bigint)
+RETURNS boolean LANGUAGE sql IMMUTABLE AS $ulda$
+  SELECT _owner = _wanted AND _id > _after AND @schema@.ulda_owner_key(_owner, _id)
+    BETWEEN @schema@.ulda_owner_key(_wanted, _after)
+    AND @schema@.ulda_owner_key(_wanted, 9223372036854775807)
+$ulda$;
+
 -- A listing also tells of what is absent, so it waits for the replica whatever it finds.
 CREATE OR REPLACE FUNCTION @schema@.ulda_confirm_all(_may_wait boolean) RETURNS void
 LANGUAGE plpgsql AS $ulda$
@@ -32,20 +40,27 @@ BEGIN
   SELECT * FROM @schema@.ulda_usage u WHERE u.owner > _after ORDER BY u.owner LIMIT _limit;
 END $ulda$;
 
--- The plan is made for each call, because it differs with and without an owner.
+-- The index gives an owner's IDs in ranges, and each range that the page reaches is sorted by itself.
 CREATE OR REPLACE FUNCTION @schema@.ulda_list_by_owner(
   _owner text, _after bigint, _limit integer, _may_wait boolean)
 RETURNS TABLE (id bigint, owner text, size integer, version bigint, written_millis bigint)
 LANGUAGE plpgsql STABLE
-SET enable_sort = off SET jit = off SET plan_cache_mode = force_custom_plan SET lock_timeout = '5s'
+SET enable_sort = off SET jit = off SET lock_timeout = '5s'
 AS $ulda$
 BEGIN
   PERFORM @schema@.ulda_confirm_all(_may_wait);
-  RETURN QUERY
-  SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis
-  FROM @schema@.ulda_resources r
-  WHERE (r.owner = _owner OR r.owner IS NULL AND _owner IS NULL) AND r.id > _after
-  ORDER BY r.id LIMIT _limit;
+  IF _owner IS NULL THEN
+    RETURN QUERY
+    SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis
+    FROM @schema@.ulda_resources r WHERE r.owner IS NULL AND r.id > _after
+    ORDER BY r.id LIMIT _limit;
+  ELSE
+    RETURN QUERY
+    SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis
+    FROM @schema@.ulda_resources r
+    WHERE @schema@.ulda_is_owned(r.owner, r.id, _owner, greatest(_after, 0))
+    ORDER BY @schema@.ulda_owner_key(r.owner, r.id), r.id LIMIT _limit;
+  END IF;
 END $ulda$;
 
 -- The index gives the minutes in order, and each minute that the page reaches is sorted by itself.
@@ -93,7 +108,8 @@ BEGIN
   UPDATE @schema@.ulda_resources r
   SET owner = _owner, written_millis = _now, written_minute = @schema@.ulda_minute(_now)
   WHERE r.id = ANY (_changed);
-  PERFORM @schema@.ulda_announce(0, 0, 'reassigned', '{}', _changed, '{}', '{}', '{}', '');
+  PERFORM @schema@.ulda_announce(
+    @schema@.ulda_readers(0, 0), 'reassigned', '{}', _changed, '{}', '{}', '{}', '');
   PERFORM @schema@.ulda_count(
     array_append(_old.losers, _owner),
     array_append(_old.lost_records, cardinality(_changed)::bigint),
@@ -105,7 +121,8 @@ LANGUAGE plpgsql AS $ulda$
 BEGIN
   CALL @schema@.ulda_begin(_lock_timeout, @schema@.ulda_durable());
   PERFORM pg_advisory_xact_lock_shared(_call);
-  PERFORM @schema@.ulda_announce(0, 0, 'revoked', '{}', '{}', '{}', '{}', '{}', _name);
+  PERFORM @schema@.ulda_announce(
+    @schema@.ulda_readers(0, 0), 'revoked', '{}', '{}', '{}', '{}', '{}', _name);
 END $ulda$;
 
 -- Export and import. Each is one transaction of many calls.
@@ -126,7 +143,8 @@ BEGIN
   OPEN _cursor NO SCROLL FOR
   SELECT r.id, r.version, r.witness, octet_length(r.payload),
     CASE WHEN octet_length(r.payload) <= _max_bytes THEN r.payload END, r.owner, r.written_millis
-  FROM @schema@.ulda_resources r WHERE _owner IS NULL OR r.owner = _owner;
+  FROM @schema@.ulda_resources r
+  WHERE _owner IS NULL OR @schema@.ulda_is_owned(r.owner, r.id, _owner, 0);
   RETURN @schema@.ulda_must_confirm();
 END $ulda$;
 
@@ -163,5 +181,5 @@ BEGIN
   INTO _sum
   FROM (SELECT n.owner, sum(n.records)::bigint, sum(n.bytes)::bigint FROM noted n GROUP BY n.owner)
     s (owner, records, bytes);
-  PERFORM @schema@.ulda_count(_sum.owners, _sum.records, _sum.bytes);
+  PERFORM @schema@.ulda_charge(_sum.owners, _sum.records, _sum.bytes, NULL, NULL);
 END $ulda$;

@@ -1,5 +1,6 @@
--- Where owners and their usage are kept. Routines keep usage, and no trigger does: a trigger would
--- slow down records that have no owner, and could not lock the usage rows last and in one order.
+-- This step's columns and tables, and how usage is counted. Routines keep it, and no trigger does:
+-- a trigger would slow down records that have no owner, and could not lock the usage rows last and
+-- in one order.
 
 -- Running servers queue behind the wait for these tables, so it must end before they give up.
 SET LOCAL lock_timeout = '3s';
@@ -10,7 +11,8 @@ BEGIN
   PERFORM FROM pg_proc p JOIN pg_class c ON c.relnamespace = p.pronamespace
   WHERE c.oid = @schema@.ulda_table(NULL::@schema@.ulda_resources) AND p.proname = 'ulda_recount';
   IF FOUND THEN
-    DROP TABLE IF EXISTS @schema@.ulda_usage, @schema@.ulda_imported_usage CASCADE;
+    DROP TABLE IF EXISTS
+      @schema@.ulda_usage, @schema@.ulda_imported_usage, @schema@.ulda_muted CASCADE;
   END IF;
 END $ulda$;
 
@@ -20,6 +22,15 @@ ALTER TABLE @schema@.ulda_resources
   ADD owner text COLLATE "C",
   ADD written_millis bigint,
   ADD written_minute bigint;
+
+-- A row that fits a page stays whole. By default its payload would be cut into chunks from 2 kB on.
+ALTER TABLE @schema@.ulda_resources SET (toast_tuple_target = 8160);
+
+-- Running servers lock the members before the log, and so must this.
+ALTER TABLE @schema@.ulda_members ADD unmutings bigint NOT NULL DEFAULT 0;
+
+-- Which member needs no commit to which record. A crash empties it, which only logs more.
+CREATE UNLOGGED TABLE @schema@.ulda_muted (id bigint, member bigint, PRIMARY KEY (id, member));
 
 -- A notice is 'reassigned', of the ids, or 'revoked', of the name in data. It has no batches, so a
 -- server of the step before passes over it.
@@ -37,7 +48,7 @@ CREATE TABLE @schema@.ulda_usage (
 CREATE TABLE @schema@.ulda_imported_usage (LIKE @schema@.ulda_usage);
 ALTER TABLE @schema@.ulda_imported_usage REPLICA IDENTITY FULL;
 
--- Whoever may write records must be able to count them, also where the grants were made by hand.
+-- Whoever may write records needs the new tables too, also where the grants were made by hand.
 DO $ulda$
 DECLARE
   _grant record;
@@ -49,9 +60,9 @@ BEGIN
     LEFT JOIN pg_roles r ON r.oid = a.grantee
     WHERE c.oid = @schema@.ulda_table(NULL::@schema@.ulda_resources)
   LOOP
-    EXECUTE format('GRANT %s ON %s, %s TO %s', _grant.privilege_type,
+    EXECUTE format('GRANT %s ON %s, %s, %s TO %s', _grant.privilege_type,
       pg_typeof(NULL::@schema@.ulda_usage), pg_typeof(NULL::@schema@.ulda_imported_usage),
-      _grant.grantee);
+      pg_typeof(NULL::@schema@.ulda_muted), _grant.grantee);
   END LOOP;
 END $ulda$;
 
@@ -61,40 +72,50 @@ LANGUAGE sql AS $ulda$ SELECT floor(1000 * date_part('epoch', clock_timestamp())
 CREATE OR REPLACE FUNCTION @schema@.ulda_minute(_millis bigint) RETURNS bigint
 LANGUAGE sql IMMUTABLE AS $ulda$ SELECT _millis / 60000 $ulda$;
 
--- Adds to the usage of owners, who may be named more than once. A transaction calls this once, when
--- it has all its other locks. The rows are locked in the order of their names, so none deadlocks.
-CREATE OR REPLACE FUNCTION @schema@.ulda_count(_owners text[], _records bigint[], _bytes bigint[])
-RETURNS void LANGUAGE plpgsql AS $ulda$
-DECLARE
-  _emptied text[];
-BEGIN
-  WITH counted AS (
-    INSERT INTO @schema@.ulda_usage AS u (owner, records, bytes)
-    SELECT e.owner COLLATE "C", sum(e.records), sum(e.bytes)
-    FROM (SELECT unnest(_owners), unnest(_records), unnest(_bytes)) e (owner, records, bytes)
-    GROUP BY 1 ORDER BY 1
-    ON CONFLICT (owner) DO UPDATE
-    SET records = u.records + excluded.records, bytes = u.bytes + excluded.bytes
-    RETURNING u.owner, u.records)
-  SELECT array_agg(c.owner) INTO _emptied FROM counted c WHERE c.records = 0;
-  IF _emptied IS NOT NULL THEN
-    DELETE FROM @schema@.ulda_usage u WHERE u.owner = ANY (_emptied);
-  END IF;
-END $ulda$;
+-- The key of the index by owner: a hash of the name, then the first ten bits of the ID. One integer
+-- that many records share is far cheaper to index than the name with the whole ID.
+CREATE OR REPLACE FUNCTION @schema@.ulda_owner_key(_owner text, _id bigint) RETURNS bigint
+LANGUAGE sql IMMUTABLE AS $ulda$
+  SELECT (hashtextextended(_owner, 0) & -1024) | (_id >> 53)
+$ulda$;
 
--- Counts, and returns the owners who are then past a ceiling, or null if there is none.
+-- Adds to the usage of owners, each named once, and returns those who are then past a ceiling, or
+-- null if there is none. A transaction calls this once, when it has all its other locks. The rows
+-- are locked in the order of their names, so none deadlocks.
 CREATE OR REPLACE FUNCTION @schema@.ulda_charge(
   _owners text[], _records bigint[], _bytes bigint[], _max_records bigint[], _max_bytes bigint[])
 RETURNS text[] LANGUAGE plpgsql AS $ulda$
 DECLARE
-  _ignored text := @schema@.ulda_count(_owners, _records, _bytes);
+  _emptied text[];
+  _over text[];
 BEGIN
-  RETURN (
-    SELECT array_agg(e.owner)
-    FROM (SELECT unnest(_owners), unnest(_max_records), unnest(_max_bytes))
-      e (owner, max_records, max_bytes)
-    WHERE (SELECT u.records > e.max_records OR u.bytes > e.max_bytes
-           FROM @schema@.ulda_usage u WHERE u.owner = e.owner));
+  WITH counted AS (
+    INSERT INTO @schema@.ulda_usage AS u (owner, records, bytes)
+    SELECT unnest(_owners) COLLATE "C", unnest(_records), unnest(_bytes) ORDER BY 1
+    ON CONFLICT (owner) DO UPDATE
+    SET records = u.records + excluded.records, bytes = u.bytes + excluded.bytes
+    RETURNING u.owner, u.records, u.bytes)
+  SELECT array_agg(c.owner) FILTER (WHERE c.records = 0),
+    -- Most owners are below every ceiling, and need no search for their own.
+    array_agg(c.owner) FILTER (WHERE
+      (c.records > ANY (_max_records) OR c.bytes > ANY (_max_bytes))
+      AND (c.records > _max_records[array_position(_owners, c.owner)]
+        OR c.bytes > _max_bytes[array_position(_owners, c.owner)]))
+  INTO _emptied, _over FROM counted c;
+  IF _emptied IS NOT NULL THEN
+    DELETE FROM @schema@.ulda_usage u WHERE u.owner = ANY (_emptied);
+  END IF;
+  RETURN _over;
+END $ulda$;
+
+-- Charges owners, who may be named more than once, with no ceiling.
+CREATE OR REPLACE FUNCTION @schema@.ulda_count(_owners text[], _records bigint[], _bytes bigint[])
+RETURNS void LANGUAGE plpgsql AS $ulda$
+BEGIN
+  PERFORM @schema@.ulda_charge(array_agg(s.owner), array_agg(s.records), array_agg(s.bytes), NULL, NULL)
+  FROM (SELECT e.owner, sum(e.records)::bigint, sum(e.bytes)::bigint
+        FROM unnest(_owners, _records, _bytes) e (owner, records, bytes) GROUP BY e.owner)
+    s (owner, records, bytes);
 END $ulda$;
 
 -- Counts all usage afresh. An administrator calls it after changing records with SQL.

@@ -2,23 +2,17 @@
 -- payload follows. The five arrays from _charged on are the arguments of ulda_charge. If it names
 -- an owner, nothing is written, and _over_quota returns the names.
 
--- Puts a row into the log, for every member but those of this server and epoch.
-CREATE OR REPLACE FUNCTION @schema@.ulda_announce(
-  _server bigint, _epoch bigint, _notice text, _batch_sizes integer[], _ids bigint[],
-  _versions bigint[], _witness_sizes integer[], _payload_sizes integer[], _data bytea)
-RETURNS void LANGUAGE plpgsql AS $ulda$
+-- Returns the transactions that may hold locks on records or usage, and are no write of ours.
+CREATE OR REPLACE FUNCTION @schema@.ulda_outsiders(_lock_space integer) RETURNS SETOF text
+LANGUAGE plpgsql AS $ulda$
 BEGIN
-  PERFORM FROM @schema@.ulda_members m WHERE (m.server, m.epoch) <> (_server, _epoch);
-  IF FOUND THEN
-    WITH logged AS (
-      INSERT INTO @schema@.ulda_log
-        (notice, batch_sizes, ids, versions, witness_sizes, payload_sizes, data)
-      VALUES (_notice, _batch_sizes, _ids, _versions, _witness_sizes, _payload_sizes, _data)
-      RETURNING seq)
-    INSERT INTO @schema@.ulda_inbox (member, seq, bytes, logged_at)
-    SELECT m.id, logged.seq, octet_length(_data) + 64::bigint * cardinality(_ids), clock_timestamp()
-    FROM logged, @schema@.ulda_members m WHERE (m.server, m.epoch) <> (_server, _epoch);
-  END IF;
+  RETURN QUERY
+  SELECT l.virtualtransaction FROM pg_locks l
+  WHERE l.database = (SELECT oid FROM pg_database WHERE datname = current_database())
+  GROUP BY l.virtualtransaction
+  HAVING NOT bool_or(l.locktype = 'advisory' AND l.objsubid = 1 AND l.classid::bigint = _lock_space)
+    AND bool_or(l.mode NOT IN ('AccessShareLock', 'ShareUpdateExclusiveLock') AND l.relation IN (
+      @schema@.ulda_table(NULL::@schema@.ulda_resources), @schema@.ulda_table(NULL::@schema@.ulda_usage)));
 END $ulda$;
 
 CREATE OR REPLACE FUNCTION @schema@.ulda_unread_reassignments(_server bigint, _ids bigint[])
@@ -81,6 +75,7 @@ LANGUAGE plpgsql AS $ulda$
 DECLARE
   _ignored text;
   _applied integer;
+  _readers bigint[];
   _now bigint := @schema@.ulda_now_millis();
 BEGIN
   IF current_setting('transaction_isolation') <> 'read committed' THEN
@@ -137,8 +132,11 @@ BEGIN
   END IF;
 
   -- The row locks are held by now, so the log's numbers follow each record's versions.
-  _ignored := @schema@.ulda_announce(
-    _server, _epoch, NULL, _batch_sizes, _ids, _versions, _witness_sizes, _payload_sizes, _data);
+  _readers := @schema@.ulda_readers(_server, _epoch);
+  IF _readers <> '{}' THEN
+    _ignored := @schema@.ulda_announce_commit(
+      _readers, _batch_sizes, _ids, _versions, _starts, _witness_sizes, _payload_sizes, _data);
+  END IF;
 
   IF cardinality(array_remove(_owners, NULL)) > 0 THEN
     PERFORM FROM @schema@.ulda_log l WHERE l.notice = 'reassigned';
@@ -171,16 +169,17 @@ BEGIN
   CALL @schema@.ulda_begin(_lock_timeout, @schema@.ulda_durable());
   PERFORM pg_advisory_xact_lock_shared(_call);
   PERFORM FROM @schema@.ulda_resources r WHERE r.id = ANY (_ids) ORDER BY r.id FOR NO KEY UPDATE;
-  SELECT array_agg(r.owner ORDER BY e.n) AS owners,
-    array_agg(octet_length(r.payload)::bigint ORDER BY e.n) AS sizes,
-    array_agg(r.owner) FILTER (WHERE c.charged) AS charged,
-    array_agg(least(e.size, 0)::bigint) FILTER (WHERE c.charged) AS records,
-    array_agg(greatest(e.size, 0)::bigint - octet_length(r.payload))
-      FILTER (WHERE c.charged) AS bytes
-  INTO _old
-  FROM unnest(_ids, _payload_sizes) WITH ORDINALITY e (id, size, n)
-  LEFT JOIN @schema@.ulda_resources r ON r.id = ANY (ARRAY[e.id]),
-  LATERAL (SELECT r.owner IS NOT NULL AND e.size <> octet_length(r.payload)) c (charged);
+  WITH entries AS (
+    SELECT e.n, e.size, r.owner, octet_length(r.payload)::bigint AS old_size
+    FROM unnest(_ids, _payload_sizes) WITH ORDINALITY e (id, size, n)
+    LEFT JOIN @schema@.ulda_resources r ON r.id = ANY (ARRAY[e.id])),
+  charges (owner, records, bytes) AS (
+    SELECT e.owner, sum(least(e.size, 0)), sum(greatest(e.size, 0) - e.old_size)::bigint
+    FROM entries e WHERE e.owner IS NOT NULL AND e.size <> e.old_size GROUP BY e.owner)
+  SELECT ARRAY(SELECT e.owner FROM entries e ORDER BY e.n) AS owners,
+    ARRAY(SELECT e.old_size FROM entries e ORDER BY e.n) AS sizes,
+    array_agg(c.owner) AS charged, array_agg(c.records) AS records, array_agg(c.bytes) AS bytes
+  INTO _old FROM charges c;
   CALL @schema@.ulda_replace(
     _call, _lock_timeout, _server, _epoch, _batch_sizes,
     _ids, _versions, _expected, _old.owners, _old.sizes,

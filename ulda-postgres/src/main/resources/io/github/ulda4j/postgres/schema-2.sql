@@ -51,7 +51,7 @@ BEGIN
     WHERE ours.relnamespace = _schema AND a.grantee <> ours.relowner
       AND ours.relname IN (
         'ulda_schema', 'ulda_resources', 'ulda_members', 'ulda_log', 'ulda_log_seq_seq', 'ulda_inbox',
-        'ulda_usage', 'ulda_imported_usage')
+        'ulda_usage', 'ulda_imported_usage', 'ulda_muted')
       AND (d.defaclnamespace = 0 OR _schema::text = 'public' OR r.oid IS NULL
         OR NOT r.rolcanlogin AND EXISTS (
           SELECT FROM pg_class c WHERE c.relnamespace = _schema AND NOT starts_with(c.relname, 'ulda_')))
@@ -239,6 +239,11 @@ BEGIN
   DELETE FROM @schema@.ulda_members m
   WHERE m.id = _leaver OR clock_timestamp() - m.patience > least(m.renewed_at, (
     SELECT min(i.logged_at) FROM @schema@.ulda_inbox i WHERE i.member = m.id AND i.seq >= _floor));
+  IF FOUND THEN
+    DELETE FROM @schema@.ulda_muted WHERE ctid = ANY (ARRAY(
+      SELECT u.ctid FROM @schema@.ulda_muted u
+      WHERE u.member NOT IN (SELECT m.id FROM @schema@.ulda_members m) FOR UPDATE SKIP LOCKED));
+  END IF;
   IF (_mark = 0 OR _floor > _mark)
     AND NOT EXISTS (SELECT FROM @schema@.ulda_log l WHERE l.seq >= _floor)
   THEN

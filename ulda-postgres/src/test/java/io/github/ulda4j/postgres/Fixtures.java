@@ -135,6 +135,15 @@ abstract class Fixtures {
         "pg_locks WHERE relation = 'ulda_resources'::regclass AND mode = 'RowExclusiveLock'");
   }
 
+  /** Counts the sessions that wait for a row, with a lock on one of this schema's tables. */
+  long waitingForLocks() {
+    return database.count(
+        """
+        pg_stat_activity a WHERE wait_event_type = 'Lock' AND EXISTS (
+          SELECT FROM pg_locks l JOIN pg_class c ON c.oid = l.relation
+          WHERE l.pid = a.pid AND c.relnamespace = current_schema()::regnamespace)""");
+  }
+
   static ConditionFactory await() {
     return Awaitility.await().atMost(Duration.ofSeconds(30)).pollInterval(Duration.ofMillis(20));
   }

@@ -8,6 +8,7 @@ import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
 import io.github.ulda4j.storage.OwnerUsage;
+import io.github.ulda4j.storage.PortableRecord;
 import io.github.ulda4j.storage.RecordInfo;
 import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StoredWitness;
@@ -22,6 +23,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.postgresql.PGConnection;
 
@@ -116,6 +118,41 @@ class OwnershipTest extends Fixtures {
     String statistics = "pg_stat_user_tables WHERE relid = 'ulda_resources'::regclass";
     await().until(() -> database.count(statistics + " AND n_tup_upd = 100") == 1);
     assertThat(database.count(statistics + " AND n_tup_hot_upd > 95")).isOne();
+  }
+
+  @Test
+  void theListingByOwnerIsInOrderWithinAndAcrossTheRangesOfItsIndex() throws Exception {
+    PostgresStorage storage = open();
+    long range = 1L << 53;
+    owned(storage)
+        .importAll(
+            source(
+                Stream.of(Long.MAX_VALUE, range + 1, 7L, range, range - 1, 3L, 9 * range)
+                    .map(
+                        id ->
+                            new PortableRecord(
+                                portable(id, 1, id == 7 ? "Bob" : "ann").resource(),
+                                Instant.EPOCH))));
+
+    assertThat(owned(storage).listByOwner("ann", -1, 3))
+        .extracting(RecordInfo::id)
+        .containsExactly(3L, range - 1, range);
+    assertThat(owned(storage).listByOwner("ann", range, 9))
+        .extracting(RecordInfo::id)
+        .containsExactly(range + 1, 9 * range, Long.MAX_VALUE);
+    assertThat(export(storage, "ann")).hasSize(6);
+  }
+
+  @Test
+  void anOwnerIsHeldToItsOwnQuotaAndNotToAnothersInItsGroup() {
+    PostgresStorage storage = open();
+    NewResource roomy = new NewResource(bytes("w"), new byte[900], "ann", Quota.UNLIMITED);
+    NewResource tight = new NewResource(bytes("w"), new byte[5], "Bob", new Quota(1, 5));
+
+    storage.create(List.of(roomy, roomy, tight));
+
+    assertThat(failure(() -> storage.create(List.of(roomy, tight))).ownersOverQuota())
+        .containsExactly("Bob");
   }
 
   @Test

@@ -95,6 +95,18 @@ class WritesTest extends Fixtures {
   }
 
   @Test
+  void aRecordThatFitsAPageIsNotCutIntoChunks() {
+    PostgresStorage storage = open();
+
+    write(storage, create(storage, "x".repeat(3000), "ann"), "y".repeat(7900));
+
+    assertThat(
+            database.query(
+                "SELECT pg_relation_size(reltoastrelid) FROM pg_class WHERE oid = 'ulda_resources'::regclass"))
+        .isEqualTo("0");
+  }
+
+  @Test
   void aWriteBeyondWhatPostgresTakesIsTooLarge() {
     NewResource resource = new NewResource(bytes("witness"), new byte[1 << 20]);
     PostgresStorage storage = open();

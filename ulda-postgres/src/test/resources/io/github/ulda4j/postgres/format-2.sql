@@ -19,21 +19,50 @@ BEGIN
   DELETE FROM stored_format.ulda_inbox i WHERE i.member = _member AND i.seq = ANY (_seqs);
 END $$;
 
-CREATE FUNCTION stored_format.ulda_announce(_server bigint, _epoch bigint, _notice text, _batch_sizes integer[], _ids bigint[], _versions bigint[], _witness_sizes integer[], _payload_sizes integer[], _data bytea) RETURNS void
+CREATE FUNCTION stored_format.ulda_announce(_readers bigint[], _notice text, _batch_sizes integer[], _ids bigint[], _versions bigint[], _witness_sizes integer[], _payload_sizes integer[], _data bytea) RETURNS void
     LANGUAGE plpgsql
     AS $$
 BEGIN
-  PERFORM FROM stored_format.ulda_members m WHERE (m.server, m.epoch) <> (_server, _epoch);
-  IF FOUND THEN
-    WITH logged AS (
-      INSERT INTO stored_format.ulda_log
-        (notice, batch_sizes, ids, versions, witness_sizes, payload_sizes, data)
-      VALUES (_notice, _batch_sizes, _ids, _versions, _witness_sizes, _payload_sizes, _data)
-      RETURNING seq)
-    INSERT INTO stored_format.ulda_inbox (member, seq, bytes, logged_at)
-    SELECT m.id, logged.seq, octet_length(_data) + 64::bigint * cardinality(_ids), clock_timestamp()
-    FROM logged, stored_format.ulda_members m WHERE (m.server, m.epoch) <> (_server, _epoch);
+  WITH logged AS (
+    INSERT INTO stored_format.ulda_log
+      (notice, batch_sizes, ids, versions, witness_sizes, payload_sizes, data)
+    SELECT _notice, _batch_sizes, _ids, _versions, _witness_sizes, _payload_sizes, _data
+    WHERE _readers <> '{}'
+    RETURNING seq)
+  INSERT INTO stored_format.ulda_inbox (member, seq, bytes, logged_at)
+  SELECT unnest(_readers), logged.seq, octet_length(_data) + 64::bigint * cardinality(_ids),
+    clock_timestamp()
+  FROM logged;
+END $$;
+
+CREATE FUNCTION stored_format.ulda_announce_commit(_readers bigint[], _batch_sizes integer[], _ids bigint[], _versions bigint[], _starts integer[], _witness_sizes integer[], _payload_sizes integer[], _data bytea) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  _ignored text;
+  _muted bigint[];
+BEGIN
+  -- An unmuting waits for these locks, and so for this commit. One that came first is skipped.
+  _muted := ARRAY(
+    SELECT l.id
+    FROM (SELECT u.id FROM stored_format.ulda_muted u WHERE u.id = ANY (_ids) AND u.member = ANY (_readers)
+          FOR KEY SHARE SKIP LOCKED) l
+    GROUP BY l.id HAVING count(*) = cardinality(_readers));
+  IF cardinality(_muted) = cardinality(_ids) THEN
+    RETURN;
   END IF;
+  IF _muted <> '{}' THEN
+    SELECT array_agg(CASE WHEN e.muted THEN 0 ELSE e.witness_size END),
+      array_agg(CASE WHEN e.muted THEN -2 ELSE e.payload_size END),
+      string_agg(substr(_data, e.start + 1, e.witness_size + greatest(e.payload_size, 0)), '')
+        FILTER (WHERE NOT e.muted)
+    INTO _witness_sizes, _payload_sizes, _data
+    FROM (SELECT x.id IN (SELECT unnest(_muted)) AS muted, x.*
+          FROM unnest(_ids, _starts, _witness_sizes, _payload_sizes)
+            x (id, start, witness_size, payload_size)) e;
+  END IF;
+  _ignored := stored_format.ulda_announce(
+    _readers, NULL, _batch_sizes, _ids, _versions, _witness_sizes, _payload_sizes, _data);
 END $$;
 
 CREATE PROCEDURE stored_format.ulda_apply(IN _call bigint, IN _lock_timeout text, IN _server bigint, IN _epoch bigint, IN _batch_sizes integer[], IN _ids bigint[], IN _versions bigint[], IN _expected bytea[], IN _starts integer[], IN _witness_sizes integer[], IN _payload_sizes integer[], IN _data bytea, INOUT _stale bigint[])
@@ -47,16 +76,17 @@ BEGIN
   CALL stored_format.ulda_begin(_lock_timeout, stored_format.ulda_durable());
   PERFORM pg_advisory_xact_lock_shared(_call);
   PERFORM FROM stored_format.ulda_resources r WHERE r.id = ANY (_ids) ORDER BY r.id FOR NO KEY UPDATE;
-  SELECT array_agg(r.owner ORDER BY e.n) AS owners,
-    array_agg(octet_length(r.payload)::bigint ORDER BY e.n) AS sizes,
-    array_agg(r.owner) FILTER (WHERE c.charged) AS charged,
-    array_agg(least(e.size, 0)::bigint) FILTER (WHERE c.charged) AS records,
-    array_agg(greatest(e.size, 0)::bigint - octet_length(r.payload))
-      FILTER (WHERE c.charged) AS bytes
-  INTO _old
-  FROM unnest(_ids, _payload_sizes) WITH ORDINALITY e (id, size, n)
-  LEFT JOIN stored_format.ulda_resources r ON r.id = ANY (ARRAY[e.id]),
-  LATERAL (SELECT r.owner IS NOT NULL AND e.size <> octet_length(r.payload)) c (charged);
+  WITH entries AS (
+    SELECT e.n, e.size, r.owner, octet_length(r.payload)::bigint AS old_size
+    FROM unnest(_ids, _payload_sizes) WITH ORDINALITY e (id, size, n)
+    LEFT JOIN stored_format.ulda_resources r ON r.id = ANY (ARRAY[e.id])),
+  charges (owner, records, bytes) AS (
+    SELECT e.owner, sum(least(e.size, 0)), sum(greatest(e.size, 0) - e.old_size)::bigint
+    FROM entries e WHERE e.owner IS NOT NULL AND e.size <> e.old_size GROUP BY e.owner)
+  SELECT ARRAY(SELECT e.owner FROM entries e ORDER BY e.n) AS owners,
+    ARRAY(SELECT e.old_size FROM entries e ORDER BY e.n) AS sizes,
+    array_agg(c.owner) AS charged, array_agg(c.records) AS records, array_agg(c.bytes) AS bytes
+  INTO _old FROM charges c;
   CALL stored_format.ulda_replace(
     _call, _lock_timeout, _server, _epoch, _batch_sizes,
     _ids, _versions, _expected, _old.owners, _old.sizes,
@@ -90,7 +120,8 @@ BEGIN
   UPDATE stored_format.ulda_resources r
   SET owner = _owner, written_millis = _now, written_minute = stored_format.ulda_minute(_now)
   WHERE r.id = ANY (_changed);
-  PERFORM stored_format.ulda_announce(0, 0, 'reassigned', '{}', _changed, '{}', '{}', '{}', '');
+  PERFORM stored_format.ulda_announce(
+    stored_format.ulda_readers(0, 0), 'reassigned', '{}', _changed, '{}', '{}', '{}', '');
   PERFORM stored_format.ulda_count(
     array_append(_old.losers, _owner),
     array_append(_old.lost_records, cardinality(_changed)::bigint),
@@ -112,14 +143,26 @@ CREATE FUNCTION stored_format.ulda_charge(_owners text[], _records bigint[], _by
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  _ignored text := stored_format.ulda_count(_owners, _records, _bytes);
+  _emptied text[];
+  _over text[];
 BEGIN
-  RETURN (
-    SELECT array_agg(e.owner)
-    FROM (SELECT unnest(_owners), unnest(_max_records), unnest(_max_bytes))
-      e (owner, max_records, max_bytes)
-    WHERE (SELECT u.records > e.max_records OR u.bytes > e.max_bytes
-           FROM stored_format.ulda_usage u WHERE u.owner = e.owner));
+  WITH counted AS (
+    INSERT INTO stored_format.ulda_usage AS u (owner, records, bytes)
+    SELECT unnest(_owners) COLLATE "C", unnest(_records), unnest(_bytes) ORDER BY 1
+    ON CONFLICT (owner) DO UPDATE
+    SET records = u.records + excluded.records, bytes = u.bytes + excluded.bytes
+    RETURNING u.owner, u.records, u.bytes)
+  SELECT array_agg(c.owner) FILTER (WHERE c.records = 0),
+    -- Most owners are below every ceiling, and need no search for their own.
+    array_agg(c.owner) FILTER (WHERE
+      (c.records > ANY (_max_records) OR c.bytes > ANY (_max_bytes))
+      AND (c.records > _max_records[array_position(_owners, c.owner)]
+        OR c.bytes > _max_bytes[array_position(_owners, c.owner)]))
+  INTO _emptied, _over FROM counted c;
+  IF _emptied IS NOT NULL THEN
+    DELETE FROM stored_format.ulda_usage u WHERE u.owner = ANY (_emptied);
+  END IF;
+  RETURN _over;
 END $$;
 
 CREATE FUNCTION stored_format.ulda_commit_durably() RETURNS void
@@ -179,21 +222,11 @@ END $$;
 CREATE FUNCTION stored_format.ulda_count(_owners text[], _records bigint[], _bytes bigint[]) RETURNS void
     LANGUAGE plpgsql
     AS $$
-DECLARE
-  _emptied text[];
 BEGIN
-  WITH counted AS (
-    INSERT INTO stored_format.ulda_usage AS u (owner, records, bytes)
-    SELECT e.owner COLLATE "C", sum(e.records), sum(e.bytes)
-    FROM (SELECT unnest(_owners), unnest(_records), unnest(_bytes)) e (owner, records, bytes)
-    GROUP BY 1 ORDER BY 1
-    ON CONFLICT (owner) DO UPDATE
-    SET records = u.records + excluded.records, bytes = u.bytes + excluded.bytes
-    RETURNING u.owner, u.records)
-  SELECT array_agg(c.owner) INTO _emptied FROM counted c WHERE c.records = 0;
-  IF _emptied IS NOT NULL THEN
-    DELETE FROM stored_format.ulda_usage u WHERE u.owner = ANY (_emptied);
-  END IF;
+  PERFORM stored_format.ulda_charge(array_agg(s.owner), array_agg(s.records), array_agg(s.bytes), NULL, NULL)
+  FROM (SELECT e.owner, sum(e.records)::bigint, sum(e.bytes)::bigint
+        FROM unnest(_owners, _records, _bytes) e (owner, records, bytes) GROUP BY e.owner)
+    s (owner, records, bytes);
 END $$;
 
 CREATE PROCEDURE stored_format.ulda_create(IN _call bigint, IN _lock_timeout text, IN _ids bigint[], IN _starts integer[], IN _witness_sizes integer[], IN _payload_sizes integer[], IN _data bytea)
@@ -230,7 +263,7 @@ BEGIN
   INTO _sum
   FROM (SELECT n.owner, sum(n.records)::bigint, sum(n.bytes)::bigint FROM noted n GROUP BY n.owner)
     s (owner, records, bytes);
-  PERFORM stored_format.ulda_count(_sum.owners, _sum.records, _sum.bytes);
+  PERFORM stored_format.ulda_charge(_sum.owners, _sum.records, _sum.bytes, NULL, NULL);
 END $$;
 
 CREATE PROCEDURE stored_format.ulda_fence(IN _server bigint, IN _epoch bigint)
@@ -302,6 +335,14 @@ BEGIN
   END IF;
 END $$;
 
+CREATE FUNCTION stored_format.ulda_is_owned(_owner text, _id bigint, _wanted text, _after bigint) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    AS $$
+  SELECT _owner = _wanted AND _id > _after AND stored_format.ulda_owner_key(_owner, _id)
+    BETWEEN stored_format.ulda_owner_key(_wanted, _after)
+    AND stored_format.ulda_owner_key(_wanted, 9223372036854775807)
+$$;
+
 CREATE PROCEDURE stored_format.ulda_join(IN _member bigint, IN _server bigint, IN _epoch bigint, IN _patience_millis bigint)
     LANGUAGE plpgsql
     AS $$
@@ -341,21 +382,23 @@ CREATE FUNCTION stored_format.ulda_list_by_owner(_owner text, _after bigint, _li
     LANGUAGE plpgsql STABLE
     SET enable_sort TO 'off'
     SET jit TO 'off'
-    SET plan_cache_mode TO 'force_custom_plan'
     SET lock_timeout TO '5s'
     AS $$
 BEGIN
   PERFORM stored_format.ulda_confirm_all(_may_wait);
-  RETURN QUERY
-  SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis
-  FROM stored_format.ulda_resources r
-  WHERE (r.owner = _owner OR r.owner IS NULL AND _owner IS NULL) AND r.id > _after
-  ORDER BY r.id LIMIT _limit;
+  IF _owner IS NULL THEN
+    RETURN QUERY
+    SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis
+    FROM stored_format.ulda_resources r WHERE r.owner IS NULL AND r.id > _after
+    ORDER BY r.id LIMIT _limit;
+  ELSE
+    RETURN QUERY
+    SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis
+    FROM stored_format.ulda_resources r
+    WHERE stored_format.ulda_is_owned(r.owner, r.id, _owner, greatest(_after, 0))
+    ORDER BY stored_format.ulda_owner_key(r.owner, r.id), r.id LIMIT _limit;
+  END IF;
 END $$;
-
-SET default_tablespace = '';
-
-SET default_table_access_method = heap;
 
 CREATE TABLE stored_format.ulda_usage (
     owner text NOT NULL COLLATE pg_catalog."C",
@@ -412,6 +455,18 @@ CREATE FUNCTION stored_format.ulda_must_confirm() RETURNS boolean
     OR pg_is_in_recovery()
 $$;
 
+CREATE PROCEDURE stored_format.ulda_mute(IN _member bigint, IN _unmutings bigint, IN _ids bigint[], INOUT _accepted boolean)
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+  CALL stored_format.ulda_begin('5s', 'off');
+  PERFORM FROM stored_format.ulda_members m WHERE m.id = _member AND m.unmutings <= _unmutings FOR SHARE;
+  _accepted := FOUND;
+  IF _accepted THEN
+    INSERT INTO stored_format.ulda_muted (id, member) SELECT unnest(_ids), _member ON CONFLICT DO NOTHING;
+  END IF;
+END $$;
+
 CREATE FUNCTION stored_format.ulda_now_millis() RETURNS bigint
     LANGUAGE sql
     AS $$ SELECT floor(1000 * date_part('epoch', clock_timestamp()))::bigint $$;
@@ -432,9 +487,29 @@ BEGIN
   OPEN _cursor NO SCROLL FOR
   SELECT r.id, r.version, r.witness, octet_length(r.payload),
     CASE WHEN octet_length(r.payload) <= _max_bytes THEN r.payload END, r.owner, r.written_millis
-  FROM stored_format.ulda_resources r WHERE _owner IS NULL OR r.owner = _owner;
+  FROM stored_format.ulda_resources r
+  WHERE _owner IS NULL OR stored_format.ulda_is_owned(r.owner, r.id, _owner, 0);
   RETURN stored_format.ulda_must_confirm();
 END $$;
+
+CREATE FUNCTION stored_format.ulda_outsiders(_lock_space integer) RETURNS SETOF text
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+  RETURN QUERY
+  SELECT l.virtualtransaction FROM pg_locks l
+  WHERE l.database = (SELECT oid FROM pg_database WHERE datname = current_database())
+  GROUP BY l.virtualtransaction
+  HAVING NOT bool_or(l.locktype = 'advisory' AND l.objsubid = 1 AND l.classid::bigint = _lock_space)
+    AND bool_or(l.mode NOT IN ('AccessShareLock', 'ShareUpdateExclusiveLock') AND l.relation IN (
+      stored_format.ulda_table(NULL::stored_format.ulda_resources), stored_format.ulda_table(NULL::stored_format.ulda_usage)));
+END $$;
+
+CREATE FUNCTION stored_format.ulda_owner_key(_owner text, _id bigint) RETURNS bigint
+    LANGUAGE sql IMMUTABLE
+    AS $$
+  SELECT (hashtextextended(_owner, 0) & -1024) | (_id >> 53)
+$$;
 
 CREATE FUNCTION stored_format.ulda_payload_pieces(_ids bigint[], _starts integer[], _sizes integer[]) RETURNS SETOF bytea
     LANGUAGE plpgsql STABLE
@@ -609,6 +684,13 @@ BEGIN
   FROM stored_format.ulda_resources r WHERE r.id = ANY (_ids);
 END $$;
 
+CREATE FUNCTION stored_format.ulda_readers(_server bigint, _epoch bigint) RETURNS bigint[]
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+  RETURN ARRAY(SELECT m.id FROM stored_format.ulda_members m WHERE (m.server, m.epoch) <> (_server, _epoch));
+END $$;
+
 CREATE PROCEDURE stored_format.ulda_recount()
     LANGUAGE plpgsql
     AS $$
@@ -637,6 +719,7 @@ CREATE PROCEDURE stored_format.ulda_replace(IN _call bigint, IN _lock_timeout te
 DECLARE
   _ignored text;
   _applied integer;
+  _readers bigint[];
   _now bigint := stored_format.ulda_now_millis();
 BEGIN
   IF current_setting('transaction_isolation') <> 'read committed' THEN
@@ -693,8 +776,11 @@ BEGIN
   END IF;
 
   -- The row locks are held by now, so the log's numbers follow each record's versions.
-  _ignored := stored_format.ulda_announce(
-    _server, _epoch, NULL, _batch_sizes, _ids, _versions, _witness_sizes, _payload_sizes, _data);
+  _readers := stored_format.ulda_readers(_server, _epoch);
+  IF _readers <> '{}' THEN
+    _ignored := stored_format.ulda_announce_commit(
+      _readers, _batch_sizes, _ids, _versions, _starts, _witness_sizes, _payload_sizes, _data);
+  END IF;
 
   IF cardinality(array_remove(_owners, NULL)) > 0 THEN
     PERFORM FROM stored_format.ulda_log l WHERE l.notice = 'reassigned';
@@ -717,7 +803,8 @@ CREATE PROCEDURE stored_format.ulda_revoke(IN _call bigint, IN _lock_timeout tex
 BEGIN
   CALL stored_format.ulda_begin(_lock_timeout, stored_format.ulda_durable());
   PERFORM pg_advisory_xact_lock_shared(_call);
-  PERFORM stored_format.ulda_announce(0, 0, 'revoked', '{}', '{}', '{}', '{}', '{}', _name);
+  PERFORM stored_format.ulda_announce(
+    stored_format.ulda_readers(0, 0), 'revoked', '{}', '{}', '{}', '{}', '{}', _name);
 END $$;
 
 CREATE PROCEDURE stored_format.ulda_revoke_default_grants()
@@ -749,7 +836,7 @@ BEGIN
     WHERE ours.relnamespace = _schema AND a.grantee <> ours.relowner
       AND ours.relname IN (
         'ulda_schema', 'ulda_resources', 'ulda_members', 'ulda_log', 'ulda_log_seq_seq', 'ulda_inbox',
-        'ulda_usage', 'ulda_imported_usage')
+        'ulda_usage', 'ulda_imported_usage', 'ulda_muted')
       AND (d.defaclnamespace = 0 OR _schema::text = 'public' OR r.oid IS NULL
         OR NOT r.rolcanlogin AND EXISTS (
           SELECT FROM pg_class c WHERE c.relnamespace = _schema AND NOT starts_with(c.relname, 'ulda_')))
@@ -776,6 +863,11 @@ BEGIN
   DELETE FROM stored_format.ulda_members m
   WHERE m.id = _leaver OR clock_timestamp() - m.patience > least(m.renewed_at, (
     SELECT min(i.logged_at) FROM stored_format.ulda_inbox i WHERE i.member = m.id AND i.seq >= _floor));
+  IF FOUND THEN
+    DELETE FROM stored_format.ulda_muted WHERE ctid = ANY (ARRAY(
+      SELECT u.ctid FROM stored_format.ulda_muted u
+      WHERE u.member NOT IN (SELECT m.id FROM stored_format.ulda_members m) FOR UPDATE SKIP LOCKED));
+  END IF;
   IF (_mark = 0 OR _floor > _mark)
     AND NOT EXISTS (SELECT FROM stored_format.ulda_log l WHERE l.seq >= _floor)
   THEN
@@ -802,6 +894,17 @@ END $$;
 CREATE FUNCTION stored_format.ulda_table(_row anyelement) RETURNS oid
     LANGUAGE sql STABLE
     AS $$ SELECT pg_typeof(_row)::text::regclass::oid $$;
+
+CREATE PROCEDURE stored_format.ulda_unmute(IN _lock_timeout text, IN _member bigint, IN _unmutings bigint, IN _ids bigint[])
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+  CALL stored_format.ulda_begin(_lock_timeout, 'local');
+  UPDATE stored_format.ulda_members m SET unmutings = greatest(m.unmutings, _unmutings) WHERE m.id = _member;
+  COMMIT;
+  CALL stored_format.ulda_begin(_lock_timeout, 'local');
+  DELETE FROM stored_format.ulda_muted u WHERE u.id = ANY (_ids) AND u.member = _member;
+END $$;
 
 CREATE FUNCTION stored_format.ulda_unread_reassignments(_server bigint, _ids bigint[]) RETURNS bigint[]
     LANGUAGE plpgsql
@@ -865,7 +968,13 @@ CREATE TABLE stored_format.ulda_members (
     epoch bigint NOT NULL,
     beats bigint NOT NULL,
     renewed_at timestamp with time zone NOT NULL,
-    patience interval NOT NULL
+    patience interval NOT NULL,
+    unmutings bigint DEFAULT 0 NOT NULL
+);
+
+CREATE UNLOGGED TABLE stored_format.ulda_muted (
+    id bigint NOT NULL,
+    member bigint NOT NULL
 );
 
 CREATE TABLE stored_format.ulda_resources (
@@ -877,7 +986,7 @@ CREATE TABLE stored_format.ulda_resources (
     written_millis bigint,
     written_minute bigint
 )
-WITH (fillfactor='80');
+WITH (fillfactor='80', toast_tuple_target='8160');
 ALTER TABLE ONLY stored_format.ulda_resources ALTER COLUMN witness SET STORAGE EXTERNAL;
 ALTER TABLE ONLY stored_format.ulda_resources ALTER COLUMN payload SET STORAGE EXTERNAL;
 
@@ -896,7 +1005,7 @@ INSERT INTO stored_format.ulda_inbox VALUES (11, 1, 3, '2020-01-02 00:00:00+00')
 
 INSERT INTO stored_format.ulda_log OVERRIDING SYSTEM VALUE VALUES (1, '{}', '{}', '{}', '{}', '{}', '\x616e6e', 'revoked');
 
-INSERT INTO stored_format.ulda_members VALUES (11, 12, 0, 0, '2020-01-02 00:00:00+00', '00:00:03');
+INSERT INTO stored_format.ulda_members VALUES (11, 12, 0, 0, '2020-01-02 00:00:00+00', '00:00:03', 0);
 
 INSERT INTO stored_format.ulda_resources VALUES (1, 0, '\x7769746e657373', '\x', NULL, NULL, NULL);
 INSERT INTO stored_format.ulda_resources VALUES (2, 2, '\x7769746e657373', '\x6f776e6564', 'ann', 1577836800001, 26297280);
@@ -918,6 +1027,9 @@ ALTER TABLE ONLY stored_format.ulda_log
 ALTER TABLE ONLY stored_format.ulda_members
     ADD CONSTRAINT ulda_members_pkey PRIMARY KEY (id);
 
+ALTER TABLE ONLY stored_format.ulda_muted
+    ADD CONSTRAINT ulda_muted_pkey PRIMARY KEY (id, member);
+
 ALTER TABLE ONLY stored_format.ulda_resources
     ADD CONSTRAINT ulda_resources_pkey PRIMARY KEY (id);
 
@@ -928,5 +1040,4 @@ CREATE INDEX ulda_log_reassignments ON stored_format.ulda_log USING btree (seq) 
 
 CREATE INDEX ulda_resources_by_minute ON stored_format.ulda_resources USING btree (written_minute) WHERE (written_minute IS NOT NULL);
 
-CREATE INDEX ulda_resources_by_owner ON stored_format.ulda_resources USING btree (owner, id) WHERE (owner IS NOT NULL);
-
+CREATE INDEX ulda_resources_by_owner ON stored_format.ulda_resources USING btree (stored_format.ulda_owner_key(owner, id)) WHERE (owner IS NOT NULL);
