@@ -12,6 +12,8 @@ public enum CloseReason {
   REVOKED("the host disconnected its principal, or gave a record that it watched to an owner"),
   /** Its login ran out. */
   EXPIRED("its login expired"),
+  /** {@link Limit#CONNECTIONS} ran out, and its client had the most, so it made way for another. */
+  DISPLACED("Limit.CONNECTIONS ran out, and its client had the most"),
   /** It broke the rules or the fixed limits of Engine.IO or Socket.IO framing. */
   PROTOCOL_VIOLATION("it broke the framing rules"),
   /** It sent a frame over {@link Limit#FRAME_BYTES}. */
@@ -24,15 +26,17 @@ public enum CloseReason {
   PING_TIMEOUT("it did not answer a ping within Timeout.PING_TIMEOUT"),
   /** {@link Timeout#ASSEMBLY} passed. */
   ASSEMBLY_TIMEOUT("its packet neither ended nor grew by 128 KiB within Timeout.ASSEMBLY"),
-  /** {@link Limit#ASSEMBLY_BYTES} ran out, and it had gone longest without progress. */
-  ASSEMBLY_EVICTED("Limit.ASSEMBLY_BYTES ran out, and its packet had stalled longest"),
+  /** {@link Limit#ASSEMBLY_BYTES} ran out, and it had stalled or its client was over its share. */
+  ASSEMBLY_EVICTED(
+      "Limit.ASSEMBLY_BYTES ran out, and its packet had stalled or its client was over its share"),
   /** {@link Timeout#OUTPUT_STALL} passed. */
   OUTPUT_STALLED("it accepted less than 128 KiB of its output within Timeout.OUTPUT_STALL"),
   /** More output waited for it than one connection may hold. */
   OUTPUT_OVERFLOW(
       "its output passed Limit.CONNECTION_OUTBOUND_BYTES or CONNECTION_OUTBOUND_MESSAGES"),
-  /** {@link Limit#OUTBOUND_BYTES} ran out, and it had gone longest without progress. */
-  OUTPUT_EVICTED("Limit.OUTBOUND_BYTES ran out, and its output had stalled longest"),
+  /** {@link Limit#OUTBOUND_BYTES} ran out, and it had stalled or its client was over its share. */
+  OUTPUT_EVICTED(
+      "Limit.OUTBOUND_BYTES ran out, and its output had stalled or its client was over its share"),
   /** A change needed fragments, and the client had not advertised {@code uldaTransfer}. */
   CHANGE_TOO_LARGE("a change needs fragments, and it did not send auth {uldaTransfer: 1}"),
   /** Storage failed while writing a record that it was writing or watching. */

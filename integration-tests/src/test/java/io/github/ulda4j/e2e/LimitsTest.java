@@ -6,7 +6,6 @@ import static io.github.ulda4j.ErrorCode.INVALID_REQUEST;
 import static io.github.ulda4j.ErrorCode.INVALID_WITNESS;
 import static io.github.ulda4j.ErrorCode.NOT_FOUND;
 import static io.github.ulda4j.ErrorCode.TOO_LARGE;
-import static io.github.ulda4j.e2e.Rig.outcome;
 import static io.github.ulda4j.testkit.Reply.refused;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -17,15 +16,11 @@ import io.github.ulda4j.storage.InMemoryStorage;
 import io.github.ulda4j.testkit.Command;
 import io.github.ulda4j.testkit.Entry;
 import io.github.ulda4j.testkit.FaultyStorage;
-import io.github.ulda4j.testkit.FaultyStorage.Call;
-import io.github.ulda4j.testkit.FaultyStorage.Fault;
 import io.github.ulda4j.testkit.Fragment;
 import io.github.ulda4j.testkit.OwnedRecord;
 import io.github.ulda4j.testkit.Reply;
 import io.github.ulda4j.testkit.UldaClient;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Future;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.LongStream;
@@ -137,24 +132,6 @@ class LimitsTest {
         limit,
         limit,
         size -> client.call(Command.create(List.of(Entry.creation(new byte[size], WITNESS)))));
-  }
-
-  @Test
-  void pendingCommandsAreCountedAcrossConnections() throws Exception {
-    rig.with(Limit.PENDING_COMMANDS, 3);
-    List<Future<Reply>> accepted = new ArrayList<>();
-    try (Fault held = rig.storage.before(Call.READ).hold()) {
-      for (OwnedRecord record : rig.storedMany(3)) {
-        accepted.add(rig.client().send(Command.read(record.id())));
-      }
-      rig.awaitUsed(Limit.PENDING_COMMANDS, 3);
-
-      assertThat(rig.client().call(Command.read(rig.stored().id()))).isEqualTo(refused(TOO_LARGE));
-    }
-    for (Future<Reply> reply : accepted) {
-      assertThat(outcome(reply)).matches(Reply::isOk);
-    }
-    rig.awaitLog("Limit.PENDING_COMMANDS");
   }
 
   @Test

@@ -20,7 +20,10 @@ public interface Handshake {
   /** Returns the cookies of that request. */
   Map<String, String> cookies();
 
-  /** Returns its address, as Jetty reports it. */
+  /**
+   * Returns its address, as Jetty reports it, or with port 0 as {@linkplain
+   * UldaServerBuilder#trustedProxies trusted proxies} do.
+   */
   SocketAddress remoteAddress();
 
   /** Returns whom the host's security handler or servlet filters have authenticated. */

@@ -16,12 +16,14 @@ import io.github.ulda4j.WitnessVerifier;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.Configuration;
 import io.github.ulda4j.jetty.internal.transport.Origins;
+import io.github.ulda4j.jetty.internal.transport.TrustedProxies;
 import io.github.ulda4j.storage.StorageAdapter;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -36,12 +38,17 @@ import org.jspecify.annotations.Nullable;
 public final class UldaServerBuilder {
   private static final Duration LONGEST_TIMEOUT = Duration.ofDays(10);
 
+  /** The setters whose plugins have an {@code and} method. */
+  private static final Set<String> COMBINABLE =
+      Set.of("connectionPolicy", "accessPolicy", "proofVerifier", "witnessVerifier", "observer");
+
   private final Map<Limit, Long> limits = new EnumMap<>(Limit.class);
   private final Map<Timeout, Duration> timeouts = new EnumMap<>(Timeout.class);
   private @Nullable Callable<? extends StorageAdapter> storage;
   private boolean ownsStorage;
   private String path = "/socket.io";
   private Origins origins = Origins.of(List.of());
+  private TrustedProxies proxies = TrustedProxies.of(List.of());
   private boolean healthRoutes;
   private @Nullable WitnessVerifier witnessVerifier;
   private @Nullable ProofVerifier proofVerifier;
@@ -59,12 +66,16 @@ public final class UldaServerBuilder {
   /** Uses storage that the caller has opened, and closes after the server. There is no default. */
   public UldaServerBuilder storage(StorageAdapter storage) {
     requireNonNull(storage, "storage");
-    return setStorage(() -> storage, false);
+    Callable<StorageAdapter> opened = () -> storage;
+    this.storage = once("storage", this.storage, opened);
+    return this;
   }
 
   /** Uses storage that the server opens when it starts, and closes when it has stopped. */
   public UldaServerBuilder openStorage(Callable<? extends StorageAdapter> opener) {
-    return setStorage(requireNonNull(opener, "opener"), true);
+    storage = once("storage", storage, requireNonNull(opener, "opener"));
+    ownsStorage = true;
+    return this;
   }
 
   /** Sets the Socket.IO path within the handler's context. The default is {@code /socket.io/}. */
@@ -87,6 +98,18 @@ public final class UldaServerBuilder {
    */
   public UldaServerBuilder allowedOrigins(String... origins) {
     this.origins = Origins.of(List.of(origins));
+    return this;
+  }
+
+  /**
+   * Believes the {@code X-Forwarded-For} and {@code Forwarded} headers of requests from these
+   * addresses or networks, such as {@code 127.0.0.1} or {@code 10.0.0.0/8}. Clients without a
+   * principal then have a share of the server each, and not one for all behind the proxy. By
+   * default a client's address is the one that Jetty reports, which a host's {@code
+   * ForwardedRequestCustomizer} may have set.
+   */
+  public UldaServerBuilder trustedProxies(String... proxies) {
+    this.proxies = TrustedProxies.of(List.of(proxies));
     return this;
   }
 
@@ -124,13 +147,13 @@ public final class UldaServerBuilder {
    * holds owned records.
    */
   public UldaServerBuilder ownership(Ownership ownership) {
-    this.ownership = only("ownership", this.ownership, ownership);
+    this.ownership = once("ownership", this.ownership, ownership);
     return this;
   }
 
   /** Reports what each client did, off the path of its commands. By default nobody is told. */
   public UldaServerBuilder auditListener(AuditListener listener) {
-    auditListener = only("auditListener", auditListener, listener);
+    auditListener = once("auditListener", auditListener, listener);
     return this;
   }
 
@@ -159,7 +182,7 @@ public final class UldaServerBuilder {
    * {@link Limit#PLUGIN_THREADS} threads of its own.
    */
   public UldaServerBuilder pluginExecutor(Executor executor) {
-    pluginExecutor = only("pluginExecutor", pluginExecutor, executor);
+    pluginExecutor = once("pluginExecutor", pluginExecutor, executor);
     return this;
   }
 
@@ -232,34 +255,20 @@ public final class UldaServerBuilder {
             ownsStorage,
             path,
             origins,
+            proxies,
             connectionPolicy == null ? null : new PolicyAdmissionRule(connectionPolicy),
             pluginExecutor,
             logsExceptionMessages,
             healthRoutes));
   }
 
-  private static <T> T only(String setter, @Nullable T earlier, T value) {
+  private static <T> T once(String setter, @Nullable T earlier, T value) {
+    requireNonNull(value, setter);
     if (earlier != null) {
-      throw new IllegalStateException(setter + " was already set");
-    }
-    return requireNonNull(value, setter);
-  }
-
-  private static <T> T once(String setter, @Nullable T earlier, T plugin) {
-    requireNonNull(plugin, setter);
-    if (earlier != null) {
+      String advice = "; to use both, call " + setter + "(first.and(second))";
       throw new IllegalStateException(
-          setter + " was already set; to use both, call " + setter + "(first.and(second))");
+          setter + " was already set" + (COMBINABLE.contains(setter) ? advice : ""));
     }
-    return plugin;
-  }
-
-  private UldaServerBuilder setStorage(Callable<? extends StorageAdapter> source, boolean owned) {
-    if (storage != null) {
-      throw new IllegalStateException("storage was already set");
-    }
-    storage = source;
-    ownsStorage = owned;
-    return this;
+    return value;
   }
 }

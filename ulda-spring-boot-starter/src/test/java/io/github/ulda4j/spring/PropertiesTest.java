@@ -45,6 +45,7 @@ class PropertiesTest {
     "ulda.limits.connections, 0",
     "ulda.limits.upload-bytes, lots",
     "ulda.timeouts.shutdown, soon",
+    "ulda.trusted-proxies, nginx",
     "ulda.limits.conections, 5",
     "ulda.onwership, true"
   })

@@ -36,6 +36,15 @@ public final class Budget {
     }
   }
 
+  public long used() {
+    return used.get();
+  }
+
+  /** Negative while it is overdrawn. */
+  public long free() {
+    return limit - used.get();
+  }
+
   public boolean isOverdrawn() {
     return used.get() > limit;
   }

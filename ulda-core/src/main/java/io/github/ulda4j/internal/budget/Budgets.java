@@ -38,6 +38,11 @@ public final class Budgets {
     return requireNonNull(budgets.get(limit));
   }
 
+  /** Returns how much of a budget every connection of a full server could hold at once. */
+  public long perConnection(Limit limit) {
+    return get(limit).limit() / get(Limit.CONNECTIONS).limit();
+  }
+
   public Map<Limit, Usage> usage() {
     Map<Limit, Usage> usage = new EnumMap<>(Limit.class);
     budgets.forEach((limit, budget) -> usage.put(limit, budget.usage()));

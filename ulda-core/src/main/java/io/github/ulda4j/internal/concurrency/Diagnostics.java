@@ -1,6 +1,7 @@
 package io.github.ulda4j.internal.concurrency;
 
 import io.github.ulda4j.CloseReason;
+import io.github.ulda4j.Limit;
 import io.github.ulda4j.ServerObserver;
 import io.github.ulda4j.Timeout;
 import java.util.function.Consumer;
@@ -29,6 +30,10 @@ public final class Diagnostics {
 
   public void refused(String what, String setting) {
     lock.afterUnlock(() -> log.warn("Refused a " + what + ": it does not fit " + setting));
+  }
+
+  public void slowed(String what, Limit limit) {
+    lock.afterUnlock(() -> log.info("Held back " + what + ": it waits for Limit." + limit));
   }
 
   public void expired(String what, Timeout timeout) {

@@ -7,8 +7,8 @@ import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.Action;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
-import io.github.ulda4j.Limit;
 import io.github.ulda4j.Quota;
+import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.budget.Waitlist;
 import io.github.ulda4j.internal.heap.HeapCost;
@@ -52,9 +52,16 @@ abstract class Operation {
   /** What the last {@link Lookup} found. */
   List<@Nullable StoredWitness> found = List.of();
 
-  private final List<Reservation> lease = new ArrayList<>(3);
+  /** Whether {@link AdmissionControl} let it go ahead of commands that were held back. */
+  boolean wentAhead;
+
+  /** What {@link AdmissionControl} expects its reply to take of the output. */
+  long expectedReplyBytes;
+
+  private final List<Reservation> lease = new ArrayList<>(0);
+  private @Nullable AdmissionControl admission;
   private long ingressBytes;
-  private Runnable onFinished = () -> {};
+  private long[] keys;
   private ResourceQueue.@Nullable Ticket ticket;
   private Runnable releaseSubscriptionRoom = () -> {};
   private @Nullable Reservation readRoom;
@@ -66,6 +73,7 @@ abstract class Operation {
     this.request = request;
     this.session = request.session;
     this.ids = ids;
+    this.keys = ids;
   }
 
   /**
@@ -90,20 +98,34 @@ abstract class Operation {
   /** Runs when the command heads the queue of each of its resources. */
   abstract void takeTurn() throws Refusal;
 
-  /** Reserves the command's share of the input budgets, and queues it. */
-  final void admit(Runnable onFinished) throws Refusal {
-    assert context.lock.isHeld();
+  /** Starts the command once the shared budgets have room for it, unless they never can. */
+  final void start(AdmissionControl admission) throws Refusal {
+    this.admission = admission;
     ingressBytes = HeapCost.MESSAGE + inputBytes();
+    keys = queueKeys();
     try {
-      hold(context.budgets.get(Limit.PENDING_COMMANDS).reserve(1));
-      hold(context.budgets.get(Limit.INGRESS_BYTES).reserve(ingressBytes));
-      ticket = context.queue.join(queueKeys(), () -> resume(this::takeTurn));
+      admission.submit(this);
     } catch (Refusal refusal) {
       lease.forEach(Reservation::release);
       throw refusal;
     }
-    this.onFinished = onFinished;
-    session.flow().commandAccepted(ingressBytes, replyBytes());
+  }
+
+  final long ingressBytes() {
+    return ingressBytes;
+  }
+
+  final int slots() {
+    return keys.length;
+  }
+
+  final void joinQueues() throws Refusal {
+    ticket = context.queue.join(keys, () -> resume(this::takeTurn));
+  }
+
+  /** Whether it has been admitted. One that is refused while it is held back never is. */
+  final boolean isQueued() {
+    return ticket != null;
   }
 
   /** Keeps a reservation until the command ends. */
@@ -192,14 +214,31 @@ abstract class Operation {
   final void reserveReadRoom(
       Waitlist memory, long bytes, long waitNanos, Consumer<Reservation> next) {
     releaseReadRoom();
+    boolean ordinary = memory.equals(context.readMemory);
+    if (ordinary) {
+      requireNonNull(admission).willRead(this, bytes);
+    }
+    long grantsBefore = context.readGrants;
     memory.acquire(
         bytes,
         waitNanos,
         room -> {
           readRoom = room;
+          context.readGrants += ordinary ? 1 : 0;
           resume(() -> next.accept(room));
         },
-        refusal -> resume(() -> refuse(refusal)));
+        refusal -> {
+          if (ordinary && context.readGrants != grantsBefore && mayWaitLonger()) {
+            // The line is long, but it moves.
+            context.lock.run(() -> reserveReadRoom(memory, bytes, waitNanos, next));
+          } else {
+            resume(() -> refuse(refusal));
+          }
+        });
+  }
+
+  private boolean mayWaitLonger() {
+    return context.lock.now() - request.arrivedAt < context.settings.nanos(Timeout.OVERLOAD_WAIT);
   }
 
   /** Hands the read memory to a new owner. */
@@ -274,10 +313,11 @@ abstract class Operation {
     releaseOrder();
     releaseReadRoom();
     releaseSubscriptionRoom.run();
-    requireNonNull(ticket).leave();
+    if (ticket != null) {
+      ticket.leave();
+    }
     lease.forEach(Reservation::release);
-    session.flow().commandFinished(ingressBytes, replyBytes());
     ended();
-    onFinished.run();
+    requireNonNull(admission).finished(this);
   }
 }

@@ -10,6 +10,7 @@ import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.Environment;
 import io.github.ulda4j.internal.concurrency.Log;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.internal.session.Shares;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.internal.stages.publish.ChangeOrder;
 import io.github.ulda4j.internal.stages.publish.Publisher;
@@ -48,6 +49,11 @@ final class PipelineContext {
   final OwnerRules owners;
   final AuditQueue audit;
 
+  /**
+   * How often {@link #readMemory} has been handed out, which tells a slow line from a stuck one.
+   */
+  long readGrants;
+
   PipelineContext(Settings settings, StorageAdapter adapter, Environment environment, Log log) {
     this.settings = settings;
     policyHearsOutcomes = overridesReports(settings.accessPolicy());
@@ -65,7 +71,9 @@ final class PipelineContext {
     verification = new Verification(settings);
     subscriptions =
         new Subscriptions(
-            lock, budgets.get(Limit.SUBSCRIPTIONS), settings.limit(Limit.CONNECTION_SUBSCRIPTIONS));
+            lock,
+            new Shares(budgets, Limit.SUBSCRIPTIONS),
+            settings.limit(Limit.CONNECTION_SUBSCRIPTIONS));
     publisher = new Publisher(subscriptions, budgets.get(Limit.OUTBOUND_BYTES));
     order =
         new ChangeOrder(

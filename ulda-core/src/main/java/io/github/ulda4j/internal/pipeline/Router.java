@@ -17,6 +17,7 @@ import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.OwnershipStorage;
 import io.github.ulda4j.storage.StorageAdapter;
+import java.net.InetAddress;
 import java.security.Principal;
 import java.util.List;
 import java.util.Map;
@@ -39,11 +40,10 @@ public final class Router {
   final StorageAdapter adapter;
   private final PipelineLock lock;
   private final Sessions sessions;
+  private final AdmissionControl admission;
   private final Transfers transfers;
   private final CompletableFuture<@Nullable Void> stopped = new CompletableFuture<>();
-  private final Runnable onOperationFinished = this::operationFinished;
   private volatile boolean stopping;
-  private int operations;
 
   public Router(Settings settings, StorageAdapter storage, Environment environment, Log log) {
     if (settings.ownership() != null && storage.ownership().isEmpty()) {
@@ -58,6 +58,7 @@ public final class Router {
     transfers = new Transfers(context, this::start);
     sessions =
         new Sessions(lock, settings, context.budgets, context.diagnostics, new SessionListener());
+    admission = new AdmissionControl(context, sessions, this::continueShutdown);
     context.audit.whenIdle(this::completeShutdown);
   }
 
@@ -85,9 +86,14 @@ public final class Router {
     context.order.onRevoked(disconnect);
   }
 
-  /** Opens a session, unless the server is stopping or full. {@code connect} only constructs. */
+  /** Opens a session whose address is unknown, so that it is a client by itself. */
   public Optional<Session> open(Function<Session, Peer> connect) {
-    return lock.call(() -> stopping ? Optional.<Session>empty() : sessions.open(connect));
+    return open(null, connect);
+  }
+
+  /** Opens a session, unless the server is stopping or full. {@code connect} only constructs. */
+  public Optional<Session> open(@Nullable InetAddress address, Function<Session, Peer> connect) {
+    return lock.call(() -> stopping ? Optional.<Session>empty() : sessions.open(address, connect));
   }
 
   /**
@@ -104,6 +110,8 @@ public final class Router {
           } catch (Refusal refusal) {
             request.refuse(refusal);
           }
+          sessions.intake().packetEnded(session);
+          session.flow().commandArrived(request.arrivedAt);
           return !session.flow().pauseIfSaturated();
         });
   }
@@ -135,8 +143,7 @@ public final class Router {
   }
 
   private void start(Operation operation) throws Refusal {
-    operation.admit(onOperationFinished);
-    operations++;
+    operation.start(admission);
   }
 
   /** Returns the open sessions. */
@@ -192,20 +199,15 @@ public final class Router {
     return context.budgets.usage();
   }
 
-  private void operationFinished() {
-    operations--;
-    continueShutdown();
-  }
-
   private void continueShutdown() {
-    if (stopping && operations == 0) {
+    if (stopping && admission.isIdle()) {
       sessions.all().forEach(session -> session.closeAfterOutput(CloseReason.SHUTDOWN));
       completeShutdown();
     }
   }
 
   private void completeShutdown() {
-    if (stopping && operations == 0 && sessions.isEmpty() && context.audit.isIdle()) {
+    if (stopping && admission.isIdle() && sessions.isEmpty() && context.audit.isIdle()) {
       lock.afterUnlock(() -> stopped.complete(null));
     }
   }
@@ -213,6 +215,7 @@ public final class Router {
   private final class SessionListener implements Sessions.Listener {
     @Override
     public void ended(Session session) {
+      admission.drop(session);
       context.subscriptions.remove(session);
       transfers.end(session);
     }

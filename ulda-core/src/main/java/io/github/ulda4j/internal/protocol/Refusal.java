@@ -26,6 +26,11 @@ public final class Refusal extends Exception {
     return new Refusal(ErrorCode.TOO_LARGE, "Limit." + limit);
   }
 
+  /** A {@code too_large} for a command that was held back, and found no room in time. */
+  public static Refusal heldInVain(Limit limit) {
+    return new Refusal(ErrorCode.TOO_LARGE, "Limit." + limit + " within Timeout.OVERLOAD_WAIT");
+  }
+
   /** A {@code too_large} for a payload that the storage says it cannot hold. */
   public static Refusal overStorageLimit() {
     return new Refusal(ErrorCode.TOO_LARGE, "StorageAdapter.maxRecordBytes()");

@@ -4,7 +4,10 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.concurrency.Environment;
 
-/** The bytes of one connection's half-received packet. The transport calls it from any thread. */
+/**
+ * The bytes of one connection's half-received packet, or of its command that is held back. The
+ * transport calls it from any thread.
+ */
 public final class Assembly implements Backlog {
   private final Environment clock;
   private final Budget budget;
@@ -12,6 +15,15 @@ public final class Assembly implements Backlog {
 
   @GuardedBy("this")
   private long bytes;
+
+  @GuardedBy("this")
+  private long heldBytes;
+
+  @GuardedBy("this")
+  private boolean paused;
+
+  @GuardedBy("this")
+  private boolean hasTurn;
 
   @GuardedBy("this")
   private long strideBeganAt;
@@ -50,8 +62,25 @@ public final class Assembly implements Backlog {
         awaitsRequest = false;
       }
       bytes += amount;
+      hasTurn &= bytes != 0;
       budget.charge(amount);
     }
+    checkBudget();
+  }
+
+  /** Counts a command that is held back, or with a negative amount one that no longer is. */
+  void chargeWhole(long amount) {
+    synchronized (this) {
+      if (discarded) {
+        return;
+      }
+      heldBytes += amount;
+      budget.charge(amount);
+    }
+    checkBudget();
+  }
+
+  private void checkBudget() {
     if (budget.isOverdrawn()) {
       onOverdrawn.run();
     }
@@ -71,31 +100,54 @@ public final class Assembly implements Backlog {
     if (bytes != 0) {
       budget.charge(-bytes);
       bytes = 0;
+      hasTurn = false;
     }
+  }
+
+  /** Whether the packet is larger than that, and has not been given its turn. */
+  synchronized boolean needsTurn(long smallBytes) {
+    return bytes > smallBytes && !hasTurn;
+  }
+
+  synchronized void giveTurn() {
+    hasTurn = true;
+  }
+
+  /** The time for which the server does not read the packet is not held against its client. */
+  synchronized void setPaused(boolean paused) {
+    this.paused = paused;
+    progressedAt = clock.nanoTime();
+    strideBeganAt = progressedAt;
+  }
+
+  synchronized boolean isPaused() {
+    return paused;
   }
 
   @Override
   public synchronized boolean laggingSince(long time) {
-    return bytes != 0 && strideBeganAt - time < 0;
+    return bytes != 0 && !paused && strideBeganAt - time < 0;
   }
 
   @Override
   public synchronized boolean isEmpty() {
-    return bytes == 0;
+    return bytes() == 0;
   }
 
   @Override
   public synchronized long bytes() {
-    return bytes;
+    return bytes + heldBytes;
   }
 
   @Override
   public synchronized long progressedAt() {
-    return progressedAt;
+    return paused || heldBytes != 0 ? clock.nanoTime() : progressedAt;
   }
 
   synchronized void discard() {
     discarded = true;
+    bytes += heldBytes;
+    heldBytes = 0;
     finish();
   }
 }

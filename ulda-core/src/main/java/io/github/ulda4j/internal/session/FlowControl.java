@@ -1,10 +1,13 @@
 package io.github.ulda4j.internal.session;
 
+import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Pauses the reading of a connection that has too much unfinished work or unwritten output, so that
- * a fast client is slowed down and not refused.
+ * Pauses the reading of a connection that has too much unfinished work or unwritten output, whose
+ * command is held back, or whose principal is over its rate, so that a fast client is slowed down
+ * and not refused.
  */
 public final class FlowControl {
   private final Sessions sessions;
@@ -15,6 +18,8 @@ public final class FlowControl {
   private long pendingBytes;
   private long promisedBytes;
   private boolean held;
+  private boolean awaitingAdmission;
+  private PipelineLock.@Nullable Alarm withinRate;
   private volatile boolean paused;
 
   FlowControl(Sessions sessions, Session session) {
@@ -46,6 +51,31 @@ public final class FlowControl {
     resumeIfDrained();
   }
 
+  /** Like {@link #setHeld}, for as long as a shared budget has no room for its last command. */
+  public void setAwaitingAdmission(boolean awaiting) {
+    assert lock.isHeld();
+    awaitingAdmission = awaiting;
+    lock.run(this::resumeIfDrained);
+  }
+
+  /** Counts a command of any kind toward {@link Limit#PRINCIPAL_COMMAND_RATE}. */
+  public void commandArrived(long now) {
+    assert lock.isHeld();
+    long tooEarly = session.client().countCommand(now);
+    if (tooEarly > 0 && withinRate == null && !session.isClosing()) {
+      sessions.diagnostics.slowed("a command", Limit.PRINCIPAL_COMMAND_RATE);
+      withinRate = lock.after(tooEarly, this::stopPacing);
+    }
+  }
+
+  void stopPacing() {
+    if (withinRate != null) {
+      withinRate.cancel();
+      withinRate = null;
+      lock.run(this::resumeIfDrained);
+    }
+  }
+
   /** Returns true if the transport must stop reading until {@link Peer#resume}. */
   public boolean pauseIfSaturated() {
     assert lock.isHeld();
@@ -65,7 +95,7 @@ public final class FlowControl {
     }
   }
 
-  public boolean isPaused() {
+  boolean isPaused() {
     return paused;
   }
 
@@ -79,8 +109,15 @@ public final class FlowControl {
 
   private boolean isSaturated(long factor) {
     return held
+        || awaitingAdmission
+        || withinRate != null
         || sessions.isSaturated(factor * pendingCommands, factor * pendingBytes)
-        || (session.outbox().isCrowded(pendingCommands, promisedBytes, factor)
-            && !session.peer().isOutputBlocked());
+        || (hasTooMuchOutput(factor) && !session.peer().isOutputBlocked());
+  }
+
+  private boolean hasTooMuchOutput(long factor) {
+    Outbox outbox = session.outbox();
+    return outbox.isCrowded(pendingCommands, promisedBytes, factor)
+        || (sessions.isOutputHalfFull() && outbox.bytes() > Backlog.STRIDE_BYTES);
   }
 }

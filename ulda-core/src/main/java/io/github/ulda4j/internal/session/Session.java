@@ -3,6 +3,7 @@ package io.github.ulda4j.internal.session;
 import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.CloseReason;
+import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import java.security.Principal;
@@ -10,7 +11,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One client, from its handshake until its connection is gone.
+ * One connection of a {@link Client}, from its handshake until it is gone.
  *
  * <p>A session only moves forward through its phases, and may skip some. No phase cancels a command
  * that was accepted. Any thread may ask for the phase and the backlogs, or close the session; the
@@ -27,6 +28,8 @@ public final class Session {
     CLOSED
   }
 
+  final Holdings holdings = new Holdings();
+
   private final Sessions sessions;
   private final PipelineLock lock;
   private final int number;
@@ -37,6 +40,7 @@ public final class Session {
   private final Assembly assembly;
   private final FlowControl flow;
 
+  private Client client;
   private @Nullable Principal principal;
   private @Nullable String owner;
   private boolean acceptsParts;
@@ -48,6 +52,7 @@ public final class Session {
   Session(
       Sessions sessions,
       int number,
+      Client client,
       Reservation slot,
       Function<Runnable, Outbox> newOutbox,
       Assembly assembly,
@@ -55,6 +60,7 @@ public final class Session {
     this.sessions = sessions;
     this.lock = sessions.lock;
     this.number = number;
+    this.client = client;
     this.slot = slot;
     this.flow = new FlowControl(sessions, this);
     this.outbox = newOutbox.apply(flow::reconsider);
@@ -65,12 +71,54 @@ public final class Session {
 
   /** Notes what the client's CONNECT established. Call it before submitting a command. */
   public void admit(@Nullable Principal principal, @Nullable String owner, boolean acceptsParts) {
+    // A principal is the host's code, which does not run under the lock.
+    String name = principal == null ? null : principal.getName();
     lock.run(
         () -> {
           this.principal = principal;
           this.owner = owner;
           this.acceptsParts = acceptsParts;
+          if (name != null && !isClosed()) {
+            sessions.clients.leave(client, this);
+            client = sessions.clients.named(name);
+            sessions.clients.join(client, this);
+          }
         });
+  }
+
+  /**
+   * Runs a step, without the lock, once the admitted session is within {@link
+   * Limit#PRINCIPAL_CONNECTIONS}. It never runs if the session is closed first.
+   */
+  public void whenWithinLimit(Runnable step) {
+    lock.run(
+        () -> {
+          if (!isClosed()) {
+            sessions.clients.whenWithinLimit(this, step);
+          }
+        });
+  }
+
+  /**
+   * Returns false if the transport, having handed over a piece of a packet, must stop reading until
+   * {@link Peer#resume}. Call it without the lock.
+   */
+  public boolean mayReadOn() {
+    return sessions.intake().mayReadOn(this);
+  }
+
+  /** Whether the server has stopped reading the connection. Any thread may ask. */
+  public boolean isPaused() {
+    return flow.isPaused() || assembly.isPaused();
+  }
+
+  /**
+   * Counts part of a shared budget as its own and its client's. A negative amount is given back.
+   */
+  public void hold(Limit budget, long amount) {
+    assert lock.isHeld();
+    holdings.add(budget, amount);
+    client.holdings.add(budget, amount);
   }
 
   /** Queues a message. If the connection has no room for it, the connection is closed. */
@@ -159,6 +207,11 @@ public final class Session {
 
   public int number() {
     return number;
+  }
+
+  /** Whose share it uses. That is its address until it is admitted with a principal. */
+  public Client client() {
+    return client;
   }
 
   public Peer peer() {

@@ -2,14 +2,14 @@ package io.github.ulda4j.internal.session;
 
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.budget.Budgets;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.settings.Settings;
-import java.util.ArrayList;
-import java.util.Comparator;
+import java.net.InetAddress;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -20,12 +20,16 @@ import org.jspecify.annotations.Nullable;
 
 /** The open sessions of a server, and the rules by which they share its budgets. */
 public final class Sessions {
-  /** Eviction frees this much more than it must, since each round looks at every session. */
-  private static final int HEADROOM_PERCENT = 1;
+  /** Little is kept, since a client that finds none left displaces a greedy one's connection. */
+  private static final int KEPT_CONNECTIONS_PERCENT = 1;
 
   final PipelineLock lock;
+  final Diagnostics diagnostics;
+  final Clients clients;
   private final Settings settings;
-  private final Diagnostics diagnostics;
+  private final Budgets budgets;
+  private final Intake intake;
+  private final ReplyRoom replyRoom;
   private final Budget connections;
   private final Budget assembly;
   private final Budget outbound;
@@ -54,6 +58,8 @@ public final class Sessions {
     this.lock = lock;
     this.settings = settings;
     this.diagnostics = diagnostics;
+    this.budgets = budgets;
+    this.clients = new Clients(lock, settings, diagnostics);
     this.connections = budgets.get(Limit.CONNECTIONS);
     this.assembly = budgets.get(Limit.ASSEMBLY_BYTES);
     this.outbound = budgets.get(Limit.OUTBOUND_BYTES);
@@ -65,12 +71,21 @@ public final class Sessions {
     this.maxCommandBytes = settings.limit(Limit.CONNECTION_INGRESS_BYTES);
     this.listener = listener;
     this.relieveAssembly = () -> evict(assembly, Session::assembly, CloseReason.ASSEMBLY_EVICTED);
+    this.intake =
+        new Intake(
+            lock,
+            diagnostics,
+            assembly,
+            budgets.perConnection(Limit.ASSEMBLY_BYTES),
+            settings.nanos(Timeout.OVERLOAD_WAIT));
+    this.replyRoom = new ReplyRoom(lock, outbound, open);
   }
 
-  /** Opens a session, if a connection slot is free. */
-  public Optional<Session> open(Function<Session, Peer> connect) {
+  /** Opens a session, if its client may have a connection slot. */
+  public Optional<Session> open(@Nullable InetAddress address, Function<Session, Peer> connect) {
     assert lock.isHeld();
-    Reservation slot = connections.tryReserve(1);
+    Client client = clients.at(address);
+    Reservation slot = findRoomFor(client) ? connections.tryReserve(1) : null;
     if (slot == null) {
       diagnostics.refused("connection", "Limit." + Limit.CONNECTIONS);
       return Optional.empty();
@@ -78,9 +93,28 @@ public final class Sessions {
     Function<Runnable, Outbox> outbox =
         onWritten -> new Outbox(lock.environment(), outbound, settings, onWritten);
     Assembly input = new Assembly(lock.environment(), assembly, relieveAssembly);
-    Session session = new Session(this, opened++, slot, outbox, input, connect);
+    Session session = new Session(this, opened++, client, slot, outbox, input, connect);
     open.add(session);
+    clients.join(client, session);
     return Optional.of(session);
+  }
+
+  private boolean findRoomFor(Client client) {
+    long kept = connections.limit() * KEPT_CONNECTIONS_PERCENT / 100;
+    if (connections.free() > (client.connections() < Clients.FEW_CONNECTIONS ? 0 : kept)) {
+      return true;
+    }
+    Optional<Session> displaced = clients.toDisplaceFor(client);
+    displaced.ifPresent(session -> session.closeNow(CloseReason.DISPLACED, null));
+    return displaced.isPresent();
+  }
+
+  public Intake intake() {
+    return intake;
+  }
+
+  public ReplyRoom replyRoom() {
+    return replyRoom;
   }
 
   public List<Session> all() {
@@ -96,7 +130,7 @@ public final class Sessions {
   /**
    * Whether a connection with that much unfinished work should wait before it sends more. Once a
    * shared budget is half used, each connection gets one command at a time, so that those who
-   * pipeline are slowed before anyone is refused.
+   * pipeline are slowed before anyone's first command is held back.
    */
   boolean isSaturated(long commands, long bytes) {
     if (commands == 0) {
@@ -109,6 +143,10 @@ public final class Sessions {
     return saturated;
   }
 
+  boolean isOutputHalfFull() {
+    return outbound.isHalfFull();
+  }
+
   void checkOutbound() {
     if (outbound.isOverdrawn()) {
       evict(outbound, Session::outbox, CloseReason.OUTPUT_EVICTED);
@@ -116,51 +154,26 @@ public final class Sessions {
   }
 
   void ended(Session session) {
+    intake.forget(session);
     listener.ended(session);
   }
 
   void closed(Session session, CloseReason reason, @Nullable String detail) {
     assert lock.isHeld();
     open.remove(session);
+    session.flow().stopPacing();
+    clients.leave(session.client(), session);
     diagnostics.connectionClosed(reason, detail);
     listener.closed(session, reason);
   }
 
-  private record Holder(Session session, boolean modest, long stalledFor) {}
-
-  /** Closes those who have gone longest without progress, until the budget is within its limit. */
   private void evict(Budget budget, Function<Session, Backlog> backlogOf, CloseReason reason) {
     lock.run(
         () -> {
-          if (!budget.isOverdrawn()) {
-            return;
-          }
-          long comfortable = budget.limit() - budget.limit() / 100 * HEADROOM_PERCENT;
-          for (Holder holder : byStaleness(backlogOf, budget.limit() / connections.limit())) {
-            if (budget.usage().used() <= (holder.modest ? budget.limit() : comfortable)) {
-              break;
-            }
-            holder.session.closeNow(reason, null);
+          if (budget.isOverdrawn()) {
+            new Eviction(budget, reason, open, backlogOf, lock.now())
+                .run(budgets.perConnection(budget.name()));
           }
         });
-  }
-
-  /**
-   * Those within an equal share of the budget come last. A flood can turn the whole budget over
-   * between two frames of a small packet, whose sender would then seem the stalest.
-   */
-  private List<Holder> byStaleness(Function<Session, Backlog> backlogOf, long share) {
-
-    long now = lock.now();
-    List<Holder> holders = new ArrayList<>();
-    for (Session session : open) {
-      Backlog backlog = backlogOf.apply(session);
-      if (!backlog.isEmpty()) {
-        holders.add(new Holder(session, backlog.bytes() <= share, now - backlog.progressedAt()));
-      }
-    }
-    holders.sort(
-        Comparator.comparing(Holder::modest).thenComparingLong(holder -> -holder.stalledFor));
-    return holders;
   }
 }

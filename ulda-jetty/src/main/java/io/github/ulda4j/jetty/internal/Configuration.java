@@ -3,6 +3,7 @@ package io.github.ulda4j.jetty.internal;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.transport.AdmissionRule;
 import io.github.ulda4j.jetty.internal.transport.Origins;
+import io.github.ulda4j.jetty.internal.transport.TrustedProxies;
 import io.github.ulda4j.storage.StorageAdapter;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executor;
@@ -19,6 +20,7 @@ public record Configuration(
     boolean ownsStorage,
     String path,
     Origins origins,
+    TrustedProxies proxies,
     @Nullable AdmissionRule admissionRule,
     @Nullable Executor pluginExecutor,
     boolean logsExceptionMessages,

@@ -60,6 +60,7 @@ final class RunningServer {
             engine,
             threads,
             log,
+            configuration.proxies(),
             configuration.admissionRule(),
             threads.admissions,
             new ConcurrentHashMap<>());

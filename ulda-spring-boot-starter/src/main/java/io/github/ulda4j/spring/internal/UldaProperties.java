@@ -7,6 +7,7 @@ import io.github.ulda4j.Sharing;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.jetty.UldaServerBuilder;
 import io.github.ulda4j.postgres.PostgresOptions;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -32,6 +33,8 @@ record UldaProperties(
     @DefaultValue("true") boolean enabled,
     @Nullable String path,
     @DefaultValue List<String> allowedOrigins,
+    @DefaultValue List<String> trustedProxies,
+    @Nullable String spoolDirectory,
     boolean logExceptionMessages,
     @DefaultValue Map<Limit, String> limits,
     @DefaultValue Map<Timeout, String> timeouts,
@@ -78,6 +81,16 @@ record UldaProperties(
     }
     if (!allowedOrigins.isEmpty()) {
       builder.allowedOrigins(allowedOrigins.toArray(String[]::new));
+    }
+    try {
+      builder.trustedProxies(trustedProxies.toArray(String[]::new));
+    } catch (IllegalArgumentException wrong) {
+      throw new SetupException(
+          "ulda.trusted-proxies is invalid: " + wrong.getMessage(),
+          "List addresses or networks, not host names.");
+    }
+    if (spoolDirectory != null && !spoolDirectory.isBlank()) {
+      builder.spoolDirectory(Path.of(spoolDirectory.strip()));
     }
     if (logExceptionMessages) {
       builder.logExceptionMessages();

@@ -25,6 +25,8 @@ final class OptionTable {
   static final String DATABASE_TIMEOUT = "--database-timeout";
   static final String PATH = "--path";
   static final String ORIGINS = "--allowed-origins";
+  static final String PROXIES = "--trusted-proxies";
+  static final String SPOOL = "--spool-directory";
 
   static final String JWT_SECRET = "--jwt-secret";
   static final String JWKS_URL = "--jwks-url";
@@ -83,6 +85,8 @@ final class OptionTable {
     add(spec, OWNER, "OWNER", "For usage and export: only this owner. It has no variable.");
     addLogin(spec);
     add(spec, ORIGINS, "LIST", "Other origins whose pages may connect, separated by commas.");
+    add(spec, PROXIES, "LIST", "Addresses or networks whose X-Forwarded-For is believed.");
+    add(spec, SPOOL, "DIR", "For large transfers under way. Default: the temporary directory");
     add(spec, PATH, "PATH", "The Socket.IO path. Default: /socket.io/");
     add(spec, MEMORY_BYTES, "SIZE", "For --memory. Default: a sixth of the heap");
     PostgresOptions postgres = PostgresOptions.defaults();

@@ -13,6 +13,8 @@ import static io.github.ulda4j.examples.standalone.OptionTable.ORIGINS;
 import static io.github.ulda4j.examples.standalone.OptionTable.OWNER;
 import static io.github.ulda4j.examples.standalone.OptionTable.PATH;
 import static io.github.ulda4j.examples.standalone.OptionTable.PORT;
+import static io.github.ulda4j.examples.standalone.OptionTable.PROXIES;
+import static io.github.ulda4j.examples.standalone.OptionTable.SPOOL;
 import static io.github.ulda4j.examples.standalone.OptionTable.isBytes;
 import static io.github.ulda4j.examples.standalone.OptionTable.option;
 import static io.github.ulda4j.examples.standalone.OptionTable.variable;
@@ -182,11 +184,11 @@ final class Options {
   }
 
   Path dataDirectory() {
-    return get(DATA, this::directory).orElse(Path.of(DEFAULT_DATA));
+    return get(DATA, this::recordsDirectory).orElse(Path.of(DEFAULT_DATA));
   }
 
-  private Path directory(String text) {
-    requireNoComment(DATA, "directory");
+  private Path recordsDirectory(String text) {
+    Path directory = directory(DATA, text);
     String literal = raw(DATA).strip();
     if (!literal.equals(text) && new File(literal, Store.SQLITE_FILE).exists()) {
       throw new IllegalArgumentException(
@@ -195,6 +197,11 @@ final class Options {
               + ", whose name includes the quotes; move that directory to "
               + text);
     }
+    return directory;
+  }
+
+  private Path directory(String option, String text) {
+    requireNoComment(option, "directory");
     // A shell leaves the tilde alone in --data=~/ulda, and so does a file of variables.
     String home = Matcher.quoteReplacement(System.getProperty("user.home"));
     return Path.of(text.replaceFirst("^~(?=/|$)", home));
@@ -260,6 +267,8 @@ final class Options {
   void configure(UldaServerBuilder builder) {
     set(PATH, builder::path);
     set(ORIGINS, list -> builder.allowedOrigins(items(list)));
+    set(PROXIES, list -> builder.trustedProxies(items(list)));
+    set(SPOOL, text -> builder.spoolDirectory(directory(SPOOL, text)));
     for (Limit limit : Limit.values()) {
       set(
           option(limit),

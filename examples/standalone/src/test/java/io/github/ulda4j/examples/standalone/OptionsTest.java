@@ -140,6 +140,8 @@ class OptionsTest {
           --max-read-bytes 99999999999G  | too large
           --ping-interval 25000          | a time with its unit
           --allowed-origins example.com  | must look like https://app.example.com
+          --trusted-proxies ::1,nginx    | --trusted-proxies: a trusted proxy must look like
+          ULDA_SPOOL_DIRECTORY=/x+#+big  | ULDA_SPOOL_DIRECTORY: the # may begin a comment
           --path /a?b                    | --path: path must look like
           --database-connections 0       | --database-connections: expected a number from 1
           --database-timeout 1ms         | --database-timeout: timeout must be from 500 ms

@@ -7,6 +7,7 @@ import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.session.Session;
+import io.github.ulda4j.internal.session.Shares;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -20,14 +21,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Subscriptions {
   private final PipelineLock lock;
+  private final Shares shares;
   private final Budget budget;
   private final long maxPerSession;
   private final Map<Long, Topic> topics = new HashMap<>();
   private final Map<Session, Watchlist> watchlists = new HashMap<>();
 
-  public Subscriptions(PipelineLock lock, Budget budget, long maxPerSession) {
+  public Subscriptions(PipelineLock lock, Shares shares, long maxPerSession) {
     this.lock = lock;
-    this.budget = budget;
+    this.shares = shares;
+    this.budget = shares.budget();
     this.maxPerSession = maxPerSession;
   }
 
@@ -41,10 +44,15 @@ public final class Subscriptions {
     if (count > maxPerSession - watchlist.size - watchlist.reserved) {
       throw Refusal.over(Limit.CONNECTION_SUBSCRIPTIONS);
     }
+    if (!shares.admits(session, count)) {
+      throw Refusal.over(Limit.SUBSCRIPTIONS);
+    }
     Reservation reservation = budget.reserve(count);
+    session.hold(Limit.SUBSCRIPTIONS, count);
     watchlist.reserved += count;
     return () -> {
       watchlist.reserved -= (int) reservation.amount();
+      session.hold(Limit.SUBSCRIPTIONS, -reservation.amount());
       reservation.release();
     };
   }
@@ -68,7 +76,7 @@ public final class Subscriptions {
     }
     if (topic.add(session)) {
       watchlistOf(session).add(topic);
-      budget.charge(1);
+      charge(session, 1);
     }
   }
 
@@ -84,7 +92,7 @@ public final class Subscriptions {
         topics.remove(topic.id);
       }
     }
-    budget.charge(-watchlist.size);
+    charge(session, -watchlist.size);
   }
 
   /** Returns a resource's watchers, for use within this step. */
@@ -124,8 +132,15 @@ public final class Subscriptions {
     List<Session> watchers = List.copyOf(topic.watchers());
     topics.remove(topic.id);
     topic.clear();
-    watchers.forEach(session -> watchlistOf(session).forgetOne());
-    budget.charge(-watchers.size());
+    for (Session session : watchers) {
+      watchlistOf(session).forgetOne();
+      charge(session, -1);
+    }
+  }
+
+  private void charge(Session session, int count) {
+    budget.charge(count);
+    session.hold(Limit.SUBSCRIPTIONS, count);
   }
 
   private Watchlist watchlistOf(Session session) {

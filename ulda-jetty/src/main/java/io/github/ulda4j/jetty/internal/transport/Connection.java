@@ -13,6 +13,7 @@ import io.github.ulda4j.jetty.internal.codec.PacketAssembler;
 import io.github.ulda4j.jetty.internal.codec.PacketEncoder;
 import io.github.ulda4j.jetty.internal.codec.Violation;
 import io.github.ulda4j.jetty.internal.engine.EngineSession;
+import io.github.ulda4j.jetty.internal.transport.AdmissionRule.Verdict;
 import java.nio.ByteBuffer;
 import java.security.Principal;
 import java.time.Instant;
@@ -81,7 +82,7 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
     try {
       // A connection that is closing is still read, so that its last replies are not lost to a
       // reset.
-      return session.isClosing() || assembler.accept(piece, text, last);
+      return session.isClosing() || (assembler.accept(piece, text, last) && session.mayReadOn());
     } catch (Violation violation) {
       close(violation);
     } catch (Throwable failure) {
@@ -170,19 +171,28 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
             resume();
             return;
           }
-          Principal principal = verdict.principal();
-          expiry = verdict.expiry();
-          session.admit(principal, verdict.owner(), acceptsParts);
-          if (asked.isRevoked(principal)) {
-            session.close(CloseReason.REVOKED);
-          } else if (hasExpired()) {
-            session.close(CloseReason.EXPIRED);
-          } else {
-            engine.connect();
+          try {
+            enter(asked, verdict, acceptsParts);
+          } catch (Throwable failure) {
+            // The host's principal may throw when it is asked for its name.
+            fail(failure);
           }
         });
     if (session.isClosed()) {
       asked.cancel();
+    }
+  }
+
+  private void enter(ConnectionAdmitter asked, Verdict verdict, boolean acceptsParts) {
+    Principal principal = verdict.principal();
+    expiry = verdict.expiry();
+    session.admit(principal, verdict.owner(), acceptsParts);
+    if (asked.isRevoked(principal)) {
+      session.close(CloseReason.REVOKED);
+    } else if (hasExpired()) {
+      session.close(CloseReason.EXPIRED);
+    } else {
+      session.whenWithinLimit(engine::connect);
     }
   }
 
@@ -264,8 +274,7 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
     if (takingBacklog) {
       session.outbox().accepted(accepted);
     }
-    boolean alive =
-        takingBacklog || heardFrom || session.flow().isPaused() || state == State.ADMITTING;
+    boolean alive = takingBacklog || heardFrom || session.isPaused() || state == State.ADMITTING;
     heardFrom = false;
     return alive;
   }

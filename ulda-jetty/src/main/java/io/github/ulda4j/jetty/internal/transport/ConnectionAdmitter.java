@@ -6,6 +6,9 @@ import io.github.ulda4j.Ownership;
 import io.github.ulda4j.internal.session.Assembly;
 import io.github.ulda4j.jetty.internal.codec.Packet;
 import io.github.ulda4j.jetty.internal.transport.AdmissionRule.Verdict;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.security.Principal;
 import java.util.function.Consumer;
 import org.eclipse.jetty.server.Request;
@@ -19,6 +22,7 @@ final class ConnectionAdmitter {
 
   private final Services services;
   private final Revocations.Mark arrival;
+  private final @Nullable InetAddress address;
   private final @Nullable Principal hostUser;
   private final @Nullable FirstRequest firstRequest;
   private volatile @Nullable Runnable policyCall;
@@ -32,8 +36,21 @@ final class ConnectionAdmitter {
     this.services = services;
     this.arrival = arrival;
     this.hostUser = visitor.user();
+    SocketAddress peer = request.getConnectionMetaData().getRemoteSocketAddress();
+    this.address = services.proxies().clientOf(peer, request.getHeaders());
+    SocketAddress remote =
+        address != null && services.proxies().includes(peer)
+            ? new InetSocketAddress(address, 0)
+            : peer;
     this.firstRequest =
-        services.admissionRule() == null ? null : FirstRequest.of(request, visitor, withLogin);
+        services.admissionRule() == null
+            ? null
+            : FirstRequest.of(request, remote, visitor, withLogin);
+  }
+
+  /** Returns the client's address, unless nothing tells it. */
+  @Nullable InetAddress address() {
+    return address;
   }
 
   /** A CONNECT that has to wait for the policy is charged like a half-received packet. */

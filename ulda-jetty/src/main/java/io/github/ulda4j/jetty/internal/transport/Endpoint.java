@@ -186,7 +186,9 @@ public final class Endpoint {
     Optional<Session> session =
         services
             .router()
-            .open(opened -> new Connection(services, opened, library, admitter, transport));
+            .open(
+                admitter.address(),
+                opened -> new Connection(services, opened, library, admitter, transport));
     if (session.isEmpty()) {
       exchange.refuse(Exchange.Problem.UNAVAILABLE);
       return null;

@@ -16,7 +16,8 @@ public record FirstRequest(
     Map<String, String> cookies,
     SocketAddress remoteAddress,
     Visitor visitor) {
-  static FirstRequest of(Request request, Visitor visitor, boolean withLogin) {
+  static FirstRequest of(
+      Request request, SocketAddress remoteAddress, Visitor visitor, boolean withLogin) {
     Map<String, List<String>> headers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     for (HttpField field : request.getHeaders()) {
       headers.computeIfAbsent(field.getName(), name -> new ArrayList<>(1)).add(field.getValue());
@@ -31,7 +32,7 @@ public record FirstRequest(
     return new FirstRequest(
         Collections.unmodifiableMap(headers),
         Collections.unmodifiableMap(cookies),
-        request.getConnectionMetaData().getRemoteSocketAddress(),
+        remoteAddress,
         visitor);
   }
 

@@ -19,6 +19,7 @@ public record Services(
     Engine engine,
     Environment environment,
     Log log,
+    TrustedProxies proxies,
     @Nullable AdmissionRule admissionRule,
     AdmissionQueue admissions,
     Map<String, Connection> pollingSessions) {}

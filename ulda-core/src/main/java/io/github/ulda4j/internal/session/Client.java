@@ -1,0 +1,56 @@
+package io.github.ulda4j.internal.session;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.github.ulda4j.Limit;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The party among whom shared budgets are divided: a principal, else an address, else a single
+ * connection. All its sessions have the same instance. The pipeline's lock guards it.
+ */
+public final class Client {
+  /** A principal that has been quiet may send this long's worth of commands at once. */
+  private static final long BURST_NANOS = SECONDS.toNanos(1);
+
+  /** What {@link Clients} finds it by, or null if it is a single connection. */
+  final @Nullable Object key;
+
+  final Holdings holdings = new Holdings();
+
+  /** Its open sessions, oldest first. */
+  final Deque<Session> sessions = new ArrayDeque<>(1);
+
+  /** Those that wait to be within {@link Limit#PRINCIPAL_CONNECTIONS}, and what they do then. */
+  final Map<Session, Runnable> waiting = new LinkedHashMap<>();
+
+  private final long nanosPerCommand;
+
+  /** When its commands so far would have been sent, had it kept to its rate. */
+  private long paidUntil;
+
+  Client(@Nullable Object key, long nanosPerCommand, long now) {
+    this.key = key;
+    this.nanosPerCommand = nanosPerCommand;
+    this.paidUntil = now;
+  }
+
+  /** Counts a command, and returns how long its connection must wait, if that is positive. */
+  long countCommand(long now) {
+    paidUntil = now + Math.max(0, paidUntil - now) + nanosPerCommand;
+    return paidUntil - now - BURST_NANOS;
+  }
+
+  /** Whether it would gain nothing by being forgotten, and coming back as a new client. */
+  boolean isSettled(long now) {
+    return holdings.of(Limit.PENDING_COMMANDS) == 0 && paidUntil - now <= 0;
+  }
+
+  int connections() {
+    return sessions.size();
+  }
+}

@@ -1,0 +1,59 @@
+package io.github.ulda4j.internal.session;
+
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.budget.Budget;
+import io.github.ulda4j.internal.budget.Budgets;
+
+/**
+ * Keeps the last eighth of a budget for those who hold less than their share.
+ *
+ * <p>A client's share is an eighth of what is still free, so each greedy client leaves most of it
+ * to the next. Half of the kept part is also open to a connection that holds very little, whatever
+ * its client holds, because many users may be behind one address.
+ */
+public final class Shares {
+  private static final int KEPT_PART = 8;
+  private static final int CLIENT_PART = 8;
+  private static final int CONNECTION_PART = 64;
+
+  private final Budget budget;
+  private final long kept;
+  private final long leastShare;
+
+  public Shares(Budgets budgets, Limit limit) {
+    budget = budgets.get(limit);
+    kept = budget.limit() / KEPT_PART;
+    leastShare = Math.max(1, budgets.perConnection(limit));
+  }
+
+  public Budget budget() {
+    return budget;
+  }
+
+  /** Whether the session may take that much now. Anything that fits may have an unused budget. */
+  public boolean admits(Session session, long amount) {
+    long free = budget.free();
+    return amount <= free - kept
+        || mayUseKeptPart(session, amount, free)
+        || (amount <= free && free == budget.limit());
+  }
+
+  /**
+   * Whether the session may take that much ahead of others who wait.
+   *
+   * @param takenAhead what is in use by those who have done so, which stays within the kept part
+   */
+  public boolean admitsAhead(Session session, long amount, long takenAhead) {
+    return mayUseKeptPart(session, amount, kept - takenAhead);
+  }
+
+  private boolean mayUseKeptPart(Session session, long amount, long free) {
+    return (amount <= free && isWithin(free / CLIENT_PART, session.client().holdings, amount))
+        || (amount <= free - kept / 2
+            && isWithin(free / CONNECTION_PART, session.holdings, amount));
+  }
+
+  private boolean isWithin(long share, Holdings holdings, long amount) {
+    return holdings.of(budget.name()) + amount <= Math.max(leastShare, share);
+  }
+}
