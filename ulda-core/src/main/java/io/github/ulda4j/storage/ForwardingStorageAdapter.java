@@ -2,6 +2,7 @@ package io.github.ulda4j.storage;
 
 import static java.util.Objects.requireNonNull;
 
+import java.io.OutputStream;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -13,8 +14,11 @@ import org.jspecify.annotations.Nullable;
  * <p>Every update and delete goes through {@link #applyGroup}, so that is the method to override. A
  * decorator that changes payloads on their way uses {@code withPayload}, which keeps owners and
  * quotas, and must also change those that {@link #openFeed} reports.
+ *
+ * <p>A decorator that overrides {@link #read} sees every payload there, however large, unless it
+ * overrides {@link #readInPieces} too.
  */
-public abstract class ForwardingStorageAdapter implements GroupCommitStorage {
+public abstract class ForwardingStorageAdapter implements GroupCommitStorage, PiecewiseStorage {
   private final StorageAdapter delegate;
 
   /** Wraps an adapter, which {@link #close} closes. */
@@ -25,6 +29,28 @@ public abstract class ForwardingStorageAdapter implements GroupCommitStorage {
   @Override
   public ReadResult read(long[] ids, long maxBytes) throws Exception {
     return delegate.read(ids, maxBytes);
+  }
+
+  @Override
+  public @Nullable StoredWitness readInPieces(long id, OutputStream payload) throws Exception {
+    return ((PiecewiseStorage) delegate).readInPieces(id, payload);
+  }
+
+  /** Says no if reading in pieces would bypass an override of {@link #read}. */
+  @Override
+  public boolean readsInPieces() {
+    return delegate instanceof PiecewiseStorage piecewise
+        && piecewise.readsInPieces()
+        && declarerOf("read", long[].class, long.class)
+            .isAssignableFrom(declarerOf("readInPieces", long.class, OutputStream.class));
+  }
+
+  private Class<?> declarerOf(String method, Class<?>... parameters) {
+    try {
+      return getClass().getMethod(method, parameters).getDeclaringClass();
+    } catch (NoSuchMethodException impossible) {
+      throw new LinkageError(method, impossible);
+    }
   }
 
   @Override

@@ -2,6 +2,8 @@ package io.github.ulda4j.storage;
 
 import static java.util.Objects.requireNonNull;
 
+import java.io.IOException;
+import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -9,7 +11,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Storage for tests and trials. It is not durable: its records are gone when the JVM exits. */
-public final class InMemoryStorage implements GroupCommitStorage {
+public final class InMemoryStorage implements GroupCommitStorage, PiecewiseStorage {
   private final MemoryTable table;
 
   /** Creates storage that may fill a sixth of the maximum heap. */
@@ -42,6 +44,19 @@ public final class InMemoryStorage implements GroupCommitStorage {
       }
     }
     return total <= maxBytes ? new ReadResult.Rows(rows) : new ReadResult.Sizes(sizes);
+  }
+
+  @Override
+  public @Nullable StoredWitness readInPieces(long id, OutputStream payload) throws IOException {
+    Resource row;
+    synchronized (table) {
+      row = table.get(id);
+    }
+    if (row == null) {
+      return null;
+    }
+    payload.write(row.payload());
+    return new StoredWitness(row.witness(), row.version(), metadata(row));
   }
 
   @Override

@@ -28,7 +28,8 @@ import org.jspecify.annotations.Nullable;
 public interface StorageAdapter extends AutoCloseable {
   /**
    * Reads whole records, unless their payloads together exceed {@code maxBytes}. In that case it
-   * returns their sizes without loading them.
+   * returns their sizes without loading them. {@link PiecewiseStorage} adds a way to read a large
+   * one.
    */
   ReadResult read(long[] ids, long maxBytes) throws Exception;
 

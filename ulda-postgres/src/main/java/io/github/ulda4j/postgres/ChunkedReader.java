@@ -1,5 +1,6 @@
 package io.github.ulda4j.postgres;
 
+import java.io.OutputStream;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -12,6 +13,9 @@ import java.util.List;
 final class ChunkedReader {
   private static final int PIECE_BYTES = 256 << 10;
   private static final int TRIP_BYTES = 4 << 20;
+
+  /** Several copies run at once, also in a small heap, and no budget counts what they hold. */
+  private static final int COPY_TRIP_BYTES = 1 << 20;
 
   private record Piece(long key, int start, int size, byte[] target, int offset) {}
 
@@ -26,6 +30,27 @@ final class ChunkedReader {
   /** Returns a reader whose keys are the IDs of records. */
   static ChunkedReader ofPayloads() {
     return new ChunkedReader("SELECT * FROM @schema@.ulda_payload_pieces(?, ?, ?)");
+  }
+
+  /** Writes a payload to a stream, from the snapshot that it was found in. */
+  static void copyPayload(Lease snapshot, long id, int size, OutputStream target)
+      throws SQLException {
+    for (int start = 0; start < size; ) {
+      ChunkedReader trip = ofPayloads();
+      List<byte[]> pieces = new ArrayList<>();
+      int end = start + Math.min(COPY_TRIP_BYTES, size - start);
+      for (; start < end; start += PIECE_BYTES) {
+        pieces.add(trip.request(id, start, Math.min(PIECE_BYTES, end - start)));
+      }
+      trip.loadFromSnapshot(snapshot);
+      snapshot.untimed(
+          () -> {
+            for (byte[] piece : pieces) {
+              target.write(piece);
+            }
+            return true;
+          });
+    }
   }
 
   /** Returns an array that {@link #load} will fill. */

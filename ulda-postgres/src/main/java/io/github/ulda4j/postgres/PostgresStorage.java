@@ -8,10 +8,13 @@ import io.github.ulda4j.storage.HiddenFeeds;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
 import io.github.ulda4j.storage.OwnershipStorage;
+import io.github.ulda4j.storage.PiecewiseStorage;
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.ResourceIds;
 import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StoredWitness;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.sql.ResultSet;
 import java.util.List;
 import java.util.Optional;
@@ -37,7 +40,7 @@ import org.slf4j.LoggerFactory;
  *
  * <p>Every failure is a {@link StorageException} of one line, with no password or stored value.
  */
-public final class PostgresStorage implements GroupCommitStorage {
+public final class PostgresStorage implements GroupCommitStorage, PiecewiseStorage {
   private static final Logger LOG = LoggerFactory.getLogger(PostgresStorage.class);
 
   private final PostgresOptions options;
@@ -146,6 +149,16 @@ public final class PostgresStorage implements GroupCommitStorage {
   public ReadResult read(long[] ids, long maxBytes) {
     fence.requireSettled(ids, ids.length > 1);
     return database.call(lease -> reads.resources(lease, ids, maxBytes));
+  }
+
+  @Override
+  public @Nullable StoredWitness readInPieces(long id, OutputStream payload) throws IOException {
+    fence.requireSettled(new long[] {id}, false);
+    try {
+      return database.call(lease -> reads.inPieces(lease, id, payload)).orElse(null);
+    } catch (HostFailure e) {
+      throw e.unwrap();
+    }
   }
 
   @Override

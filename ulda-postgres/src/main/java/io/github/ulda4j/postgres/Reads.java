@@ -1,15 +1,19 @@
 package io.github.ulda4j.postgres;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.ulda4j.storage.Metadata;
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.storage.StoredWitness;
+import java.io.OutputStream;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Reads resources, each call from one snapshot, which the {@link Replica} has too. */
@@ -47,6 +51,20 @@ final class Reads {
     }
     return lease.transaction(
         "REPEATABLE READ", snapshot -> result(snapshot, ids, rows(snapshot, ids, 0), maxBytes));
+  }
+
+  /** The stream may be slow, so PostgreSQL must not end the snapshot for its pauses. */
+  Optional<StoredWitness> inPieces(Lease lease, long id, OutputStream payload) throws SQLException {
+    return lease.longTransaction(
+        "REPEATABLE READ",
+        snapshot -> {
+          StoredWitness stored = witnesses(snapshot, new long[] {id}).get(0);
+          if (stored != null) {
+            int size = (int) requireNonNull(stored.metadata()).size();
+            ChunkedReader.copyPayload(snapshot, id, size, payload);
+          }
+          return Optional.ofNullable(stored);
+        });
   }
 
   private List<@Nullable Row> rows(Lease lease, long[] ids, long maxBytes) throws SQLException {

@@ -5,9 +5,11 @@ import io.github.ulda4j.storage.GroupCommitStorage;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
 import io.github.ulda4j.storage.OwnershipStorage;
+import io.github.ulda4j.storage.PiecewiseStorage;
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.StorageAdapter;
 import io.github.ulda4j.storage.StoredWitness;
+import java.io.OutputStream;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,8 +21,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Wraps an adapter so that a test can fail, hold and count its calls. It has group commit and a
- * feed exactly if the wrapped adapter does.
+ * Wraps an adapter so that a test can fail, hold and count its calls. It has group commit, reads in
+ * pieces and a feed exactly if the wrapped adapter does.
  *
  * <pre>{@code
  * FaultyStorage storage = FaultyStorage.wrap(new InMemoryStorage());
@@ -33,10 +35,10 @@ import org.jspecify.annotations.Nullable;
  * }
  * }</pre>
  */
-public sealed class FaultyStorage implements StorageAdapter {
+public sealed class FaultyStorage implements PiecewiseStorage {
   /** A kind of storage call. */
   public enum Call {
-    /** {@link StorageAdapter#read}. */
+    /** {@link StorageAdapter#read} or {@link PiecewiseStorage#readInPieces}. */
     READ,
     /**
      * {@link StorageAdapter#readWitnesses}. The server may skip this call for records that it has
@@ -212,6 +214,18 @@ public sealed class FaultyStorage implements StorageAdapter {
   @Override
   public ReadResult read(long[] ids, long maxBytes) throws Exception {
     return intercept(Call.READ, () -> delegate.read(ids, maxBytes));
+  }
+
+  @Override
+  public @Nullable StoredWitness readInPieces(long id, OutputStream payload) throws Exception {
+    PiecewiseStorage piecewise = (PiecewiseStorage) delegate;
+    return intercept(Call.READ, () -> Optional.ofNullable(piecewise.readInPieces(id, payload)))
+        .orElse(null);
+  }
+
+  @Override
+  public boolean readsInPieces() {
+    return delegate instanceof PiecewiseStorage piecewise && piecewise.readsInPieces();
   }
 
   @Override

@@ -58,7 +58,7 @@ import org.junit.jupiter.api.Timeout;
  * payloads before it returned their sizes: test those for your own storage.
  */
 @Timeout(120)
-public abstract class StorageAdapterContract {
+public abstract class StorageAdapterContract extends PiecewiseReadsContract {
   private static final int THREADS = 6;
   private static final int MOST_TESTED_EXACTLY = 128 << 20;
   private static final int TESTED_WITHOUT_A_LIMIT = 32 << 20;
@@ -81,6 +81,11 @@ public abstract class StorageAdapterContract {
   @BeforeEach
   final void openAdapter() throws Exception {
     storage = openStorage();
+  }
+
+  @Override
+  final StorageAdapter adapter() {
+    return storage;
   }
 
   @AfterEach

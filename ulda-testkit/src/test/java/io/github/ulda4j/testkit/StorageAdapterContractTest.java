@@ -111,6 +111,7 @@ class StorageAdapterContractTest {
     breakSizes();
     breakCompareAndSet();
     breakConcurrency();
+    BrokenPieces.addTo(broken);
     return broken.tests();
   }
 

@@ -69,12 +69,16 @@ final class Records {
     @Nullable StoredWitness[] witnesses = new StoredWitness[ids.length];
     try (ResultSet row = session.query(WITNESSES, Arrays.toString(ids))) {
       while (row.next()) {
-        witnesses[row.getInt(1)] =
-            new StoredWitness(
-                row.getBytes(2), row.getLong(3), new Metadata(row.getString(4), row.getLong(5)));
+        witnesses[row.getInt(1)] = witness(row);
       }
     }
     return Arrays.asList(witnesses);
+  }
+
+  /** Reads a row's second to fifth columns. */
+  static StoredWitness witness(ResultSet row) throws SQLException {
+    return new StoredWitness(
+        row.getBytes(2), row.getLong(3), new Metadata(row.getString(4), row.getLong(5)));
   }
 
   /** Returns false, having written nothing, if the ID is taken. */

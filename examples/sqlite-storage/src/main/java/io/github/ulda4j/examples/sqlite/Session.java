@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.sqlite.Function;
 import org.sqlite.SQLiteConfig;
 
 /** One connection, opened on first use, and the statements that it has prepared. */
@@ -99,6 +100,11 @@ final class Session implements AutoCloseable {
     int rows = statement.executeUpdate();
     statement.clearParameters(); // Otherwise it keeps the payload, and a native copy of it.
     return rows;
+  }
+
+  /** Lets this connection's statements call a function. */
+  void define(String name, Function function) throws SQLException {
+    Function.create(connection(), name, function);
   }
 
   /** Runs several statements. A prepared one would stop after the first. */

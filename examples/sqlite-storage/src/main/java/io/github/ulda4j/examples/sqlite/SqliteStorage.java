@@ -6,12 +6,16 @@ import io.github.ulda4j.storage.GroupCommitStorage;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
 import io.github.ulda4j.storage.OwnershipStorage;
+import io.github.ulda4j.storage.PiecewiseStorage;
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.storage.ResourceIds;
 import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StoredWitness;
 import io.github.ulda4j.storage.UsageChanges;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -28,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * Durable storage in one directory, for one server at a time. A write has reached the disk when its
  * call returns, and the commands of a group share one transaction, and so one sync.
  */
-public final class SqliteStorage implements GroupCommitStorage {
+public final class SqliteStorage implements GroupCommitStorage, PiecewiseStorage {
   /** The driver lets a row have a billion bytes, and its witness and header need a few of them. */
   private static final long MAX_RECORD_BYTES = 1_000_000_000 - 1024;
 
@@ -63,6 +67,15 @@ public final class SqliteStorage implements GroupCommitStorage {
   @Override
   public ReadResult read(long[] ids, long maxBytes) throws InterruptedException {
     return database.read(session -> Records.read(session, ids, maxBytes));
+  }
+
+  @Override
+  public @Nullable StoredWitness readInPieces(long id, OutputStream payload) throws IOException {
+    try {
+      return database.scan(session -> new PayloadPieces(payload).read(session, id)).orElse(null);
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
+    }
   }
 
   @Override
