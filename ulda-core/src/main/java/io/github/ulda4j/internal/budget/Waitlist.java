@@ -2,14 +2,20 @@ package io.github.ulda4j.internal.budget;
 
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.protocol.Refusal;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Hands out a budget to commands that may wait for it, in order of arrival. Small requests have a
- * line of their own, so that they are never stuck behind a large one.
+ * Hands out a budget to commands that may wait for it, in order of arrival.
+ *
+ * <p>Small requests have a line of their own, so that they are never stuck behind a large one. A
+ * large request that fits overtakes the first in its line while that one waits for earlier holders.
+ * Once only overtakers are in its way, no more may take what it needs, so it cannot starve.
  */
 public final class Waitlist {
   private static final int SMALL = 128 * 1024;
@@ -34,20 +40,37 @@ public final class Waitlist {
   /** Calls one of the two steps: at once if there is room, otherwise later. */
   public void acquire(
       long bytes, long waitNanos, Consumer<Reservation> onGranted, Consumer<Refusal> onRefused) {
-    assert lock.isHeld();
     if (bytes > budget.limit()) {
       onRefused.accept(Refusal.over(budget.name()));
       return;
     }
-    Set<Waiter> line = bytes <= SMALL ? small : large;
-    Reservation reservation = line.isEmpty() ? budget.tryReserve(bytes) : null;
-    if (reservation != null) {
-      onGranted.accept(reservation);
-      return;
+    Waiter waiter = grantOrQueue(bytes, onGranted);
+    if (waiter != null) {
+      waiter.deadline =
+          lock.after(
+              waitNanos,
+              () -> {
+                lineFor(bytes).remove(waiter);
+                onRefused.accept(Refusal.waitedFor(budget.name()));
+                serve();
+              });
     }
-    line.add(new Waiter(line, bytes, waitNanos, onGranted, onRefused));
-    contended = true;
-    lock.run(this::serve);
+  }
+
+  /** Waits without a deadline, which suits a budget whose holders never wait for a client. */
+  public void acquire(long bytes, Consumer<Reservation> onGranted) {
+    assert bytes <= budget.limit();
+    grantOrQueue(bytes, onGranted);
+  }
+
+  /** Returns null if the request would have to wait. */
+  public @Nullable Reservation tryAcquire(long bytes) {
+    assert lock.isHeld();
+    Set<Waiter> line = lineFor(bytes);
+    if (line.isEmpty()) {
+      return budget.tryReserve(bytes);
+    }
+    return bytes <= SMALL ? null : line.iterator().next().letPass(bytes);
   }
 
   /** Reserves room that nobody is waiting for, or else none. Any thread may call it. */
@@ -59,13 +82,36 @@ public final class Waitlist {
     return budget.limit();
   }
 
+  private Set<Waiter> lineFor(long bytes) {
+    return bytes <= SMALL ? small : large;
+  }
+
+  private @Nullable Waiter grantOrQueue(long bytes, Consumer<Reservation> onGranted) {
+    Reservation reservation = tryAcquire(bytes);
+    if (reservation != null) {
+      onGranted.accept(reservation);
+      return null;
+    }
+    Waiter waiter = new Waiter(bytes, onGranted);
+    lineFor(bytes).add(waiter);
+    contended = true;
+    // Another thread may have released room just before it could see the contention.
+    lock.run(this::serveInOrder);
+    return waiter;
+  }
+
   private void serve() {
-    serve(small);
-    serve(large);
+    serveInOrder();
+    serveOvertakers();
+  }
+
+  private void serveInOrder() {
+    serveInOrder(small);
+    serveInOrder(large);
     contended = !small.isEmpty() || !large.isEmpty();
   }
 
-  private void serve(Set<Waiter> line) {
+  private void serveInOrder(Set<Waiter> line) {
     for (Iterator<Waiter> waiters = line.iterator(); waiters.hasNext(); ) {
       Waiter waiter = waiters.next();
       Reservation reservation = budget.tryReserve(waiter.bytes);
@@ -73,32 +119,59 @@ public final class Waitlist {
         return;
       }
       waiters.remove();
-      waiter.deadline.cancel();
-      lock.run(() -> waiter.onGranted.accept(reservation));
+      waiter.grant(reservation);
     }
+  }
+
+  private void serveOvertakers() {
+    Iterator<Waiter> waiters = large.iterator();
+    Waiter first = waiters.hasNext() ? waiters.next() : null;
+    long free = free();
+    while (first != null && waiters.hasNext() && free > SMALL) {
+      Waiter waiter = waiters.next();
+      if (waiter.bytes <= free) {
+        Reservation reservation = first.letPass(waiter.bytes);
+        if (reservation == null) {
+          return;
+        }
+        free -= waiter.bytes;
+        waiters.remove();
+        waiter.grant(reservation);
+      }
+    }
+  }
+
+  private long free() {
+    return budget.limit() - budget.usage().used();
   }
 
   private final class Waiter {
     final long bytes;
-    final Consumer<Reservation> onGranted;
-    final PipelineLock.Alarm deadline;
+    PipelineLock.@Nullable Alarm deadline;
+    private final Consumer<Reservation> onGranted;
+    private final List<Reservation> overtakers = new ArrayList<>(0);
 
-    Waiter(
-        Set<Waiter> line,
-        long bytes,
-        long waitNanos,
-        Consumer<Reservation> onGranted,
-        Consumer<Refusal> onRefused) {
+    Waiter(long bytes, Consumer<Reservation> onGranted) {
       this.bytes = bytes;
       this.onGranted = onGranted;
-      this.deadline =
-          lock.after(
-              waitNanos,
-              () -> {
-                line.remove(this);
-                onRefused.accept(Refusal.waitedFor(budget.name()));
-                serve();
-              });
+    }
+
+    /** Reserves room for a later request, unless only such requests keep this one waiting. */
+    @Nullable Reservation letPass(long wanted) {
+      overtakers.removeIf(reservation -> reservation.amount() == 0);
+      long taken = overtakers.stream().mapToLong(Reservation::amount).sum();
+      Reservation reservation = free() + taken >= bytes ? null : budget.tryReserve(wanted);
+      if (reservation != null) {
+        overtakers.add(reservation);
+      }
+      return reservation;
+    }
+
+    void grant(Reservation reservation) {
+      if (deadline != null) {
+        deadline.cancel();
+      }
+      lock.run(() -> onGranted.accept(reservation));
     }
   }
 }
