@@ -25,9 +25,12 @@ public enum Limit {
   QUEUE_SLOTS(onePer(4096)),
   /** Bytes that storage reads may return. Default: 3% of the heap, at least 20 MiB. */
   READ_BYTES(Math.max(percent(3), 20 << 20)),
-  /** Bytes of snapshots pinned by large reads. Default: 11% of the heap. */
+  /** Bytes of the snapshots that large reads pin in the heap. Default: 11% of the heap. */
   PINNED_BYTES(percent(11)),
-  /** Bytes of all uploads, until their commits finish. Default: 11% of the heap. */
+  /**
+   * Bytes that uploads keep in the heap until their commits finish. As many again are for payloads
+   * that pass between the spool and storage, which wait their turn. Default: 11% of the heap.
+   */
   STAGING_BYTES(percent(11)),
   /** Bytes of disk for uploads and pinned snapshots. Default: 16 GiB. */
   SPOOL_BYTES(16L << 30),

@@ -27,10 +27,21 @@ public enum Timeout {
   OVERLOAD_WAIT(60),
   /** How long a command may wait for memory to read into. Default: 5 seconds. */
   READ_WAIT(5),
-  /** From the beginning of an upload to its commit. Default: 5 minutes. */
-  UPLOAD(300),
-  /** From the first to the last fragment of a large read. Default: 5 minutes. */
-  PIN(300),
+  /**
+   * From the beginning of an upload to its commit. Default: 3 hours, or as long as {@link
+   * Limit#UPLOAD_BYTES} take at 20 kB/s if that is longer.
+   */
+  UPLOAD(3 * 3600),
+  /**
+   * From the first to the last fragment of a large read. Default: 3 hours, or as long as {@link
+   * Limit#RECORD_BYTES} take at 20 kB/s if that is longer.
+   */
+  PIN(3 * 3600),
+  /**
+   * How far an upload or a large read may fall behind 10 kB/s before it yields its room to a
+   * transfer that needs it. Default: 2 minutes.
+   */
+  TRANSFER_STALL(120),
   /**
    * How long a command may wait for another server's commit to be reported. Default: 10 seconds.
    */

@@ -187,7 +187,7 @@ class ReservationsTest {
 
   @Test
   void idlePinsAndUploadsThatFillTheirBudgetsStarveNoOrdinaryCommand() {
-    rig.with(Timeout.READ_WAIT, 50);
+    rig.with(Timeout.READ_WAIT, 50).with(Limit.SPOOL_BYTES, 1);
     Stream.of(Limit.PINNED_BYTES, Limit.STAGING_BYTES, Limit.READ_BYTES, Limit.INGRESS_BYTES)
         .forEach(limit -> rig.with(limit, HeapCost.row(1_500_000) * 3 / 2));
     OwnedRecord pinned = rig.stored(1_500_000);
@@ -196,7 +196,8 @@ class ReservationsTest {
     idle.stage(Action.UPDATE, List.of(pinned.candidate(1, new byte[1_500_000])));
 
     UldaClient other = rig.client();
-    assertThat(other.call(Command.readFragment(pinned.id(), 0))).isEqualTo(refused(NOT_READY));
+    assertThat(other.call(Command.readFragment(rig.stored(1_500_000).id(), 0)))
+        .isEqualTo(refused(NOT_READY));
     other.update(pinned.advance(new byte[1_100_000]));
     assertThat(other.read(pinned.id())).containsExactly(pinned.current());
   }

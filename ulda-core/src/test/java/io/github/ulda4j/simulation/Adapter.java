@@ -2,16 +2,19 @@ package io.github.ulda4j.simulation;
 
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.GroupCommitStorage;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
 import io.github.ulda4j.storage.OwnershipStorage;
+import io.github.ulda4j.storage.PiecewiseStorage;
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.Resource;
-import io.github.ulda4j.storage.StorageAdapter;
 import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StoredWitness;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -25,7 +28,7 @@ import java.util.function.Function;
  * One server's way to the {@link Database}, with every failure that the contract allows. A call
  * takes effect in an instant; the time that it takes lies between the steps of its worker.
  */
-class Adapter implements StorageAdapter {
+class Adapter implements PiecewiseStorage {
   private final Server server;
   private final World world;
   private final Database database;
@@ -58,10 +61,34 @@ class Adapter implements StorageAdapter {
             .mapToLong(row -> row == null ? ReadResult.Sizes.ABSENT : row.payload().length)
             .toArray();
     if (Arrays.stream(sizes).filter(size -> size > 0).sum() <= maxBytes) {
+      if (sizes.length == 1 && sizes[0] > ProtocolLimits.MAX_FRAGMENT) {
+        server.arrivals.noteLargePayloadLoaded(ids[0]);
+      }
       return new ReadResult.Rows(rows);
     }
     world.note(Milestone.READ_OVERFLOWED_ITS_BOUND);
     return new ReadResult.Sizes(sizes);
+  }
+
+  @Override
+  public StoredWitness readInPieces(long id, OutputStream payload) throws IOException {
+    world.check(readsInPieces(), Rule.STORAGE_IS_CALLED_AS_AGREED, server);
+    StoredWitness stored = readWitnesses(new long[] {id}).get(0);
+    if (stored != null) {
+      server.arrivals.noteLargePayloadLoaded(id);
+      byte[] bytes = database.current(id).payload();
+      int half = bytes.length / 2;
+      payload.write(bytes, 0, half);
+      // The storage may fail halfway, too.
+      beginLookup(new long[] {id});
+      payload.write(bytes, half, bytes.length - half);
+    }
+    return stored;
+  }
+
+  @Override
+  public boolean readsInPieces() {
+    return world.scenario.readsInPieces;
   }
 
   @Override

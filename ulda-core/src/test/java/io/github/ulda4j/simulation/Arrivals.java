@@ -6,7 +6,9 @@ import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
@@ -14,6 +16,7 @@ import java.util.stream.IntStream;
 final class Arrivals {
   private final World world;
   private final List<Op> ops = new ArrayList<>();
+  private final Set<Long> loaded = new HashSet<>();
 
   Arrivals(World world) {
     this.world = world;
@@ -34,6 +37,21 @@ final class Arrivals {
         op.excuses.add(code);
       }
     }
+  }
+
+  void excuseAwaited(Predicate<Op> test, ErrorCode code) {
+    ops.stream()
+        .filter(op -> op.reply == null && test.test(op))
+        .forEach(op -> op.excuses.add(code));
+  }
+
+  void noteLargePayloadLoaded(long id) {
+    loaded.add(id);
+  }
+
+  /** Whether storage has handed over that record's payload since this was last asked. */
+  boolean takeLargePayloadLoaded(long id) {
+    return loaded.remove(id);
   }
 
   Op senderOf(byte[] witness) {
@@ -112,9 +130,20 @@ final class Arrivals {
     world.check(!op.isCreate() || !anyMatch(wasOvertaken), Rule.CREATES_KEEP_ARRIVAL_ORDER, op);
   }
 
+  /**
+   * Other connections may pass a command that waits aside. Its own may not, except that a later
+   * fragment needs no turn, since it comes from a snapshot.
+   */
+  private static boolean mayPass(Op one, Op other) {
+    Op earlier = one.number < other.number ? one : other;
+    return one.isLaterFragment()
+        || other.isLaterFragment()
+        || (earlier.mayWaitAside() && !one.connection.equals(other.connection));
+  }
+
   private void checkOrder(Op op, Predicate<Op> isOutOfOrder) {
     for (Op other : ops) {
-      if (isOutOfOrder.test(other) && other.touchesAny(op.ids)) {
+      if (isOutOfOrder.test(other) && other.touchesAny(op.ids) && !mayPass(op, other)) {
         throw world.broken(Rule.RECORDS_KEEP_ARRIVAL_ORDER, op + " and " + other, null);
       }
     }

@@ -16,7 +16,7 @@ final class Catalog {
               300_000,
               ProtocolLimits.MAX_FRAGMENT + 1,
               ProtocolLimits.MAX_ATTACHMENT + 1,
-              2 * ProtocolLimits.MAX_FRAGMENT + 1)
+              2 * ProtocolLimits.MAX_FRAGMENT + 10_000)
           .map(size -> randomBytes(new Dice(size), size))
           .toList();
 
@@ -30,7 +30,11 @@ final class Catalog {
     this.dice = world.dice;
     this.database = database;
     while (ids.size() < world.scenario.records) {
-      Version first = database.insert(firstWitness(), payload(true), null);
+      // The oldest record is the favourite, so a large one has several readers at once.
+      boolean large = world.scenario.largePayloads && ids.isEmpty();
+      Version first =
+          database.insert(
+              firstWitness(), large ? LARGE.get(LARGE.size() - 1) : payload(true), null);
       ids.add(first.id());
       if (world.scenario.hasOwners() && dice.oneIn(world.scenario.wideWrites ? 100 : 2)) {
         database.owners.assign(first, dice.pick(Owners.NAMES));

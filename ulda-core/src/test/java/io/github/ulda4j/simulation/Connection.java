@@ -4,6 +4,7 @@ import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.protocol.Command;
+import io.github.ulda4j.internal.protocol.Reply;
 import io.github.ulda4j.internal.session.Message;
 import io.github.ulda4j.internal.session.Outbox;
 import io.github.ulda4j.internal.session.Peer;
@@ -172,7 +173,8 @@ final class Connection implements Peer, Principal {
       op.reply = ack.reply();
       unanswered--;
       replies.check(op);
-      if (!submitting) {
+      boolean refusedAside = op.mayWaitAside() && op.reply instanceof Reply.Refused;
+      if (!submitting && !refusedAside) {
         server.arrivals.checkCreateOrder(op);
         world.afterThisEvent(() -> server.arrivals.checkHadTurn(op));
       }

@@ -76,7 +76,7 @@ record Excuses(Op op) {
 
   private boolean meetsTightLimit() {
     Scenario scenario = scenario();
-    if (isJudgedByQuota()
+    if ((isJudgedByQuota() || (op.isUploadStep() && scenario.hasDisk))
         && scenario.isTight(Limit.PENDING_COMMANDS, Limit.INGRESS_BYTES, Limit.QUEUE_SLOTS)) {
       return true;
     }
@@ -94,7 +94,8 @@ record Excuses(Op op) {
       return scenario.isTight(Limit.STAGING_BYTES, Limit.UPLOAD_ENTRIES, Limit.QUEUE_SLOTS);
     }
     return (op.command instanceof Command.Append || op.command instanceof Command.Part)
-        && scenario.isTight(Limit.STAGING_BYTES, Limit.RECORD_BYTES, Limit.UPLOAD_BYTES);
+        && scenario.isTight(
+            Limit.STAGING_BYTES, Limit.SPOOL_BYTES, Limit.RECORD_BYTES, Limit.UPLOAD_BYTES);
   }
 
   /** A staged write learns this as its records arrive, and an ordinary one at once. */

@@ -5,6 +5,8 @@ enum Fault {
   /** A thread, a plugin, a storage call or a poll takes a hundred times longer than usual. */
   HICCUP(0.1),
   NO_STORAGE_THREAD(0.2),
+  DISK_IS_FULL(0.3),
+  DISK_FAILS_TO_READ(0.2),
   READ_FAILS(0.15),
   WRITE_FINDS_NO_DATABASE(0.15),
   WRITE_FINDS_NO_ROOM(0.2),

@@ -121,6 +121,19 @@ final class Op {
     return isWrite() && ids.length == 0;
   }
 
+  boolean isFragment() {
+    return command instanceof Command.ReadFragment;
+  }
+
+  /** Whether it may join its records' queues late, again or never, for having to wait elsewhere. */
+  boolean mayWaitAside() {
+    return isFragment() || (command instanceof Command.Commit && server().world.scenario.hasDisk);
+  }
+
+  boolean isLaterFragment() {
+    return isFragment() && !isFirstFragment();
+  }
+
   boolean isFirstFragment() {
     return command instanceof Command.ReadFragment read && read.offset() == 0;
   }

@@ -41,8 +41,7 @@ final class Replies {
     world.trace(op, "is answered", code == null ? "ok" : code);
     world.check(!op.unanswerable, Rule.UNKNOWN_OUTCOMES_ARE_FINAL, op);
     world.check(op.mustGet == null || op.mustGet == code, Rule.BAD_COMMANDS_ARE_REFUSED, op);
-    boolean isLaterFragment = op.command instanceof Command.ReadFragment && !op.isFirstFragment();
-    if (!isLaterFragment && database.owners.alwaysHid(op)) {
+    if (!op.isLaterFragment() && database.owners.alwaysHid(op)) {
       world.note(Milestone.STRANGER_TURNED_AWAY);
       world.check(
           code != null && new Excuses(op).coverIfAbsent(code), Rule.A_STRANGER_LEARNS_NOTHING, op);
@@ -99,6 +98,10 @@ final class Replies {
 
   private void checkFragment(Op op, Reply.Fragment fragment) {
     if (op.isFirstFragment()) {
+      if (fragment.total() > ProtocolLimits.MAX_FRAGMENT
+          && !op.server().arrivals.takeLargePayloadLoaded(op.ids[0])) {
+        world.note(Milestone.SNAPSHOT_SHARED);
+      }
       byte[] witness = fragment.piece().witness();
       connection.transfers.pinned(read(op, 0, version -> version.hasWitness(witness)));
     } else {

@@ -33,6 +33,7 @@ final class Scenario {
               entry(Limit.READ_BYTES, 8000),
               entry(Limit.PINNED_BYTES, 8000),
               entry(Limit.STAGING_BYTES, 8000),
+              entry(Limit.SPOOL_BYTES, 6000),
               entry(Limit.OUTBOUND_BYTES, 15_000),
               entry(Limit.SUBSCRIPTIONS, 12),
               entry(Limit.FEED_BYTES, 5000),
@@ -58,6 +59,15 @@ final class Scenario {
 
   /** Whether some staged writes have more records than a command can carry. */
   final boolean wideWrites;
+
+  /** Whether clients do little but read large payloads, so that they meet at one version. */
+  final boolean manyDownloads;
+
+  final boolean hasDisk;
+  final boolean readsInPieces;
+
+  /** It is far lower than a real disk's, so that small payloads go through the spool too. */
+  final int smallTransferBytes;
 
   /** Null in a run without ownership. */
   final Sharing sharing;
@@ -93,6 +103,10 @@ final class Scenario {
             ? new Quota(dice.between(1, 8), dice.between(10, dice.oneIn(2) ? 80 : 5000))
             : Quota.UNLIMITED;
     visits = hasOwners() && dice.oneIn(2) ? dice.between(1, 8) : 0;
+    manyDownloads = largePayloads && dice.oneIn(3);
+    hasDisk = !dice.oneIn(4);
+    readsInPieces = !dice.oneIn(3);
+    smallTransferBytes = dice.pick(List.of(0, 20, 1000, ProtocolLimits.MAX_ATTACHMENT));
     int faultOdds = dice.between(2, 8);
     for (Fault fault : Fault.values()) {
       if (dice.oneIn(faultOdds)) {
@@ -111,7 +125,12 @@ final class Scenario {
       lowerToFit(pair);
     }
     for (Timeout timeout :
-        List.of(Timeout.READ_WAIT, Timeout.UPLOAD, Timeout.PIN, Timeout.FEED_WAIT)) {
+        List.of(
+            Timeout.READ_WAIT,
+            Timeout.UPLOAD,
+            Timeout.PIN,
+            Timeout.TRANSFER_STALL,
+            Timeout.FEED_WAIT)) {
       if (dice.oneIn(5)) {
         shortTimeouts.put(timeout, Duration.ofMillis(dice.between(1, 10)));
       }
@@ -149,6 +168,15 @@ final class Scenario {
 
   boolean isShort(Timeout timeout) {
     return shortTimeouts.containsKey(timeout);
+  }
+
+  /** Whether an upload can be discarded behind its client's back. */
+  boolean mayLoseUploads() {
+    return isShort(Timeout.UPLOAD) || isTight(Limit.STAGING_BYTES, Limit.SPOOL_BYTES);
+  }
+
+  boolean mayLosePins() {
+    return isShort(Timeout.PIN) || isTight(Limit.PINNED_BYTES, Limit.SPOOL_BYTES);
   }
 
   /** Sets every limit, because the defaults depend on the heap and a replay must not. */

@@ -30,16 +30,19 @@ final class Server {
   /** Whether the calls to its storage are an {@link Administrator}'s just now. */
   boolean isAdministered;
 
+  private final SpoolDisk disk;
   private final int number;
   private final Optional<ChangeFeed> feed;
   private boolean stopping;
+  private boolean crashed;
   private boolean gone;
 
   Server(World world, Database database) {
     this.world = world;
     this.database = database;
     number = world.nextNumber();
-    threads = new Threads(world);
+    disk = new SpoolDisk(this);
+    threads = new Threads(world, world.scenario.hasDisk ? disk : null);
     arrivals = new Arrivals(world);
     ledger = new Ledger(world);
     Adapter adapter = Adapter.of(this);
@@ -87,6 +90,7 @@ final class Server {
 
   void crash() {
     world.trace(this, "crashes", "");
+    crashed = true;
     threads.kill();
     leave();
     connections.forEach(Connection::cut);
@@ -121,6 +125,11 @@ final class Server {
     feed.ifPresent(ChangeFeed::close);
   }
 
+  /** Checks a server that has stopped, once its threads have had time to finish. */
+  void checkFilesClosed() {
+    world.check(crashed || disk.openFiles() == 0, Rule.RESERVATIONS_RETURN_TO_ZERO, "a file");
+  }
+
   void checkBudgets() {
     checkUsage(
         Rule.BUDGETS_HOLD,
@@ -150,6 +159,10 @@ final class Server {
                   usage.used() == 0 || open.stream().anyMatch(c -> c.transfers.mayHoldUpload());
               case PINNED_BYTES ->
                   usage.used() == 0 || open.stream().anyMatch(c -> c.transfers.mayHoldPin());
+              case SPOOL_BYTES ->
+                  (usage.used() == 0 && disk.openFiles() == 0)
+                      || open.stream()
+                          .anyMatch(c -> c.transfers.mayHoldUpload() || c.transfers.mayHoldPin());
               default -> usage.used() == 0;
             });
   }

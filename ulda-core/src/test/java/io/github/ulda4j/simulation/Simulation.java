@@ -55,6 +55,7 @@ final class Simulation {
     serving.forEach(server -> world.soon(() -> server.stop(() -> {})));
     world.settle();
     everStarted.forEach(server -> world.check(server.isGone(), Rule.SHUTDOWN_COMPLETES, server));
+    everStarted.forEach(Server::checkFilesClosed);
     world.check(!world.hasEvents(), Rule.SHUTDOWN_COMPLETES, "a timer");
   }
 

@@ -3,6 +3,7 @@ package io.github.ulda4j.simulation;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.github.ulda4j.internal.concurrency.Disk;
 import io.github.ulda4j.internal.concurrency.Environment;
 import io.github.ulda4j.internal.pipeline.Router;
 import java.lang.reflect.Field;
@@ -15,18 +16,22 @@ final class Threads implements Environment {
   /** The threads that are allowed to block. */
   enum Kind {
     PLUGIN,
-    STORAGE
+    STORAGE,
+    SPOOL
   }
 
   private final World world;
   private final List<Runnable> timers = new ArrayList<>();
+  private final Disk disk;
   private Object lock;
   private Kind running;
   private int workers;
   private boolean killed;
 
-  Threads(World world) {
+  /** The disk may be null. */
+  Threads(World world, Disk disk) {
     this.world = world;
+    this.disk = disk;
   }
 
   /** Finds the monitor that a thread holds while it has this router's lock. */
@@ -43,6 +48,19 @@ final class Threads implements Environment {
   void checkOn(Kind kind) {
     checkUnlocked();
     world.check(running == kind, Rule.PLUGINS_RUN_WITHOUT_THE_LOCK, "the wrong thread");
+  }
+
+  void checkMayBlockOnFiles() {
+    checkOn(running == Kind.STORAGE ? Kind.STORAGE : Kind.SPOOL);
+  }
+
+  void runOnFiles(Runnable task) {
+    world.soon(on(Kind.SPOOL, task));
+  }
+
+  @Override
+  public Disk disk() {
+    return disk;
   }
 
   void kill() {

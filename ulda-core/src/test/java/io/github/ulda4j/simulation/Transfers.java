@@ -1,7 +1,6 @@
 package io.github.ulda4j.simulation;
 
 import io.github.ulda4j.ErrorCode;
-import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.internal.protocol.Reply;
@@ -39,7 +38,7 @@ final class Transfers {
 
   /** Works out which answers are fair to a command that the server is ready for. */
   void arrived(Op op) {
-    boolean mayExpire = world.scenario.isShort(Timeout.UPLOAD);
+    boolean mayExpire = world.scenario.mayLoseUploads();
     String presented = tokenOf(op.command);
     if (op.command instanceof Command.Begin && token != null) {
       op.excuses.add(ErrorCode.TOO_LARGE);
@@ -67,7 +66,7 @@ final class Transfers {
     if (op.isFirstFragment()) {
       pinMayBeDropped = true;
     } else if (op.command instanceof Command.ReadFragment read) {
-      if (!isNext(read) || pinMayBeDropped || world.scenario.isShort(Timeout.PIN)) {
+      if (!isNext(read) || pinMayBeDropped || world.scenario.mayLosePins()) {
         op.excuses.add(ErrorCode.INVALID_REQUEST);
       }
     } else if (token != null && token.equals(tokenOf(op.command))) {

@@ -49,7 +49,9 @@ final class Workload {
     like(dice.between(0, 1), this::delete);
     boolean big = world.scenario.largePayloads || world.scenario.wideWrites;
     like(dice.between(0, big ? 12 : 2), connection -> upload());
-    like(dice.between(0, 2), connection -> fragment(catalog.pick(1)[0], 0));
+    like(
+        world.scenario.manyDownloads ? 100 : dice.between(0, 2),
+        connection -> fragment(catalog.pick(1)[0], 0));
     like(dice.between(0, 1), connection -> new Op(new Command.Hello()));
   }
 
@@ -126,7 +128,7 @@ final class Workload {
                 int next = got.offset() + got.piece().payload().length;
                 if (world.strikes(Fault.CLIENT_BOTCHES_TRANSFER)) {
                   steps.add(fragment(id, next + 1));
-                } else if (next < got.total()) {
+                } else if (next < got.total() && !dice.oneIn(3)) {
                   steps.add(fragment(id, next));
                 }
               }

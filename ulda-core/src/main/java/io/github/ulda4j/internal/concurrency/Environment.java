@@ -1,8 +1,9 @@
 package io.github.ulda4j.internal.concurrency;
 
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
-/** The clock, threads and randomness of a server. A simulation supplies seeded ones. */
+/** The clock, threads, disk and randomness of a server. A simulation supplies seeded ones. */
 public interface Environment {
   long nanoTime();
 
@@ -14,6 +15,11 @@ public interface Environment {
 
   /** Calls {@code step}, which may block, until it returns false. */
   void runStorageWorker(BooleanSupplier step);
+
+  /** Returns where temporary files go, or null if there is no such place. */
+  default @Nullable Disk disk() {
+    return null;
+  }
 
   /** Fills the array with unguessable bytes. */
   void randomBytes(byte[] bytes);

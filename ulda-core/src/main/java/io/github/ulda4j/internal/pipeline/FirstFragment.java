@@ -1,61 +1,330 @@
 package io.github.ulda4j.internal.pipeline;
 
+import static java.util.Objects.requireNonNull;
+
+import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
+import io.github.ulda4j.internal.budget.Budget;
+import io.github.ulda4j.internal.budget.Reservation;
+import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.Reply;
+import io.github.ulda4j.internal.stages.publish.ChangeOrder;
+import io.github.ulda4j.internal.stages.queue.ResourceQueue;
 import io.github.ulda4j.internal.stages.transfer.Pins;
+import io.github.ulda4j.internal.stages.transfer.Snapshot;
+import io.github.ulda4j.internal.stages.transfer.Spool;
+import io.github.ulda4j.internal.stages.transfer.SpoolFile;
+import io.github.ulda4j.storage.PiecewiseStorage;
 import io.github.ulda4j.storage.Resource;
+import io.github.ulda4j.storage.StoredWitness;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A large read at offset 0. A resource of more than one fragment is read into the budget for pins,
- * and stays there.
+ * A large read at offset 0. It finds a {@link Snapshot} of a resource of more than one fragment in
+ * the first of these ways that works:
+ *
+ * <ol>
+ *   <li>It shares another reader's, if storage still has that version.
+ *   <li>It has storage copy the payload to the spool in pieces.
+ *   <li>It reads the payload whole, and moves it to the spool.
+ *   <li>It reads the payload whole, and keeps it in the heap. A small one goes straight there.
+ * </ol>
+ *
+ * <p>To wait for heap it gives up the resource's turn, and afterwards it is judged again. Its
+ * connection sends nothing more meanwhile, so none of its later commands can overtake it.
  */
 final class FirstFragment extends ReadOperation {
+  private final Transfers transfers;
   private final Pins pins;
-  private boolean inPinMemory;
+  private final Spool spool;
+  private final Budget pinned;
+  private final long id;
+  private ResourceQueue.@Nullable Ticket turn;
 
-  FirstFragment(Request request, Pins pins, long id) {
+  /** Room for the whole payload, in transit if {@link #spooling} and otherwise among the pins. */
+  private @Nullable Reservation heap;
+
+  private boolean spooling;
+  private boolean spoolFailed;
+
+  /** Whether the read that is under way goes into {@link #heap}. */
+  private boolean readingWhole;
+
+  private @Nullable Snapshot snapshot;
+
+  FirstFragment(Request request, Transfers transfers, long id) {
     super(request, new long[] {id});
-    this.pins = pins;
+    this.transfers = transfers;
+    this.pins = transfers.pins;
+    this.spool = transfers.spool;
+    this.pinned = context.budgets.get(Limit.PINNED_BYTES);
+    this.id = id;
   }
 
   @Override
   long[] queueKeys() {
-    return Pins.queueKeys(session, ids[0]);
+    return Pins.queueKeys(session);
   }
 
   @Override
-  void takeTurn() throws Refusal {
+  void takeTurn() {
     pins.release(session);
-    super.takeTurn();
+    queueFor(super::takeTurn);
+  }
+
+  private void queueFor(Step next) {
+    turn = context.queue.joinUncounted(ids, () -> resume(next));
+  }
+
+  private void leaveQueue() {
+    if (turn != null) {
+      turn.leave();
+      turn = null;
+    }
   }
 
   @Override
-  void checkSizes(long[] sizes, long witnessBytes) {
-    // Any size can be sent in fragments; the budget for pins is the limit.
-  }
-
-  @Override
-  void refetch(long[] sizes, long bytes) {
-    inPinMemory = sizes[0] > ProtocolLimits.MAX_FRAGMENT;
-    if (inPinMemory) {
-      // Counted from arrival, so that a line of these cannot hold the resource's turn for long.
-      long waited = context.lock.now() - request.arrivedAt;
-      fetch(context.pinMemory, bytes, context.settings.nanos(Timeout.READ_WAIT) - waited);
-    } else {
-      fetch(bytes);
+  void checkSizes(long[] sizes, long witnessBytes) throws Refusal {
+    if (sizes[0] > Integer.MAX_VALUE) {
+      throw Refusal.of(ErrorCode.TOO_LARGE);
     }
   }
 
   @Override
   boolean keeps(long[] sizes) {
-    return inPinMemory || sizes[0] <= ProtocolLimits.MAX_FRAGMENT;
+    return readingWhole || sizes[0] <= ProtocolLimits.MAX_FRAGMENT;
   }
 
   @Override
-  Reply reply(List<Resource> resources) {
-    return pins.pin(session, resources.get(0), takeReadRoom());
+  void refetch(long[] sizes, long bytes) throws Refusal {
+    readingWhole = false;
+    if (sizes[0] <= ProtocolLimits.MAX_FRAGMENT) {
+      releaseHeap();
+      fetch(bytes);
+      return;
+    }
+    releaseOrder();
+    releaseReadRoom();
+    if (pins.mayShare(id)) {
+      ChangeOrder.Claim claim = claimOrder(ids);
+      context.storage.readWitnesses(
+          ids,
+          stored -> resume(() -> shareOrLoad(stored.get(0), sizes[0], claim)),
+          failure -> failBeforeWrite());
+    } else {
+      load(sizes[0]);
+    }
+  }
+
+  private void shareOrLoad(@Nullable StoredWitness stored, long size, ChangeOrder.Claim claim)
+      throws Refusal {
+    if (!confirm(stored)) {
+      return;
+    }
+    Snapshot shared = pins.share(id, requireNonNull(stored));
+    if (shared == null) {
+      releaseOrder();
+      load(size);
+    } else {
+      answerFrom(shared, claim);
+    }
+  }
+
+  /** Holds what storage has reported to the rules for a row, which may start the read again. */
+  private boolean confirm(@Nullable StoredWitness stored) throws Refusal {
+    if (stored == null || context.owners.lacksOwner(stored)) {
+      throw Refusal.of(stored == null ? ErrorCode.NOT_FOUND : ErrorCode.STORAGE_ERROR);
+    }
+    return confirmOwner(0, stored.owner());
+  }
+
+  private void load(long size) throws Refusal {
+    long bytes = HeapCost.row(size);
+    if (heap == null || heap.amount() < bytes) {
+      releaseHeap();
+      spooling = !spoolFailed && spool.suits(size, pinned);
+      if (spooling && transfers.piecewise != null) {
+        copyInPieces(transfers.piecewise, size);
+        return;
+      }
+      if (bytes > pinned.limit()) {
+        throw Refusal.over(Limit.PINNED_BYTES);
+      }
+      if (!spooling) {
+        transfers.open.makeRoom(pinned, session, bytes);
+      }
+      heap = spooling ? transfers.tryTransit(bytes) : context.pinMemory.tryAcquire(bytes);
+    }
+    if (heap == null) {
+      awaitHeap(bytes);
+    } else {
+      readingWhole = true;
+      fetchInto(heap);
+    }
+  }
+
+  private void awaitHeap(long bytes) {
+    leaveQueue();
+    if (spooling) {
+      transfers.awaitTransit(bytes, this::returnWith);
+      return;
+    }
+    context.pinMemory.acquire(
+        bytes,
+        context.settings.nanos(Timeout.READ_WAIT),
+        this::returnWith,
+        refusal -> {
+          // Meanwhile a holder may have stalled, or pinned this very resource.
+          if (pins.mayShare(id) || transfers.open.makeRoom(pinned, session, bytes)) {
+            returnWith(null);
+          } else {
+            resume(() -> refuse(refusal));
+          }
+        });
+  }
+
+  @Override
+  void judge() throws Refusal {
+    readingWhole = false;
+    super.judge();
+  }
+
+  private void returnWith(@Nullable Reservation room) {
+    heap = room;
+    queueFor(this::judge);
+  }
+
+  private void copyInPieces(PiecewiseStorage storage, long size) throws Refusal {
+    SpoolFile file = newFile(size);
+    if (file == null) {
+      load(size);
+      return;
+    }
+    ChangeOrder.Claim claim = claimOrder(ids);
+    context.storage.readLarge(
+        () -> new PayloadCopy(file, size).from(storage, id),
+        copy -> resume(() -> examine(copy, file, size, claim)),
+        failure -> {
+          spool.close(file);
+          failBeforeWrite();
+        });
+  }
+
+  private void examine(PayloadCopy copy, SpoolFile file, long expected, ChangeOrder.Claim claim)
+      throws Refusal {
+    Snapshot made = null;
+    try {
+      if (copy.fileFailure != null) {
+        giveUpSpool(copy.fileFailure, expected);
+      } else if (!confirm(copy.stored)) {
+        return;
+      } else if (copy.size > expected) {
+        releaseOrder();
+        load(copy.size);
+      } else {
+        made = Snapshot.inFile(spool, id, requireNonNull(copy.stored), (int) copy.size, file);
+        answerFrom(made, claim);
+      }
+    } finally {
+      if (made == null) {
+        spool.close(file);
+      }
+    }
+  }
+
+  /** Returns null, and turns to the heap, if the spool has no room. */
+  private @Nullable SpoolFile newFile(long size) {
+    try {
+      return spool.newFile(session, size);
+    } catch (Refusal full) {
+      context.diagnostics.warn("Read a large record into the heap: Limit.SPOOL_BYTES is used up");
+      spoolFailed = true;
+      return null;
+    }
+  }
+
+  private void giveUpSpool(@Nullable Throwable failure, long size) throws Refusal {
+    if (failure != null) {
+      spool.reportUnwritable(failure);
+    }
+    spoolFailed = true;
+    readingWhole = false;
+    releaseOrder();
+    releaseHeap();
+    load(size);
+  }
+
+  @Override
+  void deliver(List<Resource> resources, long[] versions, ChangeOrder.Claim claim) {
+    Resource row = resources.get(0);
+    if (!readingWhole) {
+      answerFrom(Snapshot.inHeap(spool, row, takeReadRoom()), claim);
+    } else if (spooling) {
+      resume(() -> moveToSpool(row, claim));
+    } else {
+      Reservation room = requireNonNull(heap);
+      heap = null;
+      answerFrom(Snapshot.inHeap(spool, row, room), claim);
+    }
+  }
+
+  private void moveToSpool(Resource row, ChangeOrder.Claim claim) throws Refusal {
+    int size = row.payload().length;
+    SpoolFile file = newFile(size);
+    if (file == null) {
+      giveUpSpool(null, size);
+      return;
+    }
+    spool.run(
+        () -> {
+          file.append(row.payload(), 0, size);
+          return new StoredWitness(row.witness(), row.version());
+        },
+        stored -> answerFrom(Snapshot.inFile(spool, id, stored, size, file), claim),
+        failure -> {
+          spool.close(file);
+          resume(() -> giveUpSpool(failure, size));
+        });
+  }
+
+  private void answerFrom(Snapshot source, ChangeOrder.Claim claim) {
+    snapshot = source;
+    releaseHeap();
+    source.read(
+        0,
+        fragment ->
+            claim.found(
+                new long[] {source.version()}, () -> resume(() -> answer(source, fragment))),
+        failure -> {
+          spool.reportFailure(failure);
+          failBeforeWrite();
+        });
+  }
+
+  private void answer(Snapshot source, Reply fragment) {
+    subscribe(id, source.version());
+    pins.pin(session, source);
+    succeed(fragment);
+  }
+
+  private void releaseHeap() {
+    if (heap != null) {
+      heap.release();
+      heap = null;
+    }
+  }
+
+  @Override
+  void ended() {
+    leaveQueue();
+    releaseHeap();
+    if (snapshot != null) {
+      snapshot.release();
+    }
+    session.flow().setHeld(false);
   }
 }

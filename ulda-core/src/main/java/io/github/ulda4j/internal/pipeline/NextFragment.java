@@ -29,11 +29,15 @@ final class NextFragment extends Operation {
 
   @Override
   long[] queueKeys() {
-    return Pins.queueKeys(session, ids[0]);
+    return Pins.queueKeys(session);
   }
 
   @Override
   void takeTurn() throws Refusal {
-    succeed(pins.next(session, read));
+    pins.next(
+        session,
+        read,
+        fragment -> resume(() -> succeed(fragment)),
+        refusal -> resume(() -> refuse(refusal)));
   }
 }

@@ -4,7 +4,7 @@ import io.github.ulda4j.Access;
 import io.github.ulda4j.Action;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Timeout;
-import io.github.ulda4j.internal.budget.Waitlist;
+import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.internal.protocol.Refusal;
@@ -16,6 +16,7 @@ import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.storage.StoredWitness;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads resources and subscribes to them. The first attempt reserves little, so that small reads
@@ -39,14 +40,15 @@ abstract class ReadOperation extends Operation {
   abstract void checkSizes(long[] sizes, long witnessBytes) throws Refusal;
 
   /** Reads again, now that the heap needed is known. */
-  abstract void refetch(long[] sizes, long bytes);
+  abstract void refetch(long[] sizes, long bytes) throws Refusal;
 
   /** Whether the rows are held in the right budget. If not, they are read again. */
   boolean keeps(long[] sizes) {
     return true;
   }
 
-  abstract Reply reply(List<Resource> resources);
+  /** Answers with rows that the session may see, once the claim has reached their versions. */
+  abstract void deliver(List<Resource> resources, long[] versions, ChangeOrder.Claim claim);
 
   @Override
   final long inputBytes() {
@@ -65,7 +67,8 @@ abstract class ReadOperation extends Operation {
     judge();
   }
 
-  private void judge() throws Refusal {
+  /** Asks whether the session may read, and then reads. */
+  void judge() throws Refusal {
     if (context.owners.readNeedsLookup()) {
       lookUp(() -> authorize(this::access, this::fetchFound));
     } else {
@@ -95,24 +98,19 @@ abstract class ReadOperation extends Operation {
   }
 
   final void fetch(long bytes) {
-    fetch(context.readMemory, bytes, context.settings.nanos(Timeout.READ_WAIT));
-  }
-
-  final void fetch(Waitlist memory, long bytes, long waitNanos) {
     releaseOrder();
     reserveReadRoom(
-        memory,
-        bytes,
-        waitNanos,
-        room -> {
-          ChangeOrder.Claim claim = claimOrder(ids);
-          context.storage.read(
-              ids,
-              room,
-              sized,
-              result -> resume(() -> examine(result, claim)),
-              failure -> failBeforeWrite());
-        });
+        context.readMemory, bytes, context.settings.nanos(Timeout.READ_WAIT), this::fetchInto);
+  }
+
+  final void fetchInto(Reservation room) {
+    ChangeOrder.Claim claim = claimOrder(ids);
+    context.storage.read(
+        ids,
+        room,
+        sized,
+        result -> resume(() -> examine(result, claim)),
+        failure -> failBeforeWrite());
   }
 
   private void examine(ReadResult result, ChangeOrder.Claim claim) throws Refusal {
@@ -128,13 +126,8 @@ abstract class ReadOperation extends Operation {
     int at = 0;
     for (Resource row : ((ReadResult.Rows) result).resources()) {
       sizes[at] = row == null ? ReadResult.Sizes.ABSENT : row.payload().length;
-      if (row != null && hasChangedHands(at, row)) {
-        releaseOrder();
-        judge();
+      if (row != null && !confirmOwner(at, row.owner())) {
         return;
-      }
-      if (row != null && context.owners.hides(row.owner(), session)) {
-        throw Refusal.of(ErrorCode.NOT_FOUND);
       }
       if (row != null) {
         resources.add(row);
@@ -145,16 +138,27 @@ abstract class ReadOperation extends Operation {
     }
     long bytes = measure(sizes, witnessBytes);
     if (keeps(sizes)) {
-      claim.found(versions, () -> resume(() -> deliver(resources)));
+      deliver(resources, versions, claim);
     } else {
       refetch(sizes, bytes);
     }
   }
 
-  /** Whether another server has given the resource to an owner since it was judged. */
-  private boolean hasChangedHands(int index, Resource row) {
+  /**
+   * Refuses a resource whose owner hides it. If another server has given it to that owner since it
+   * was judged, this starts the read again and returns false.
+   */
+  final boolean confirmOwner(int index, @Nullable String owner) throws Refusal {
     StoredWitness judged = index < found.size() ? found.get(index) : null;
-    return judged != null && row.owner() != null && !row.owner().equals(judged.owner());
+    if (judged != null && owner != null && !owner.equals(judged.owner())) {
+      releaseOrder();
+      judge();
+      return false;
+    }
+    if (context.owners.hides(owner, session)) {
+      throw Refusal.of(ErrorCode.NOT_FOUND);
+    }
+    return true;
   }
 
   /** Returns the heap that resources of these sizes need, if the read can succeed. */
@@ -168,11 +172,6 @@ abstract class ReadOperation extends Operation {
       bytes += HeapCost.row(size);
     }
     return bytes;
-  }
-
-  private void deliver(List<Resource> resources) {
-    resources.forEach(resource -> subscribe(resource.id(), resource.version()));
-    succeed(reply(resources));
   }
 
   private Access access() {
@@ -202,8 +201,13 @@ abstract class ReadOperation extends Operation {
     }
 
     @Override
-    Reply reply(List<Resource> resources) {
-      return new Reply.Resources(resources);
+    void deliver(List<Resource> resources, long[] versions, ChangeOrder.Claim claim) {
+      claim.found(versions, () -> resume(() -> answer(resources)));
+    }
+
+    private void answer(List<Resource> resources) {
+      resources.forEach(resource -> subscribe(resource.id(), resource.version()));
+      succeed(new Reply.Resources(resources));
     }
   }
 }

@@ -2,13 +2,28 @@ package io.github.ulda4j.internal.pipeline;
 
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
+import io.github.ulda4j.internal.budget.Budget;
+import io.github.ulda4j.internal.budget.Reservation;
+import io.github.ulda4j.internal.budget.Waitlist;
+import io.github.ulda4j.internal.concurrency.Diagnostics;
+import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.Reply;
 import io.github.ulda4j.internal.session.Session;
+import io.github.ulda4j.internal.settings.Settings;
+import io.github.ulda4j.internal.stages.transfer.NotificationRoom;
+import io.github.ulda4j.internal.stages.transfer.OpenTransfers;
 import io.github.ulda4j.internal.stages.transfer.Pins;
+import io.github.ulda4j.internal.stages.transfer.Spool;
 import io.github.ulda4j.internal.stages.transfer.Upload;
 import io.github.ulda4j.internal.stages.transfer.Uploads;
+import io.github.ulda4j.storage.PiecewiseStorage;
+import io.github.ulda4j.storage.StorageAdapter;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Carries out the steps of {@code ulda:transfer}: uploads, and reads in fragments. */
 final class Transfers {
@@ -17,22 +32,45 @@ final class Transfers {
     void start(Operation operation) throws Refusal;
   }
 
+  final OpenTransfers open;
+  final Spool spool;
+  final Uploads uploads;
+  final Pins pins;
+  final NotificationRoom notifications;
+
+  /** Null if storage reads payloads only whole. */
+  final @Nullable PiecewiseStorage piecewise;
+
   private final PipelineContext context;
   private final Starter starter;
-  private final Uploads uploads;
-  private final Pins pins;
 
+  /**
+   * The heap for whole payloads on their way between the spool and storage. It is apart from what
+   * open transfers hold, so that its line waits only for storage, and never for a client.
+   */
+  private final Waitlist transit;
+
+  /** Reads every payload whole. */
   Transfers(PipelineContext context, Starter starter) {
+    this(context, null, starter);
+  }
+
+  Transfers(PipelineContext context, @Nullable StorageAdapter storage, Starter starter) {
     this.context = context;
     this.starter = starter;
-    uploads =
-        new Uploads(
-            context.lock,
-            context.diagnostics,
-            context.settings,
-            context.writeLimits,
-            context.budgets.get(Limit.STAGING_BYTES));
-    pins = new Pins(context.lock, context.diagnostics, context.settings.nanos(Timeout.PIN));
+    PipelineLock lock = context.lock;
+    Diagnostics diagnostics = context.diagnostics;
+    Settings settings = context.settings;
+    Budget staging = context.budgets.get(Limit.STAGING_BYTES);
+    open = new OpenTransfers(lock, diagnostics, settings.nanos(Timeout.TRANSFER_STALL));
+    spool = new Spool(lock, diagnostics, context.budgets.get(Limit.SPOOL_BYTES), open);
+    uploads = new Uploads(lock, diagnostics, settings, context.writeLimits, staging, open, spool);
+    pins = new Pins(lock, diagnostics, settings, context.subscriptions, open, spool);
+    transit = new Waitlist(lock, new Budget(staging.name(), staging.limit()));
+    notifications =
+        new NotificationRoom(
+            lock, context.budgets.get(Limit.OUTBOUND_BYTES), settings.nanos(Timeout.OVERLOAD_WAIT));
+    piecewise = storage instanceof PiecewiseStorage able && able.readsInPieces() ? able : null;
   }
 
   /** Drops the upload that a malformed step names. */
@@ -54,57 +92,89 @@ final class Transfers {
   void dispatch(Request request, Command.Transfer transfer) throws Refusal {
     Session session = request.session;
     if (transfer instanceof Command.ReadFragment read) {
-      starter.start(
-          read.offset() == 0
-              ? new FirstFragment(request, pins, read.id())
-              : new NextFragment(request, pins, read));
+      if (read.offset() == 0) {
+        startAlone(new FirstFragment(request, this, read.id()));
+      } else {
+        start(new NextFragment(request, pins, read));
+      }
     } else if (transfer instanceof Command.Commit commit) {
       commit(request, uploads.take(session, commit.token()));
-    } else {
-      Operation.Step step = () -> stage(request, transfer);
-      UploadCheck check =
-          context.owners.hasQuotas() ? UploadCheck.of(request, uploads, transfer, step) : null;
-      if (check == null) {
-        step.run();
-      } else {
-        startAlone(check);
-      }
-    }
-  }
-
-  private void startAlone(UploadCheck check) throws Refusal {
-    try {
-      starter.start(check);
-    } catch (Refusal refusal) {
-      check.spoilUpload();
-      throw refusal;
-    }
-    check.session.flow().setHeld(true);
-  }
-
-  /** Carries out a step of an upload, other than its commit. */
-  private void stage(Request request, Command.Transfer transfer) throws Refusal {
-    Session session = request.session;
-    if (transfer instanceof Command.Begin begin) {
-      request.answer(new Reply.Begun(uploads.begin(session, begin)));
-    } else {
-      if (transfer instanceof Command.Append append) {
-        uploads.append(session, append);
-      } else if (transfer instanceof Command.Part part) {
-        uploads.part(session, part);
-      } else {
-        uploads.take(session, ((Command.Cancel) transfer).token()).room().release();
-      }
+    } else if (transfer instanceof Command.Cancel cancel) {
+      uploads.take(session, cancel.token()).release();
       request.answer(new Reply.Ok());
+    } else {
+      stage(request, transfer);
+    }
+  }
+
+  /** Carries out a begin, an append or a part. */
+  private void stage(Request request, Command.Transfer step) throws Refusal {
+    Session session = request.session;
+    UploadCheck check = context.owners.hasQuotas() ? UploadCheck.of(request, this, step) : null;
+    if (check != null) {
+      startStep(check);
+    } else if (step instanceof Command.Begin begin) {
+      request.answer(new Reply.Begun(uploads.begin(session, begin)));
+    } else if (uploads.spools(session, step)) {
+      startStep(new UploadStep(request, this, step, new long[0]));
+    } else {
+      Upload.Spill nothing = uploads.stage(session, step);
+      assert nothing == null;
+      request.answer(new Reply.Ok());
+    }
+  }
+
+  private void startStep(UploadStep step) throws Refusal {
+    try {
+      startAlone(step);
+    } catch (Refusal refusal) {
+      step.spoilUpload();
+      throw refusal;
     }
   }
 
   private void commit(Request request, Upload upload) throws Refusal {
     try {
-      starter.start(WriteOperation.of(request, upload.finish(), upload.room()));
+      upload.requireComplete();
+      if (upload.hasFile()) {
+        startAlone(new SpooledCommit(request, this, upload));
+      } else {
+        start(WriteOperation.of(request, upload.load(), upload.room()));
+      }
     } catch (Refusal refusal) {
-      upload.room().release();
+      upload.release();
       throw refusal;
+    } catch (IOException impossibleWithoutAFile) {
+      throw new UncheckedIOException(impossibleWithoutAFile);
     }
+  }
+
+  void start(Operation operation) throws Refusal {
+    starter.start(operation);
+  }
+
+  /** Starts an operation, and holds its connection, which the operation lets go when it ends. */
+  private void startAlone(Operation operation) throws Refusal {
+    start(operation);
+    operation.session.flow().setHeld(true);
+  }
+
+  /** Returns null if the payload must wait for its turn. */
+  @Nullable Reservation tryTransit(long bytes) {
+    Reservation room = transit.tryAcquire(Math.min(bytes, transit.limit()));
+    if (room != null) {
+      room.resize(bytes);
+    }
+    return room;
+  }
+
+  /** Waits for heap in transit. A payload that is larger than all of it goes alone. */
+  void awaitTransit(long bytes, Consumer<Reservation> next) {
+    transit.acquire(
+        Math.min(bytes, transit.limit()),
+        room -> {
+          room.resize(bytes);
+          next.accept(room);
+        });
   }
 }

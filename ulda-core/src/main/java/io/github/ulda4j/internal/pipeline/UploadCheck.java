@@ -10,7 +10,6 @@ import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.stages.transfer.Upload;
-import io.github.ulda4j.internal.stages.transfer.Uploads;
 import io.github.ulda4j.storage.Metadata;
 import io.github.ulda4j.storage.OwnerUsage;
 import io.github.ulda4j.storage.StoredWitness;
@@ -20,54 +19,35 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Judges a step of an upload against the quotas, before any of it is staged. The connection sends
- * nothing more meanwhile, so its steps stay in order.
- */
-final class UploadCheck extends Operation {
-  private final Uploads uploads;
-  private final Command.Transfer step;
+/** Judges a step of an upload against the quotas, before any of it is staged. */
+final class UploadCheck extends UploadStep {
   private final @Nullable Upload upload;
-  private final List<Entry> entries;
-  private final Step perform;
   private final Set<String> owners = new HashSet<>();
 
   private UploadCheck(
       Request request,
-      Uploads uploads,
+      Transfers transfers,
       Command.Transfer step,
       @Nullable Upload upload,
-      List<Entry> entries,
-      Step perform) {
-    super(request, entries.stream().mapToLong(Entry::id).toArray());
-    this.uploads = uploads;
-    this.step = step;
+      List<Entry> entries) {
+    super(request, transfers, step, entries.stream().mapToLong(Entry::id).toArray());
     this.upload = upload;
-    this.entries = entries;
-    this.perform = perform;
   }
 
-  /**
-   * Returns null for a step that needs no judging, or that will be refused for its shape.
-   *
-   * @param perform carries the step out and answers it
-   */
-  static @Nullable UploadCheck of(
-      Request request, Uploads uploads, Command.Transfer step, Step perform) throws Refusal {
+  /** Returns null for a step that needs no judging, or that will be refused for its shape. */
+  static @Nullable UploadCheck of(Request request, Transfers transfers, Command.Transfer step)
+      throws Refusal {
     if (step instanceof Command.Begin begin && begin.action() == Action.CREATE) {
-      return new UploadCheck(request, uploads, step, null, List.of(), perform);
+      return new UploadCheck(request, transfers, step, null, List.of());
     }
     String token = tokenOfNewResources(step);
     if (token == null) {
       return null;
     }
-    Upload upload = uploads.find(request.session, token);
-    List<Entry> entries =
-        step instanceof Command.Part part
-            ? List.of(part.piece())
-            : ((Command.Append) step).entries();
+    Upload upload = transfers.uploads.find(request.session, token);
+    List<Entry> entries = entriesOf(step);
     return upload.canTake(entries)
-        ? new UploadCheck(request, uploads, step, upload, entries, perform)
+        ? new UploadCheck(request, transfers, step, upload, entries)
         : null;
   }
 
@@ -76,11 +56,6 @@ final class UploadCheck extends Operation {
       return append.token();
     }
     return step instanceof Command.Part part && part.offset() == 0 ? part.token() : null;
-  }
-
-  @Override
-  long inputBytes() {
-    return entries.stream().mapToLong(Entry::footprint).sum();
   }
 
   @Override
@@ -127,7 +102,7 @@ final class UploadCheck extends Operation {
   private void findUsage() throws Refusal {
     owners.removeIf(owner -> upload != null && !upload.usageOf(owner).grows());
     if (owners.isEmpty()) {
-      pass();
+      stage();
       return;
     }
     findQuotas(
@@ -145,7 +120,7 @@ final class UploadCheck extends Operation {
         throw Refusal.of(ErrorCode.TOO_LARGE);
       }
     }
-    pass();
+    stage();
   }
 
   private boolean fits(OwnerUsage usage, Quota quota) {
@@ -156,36 +131,16 @@ final class UploadCheck extends Operation {
     return upload.usageOf(usage.owner()).fits(usage, quota, mayFreeMore);
   }
 
-  private void pass() throws Refusal {
-    if (session.hasEnded()) {
-      throw Refusal.of(ErrorCode.NOT_READY);
-    }
-    perform.run();
-    release();
-  }
-
   @Override
   void refuse(Refusal refusal) {
     if (!entries.isEmpty()) {
       request.auditAs(() -> access(this::describe));
     }
-    spoilUpload();
     super.refuse(refusal);
   }
 
   private Access.Entry describe(int index) {
     Entry entry = entries.get(index);
     return describe(index, entry.action(), entry.id(), size(entry));
-  }
-
-  /** A refused step takes its upload with it. */
-  void spoilUpload() {
-    uploads.spoil(session, tokenOfNewResources(step));
-  }
-
-  /** A part is copied once the lock is released, and the next step must come after that. */
-  @Override
-  void ended() {
-    context.lock.afterUnlock(() -> context.lock.run(() -> session.flow().setHeld(false)));
   }
 }

@@ -1,6 +1,7 @@
 package io.github.ulda4j.internal.settings;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.AuditListener;
@@ -32,6 +33,9 @@ public record Settings(
     @Nullable AuditListener auditListener,
     Path spoolDirectory) {
 
+  /** The payload bytes a second that 20 kB/s carry, after Base64 and the waits for replies. */
+  private static final long SLOWEST_PAYLOAD_RATE = 14_000;
+
   public Settings {
     limits = new ChosenLimits(limits).withDefaults();
     timeouts = Map.copyOf(timeouts);
@@ -42,6 +46,19 @@ public record Settings(
   }
 
   public long nanos(Timeout timeout) {
-    return timeouts.getOrDefault(timeout, timeout.defaultValue()).toNanos();
+    Duration chosen = timeouts.get(timeout);
+    if (chosen != null) {
+      return chosen.toNanos();
+    }
+    long usual = timeout.defaultValue().toNanos();
+    return switch (timeout) {
+      case UPLOAD -> Math.max(usual, nanosOnTheSlowestLink(Limit.UPLOAD_BYTES));
+      case PIN -> Math.max(usual, nanosOnTheSlowestLink(Limit.RECORD_BYTES));
+      default -> usual;
+    };
+  }
+
+  private long nanosOnTheSlowestLink(Limit bytes) {
+    return Math.min(SECONDS.toNanos(limit(bytes) / SLOWEST_PAYLOAD_RATE), Long.MAX_VALUE / 4);
   }
 }

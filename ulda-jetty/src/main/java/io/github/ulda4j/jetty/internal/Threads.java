@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.concurrency.Disk;
 import io.github.ulda4j.internal.concurrency.Environment;
 import io.github.ulda4j.internal.concurrency.PluginWorkers;
 import io.github.ulda4j.internal.settings.Settings;
@@ -23,15 +24,19 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** The real clock, and the threads that a server owns. */
+/** The real clock, and the threads and files that a server owns. */
 final class Threads implements Environment {
   private static final int STOP_MILLIS = 1000;
+  private static final int SPOOL_THREADS = 4;
 
   private final SecureRandom random = new SecureRandom();
   private final ScheduledThreadPoolExecutor timer =
       new ScheduledThreadPoolExecutor(1, named("ulda-timer"));
   private final ExecutorService storage = Executors.newCachedThreadPool(named("ulda-storage"));
   private final ExecutorService pluginThreads = Executors.newCachedThreadPool(named("ulda-plugin"));
+  private final ExecutorService spoolThreads =
+      Executors.newFixedThreadPool(SPOOL_THREADS, named("ulda-spool"));
+  private final @Nullable SpoolDirectory spool;
   private final PluginWorkers plugins;
   private final @Nullable Executor hostExecutor;
 
@@ -50,6 +55,7 @@ final class Threads implements Environment {
     admissions = new AdmissionQueue(requireNonNullElse(hostExecutor, ownAdmissions), most);
     plugins = new PluginWorkers(this, pluginThreads, most);
     this.hostExecutor = hostExecutor;
+    spool = SpoolDirectory.open(settings.spoolDirectory(), spoolThreads);
   }
 
   @Override
@@ -91,6 +97,11 @@ final class Threads implements Environment {
   }
 
   @Override
+  public @Nullable Disk disk() {
+    return spool;
+  }
+
+  @Override
   public void randomBytes(byte[] bytes) {
     random.nextBytes(bytes);
   }
@@ -119,7 +130,8 @@ final class Threads implements Environment {
 
   /** Interrupts whatever still runs, and waits a moment for it to end. */
   void stop() throws InterruptedException {
-    List<ExecutorService> pools = List.of(timer, storage, ownAdmissions, pluginThreads);
+    List<ExecutorService> pools =
+        List.of(timer, storage, ownAdmissions, pluginThreads, spoolThreads);
     try {
       // The access policy is still to hear how the interrupted writes ended.
       plugins.awaitIdle(MILLISECONDS.toNanos(STOP_MILLIS));
@@ -128,6 +140,9 @@ final class Threads implements Environment {
     }
     for (ExecutorService threads : pools) {
       threads.awaitTermination(STOP_MILLIS, MILLISECONDS);
+    }
+    if (spool != null) {
+      spool.closeAll();
     }
   }
 

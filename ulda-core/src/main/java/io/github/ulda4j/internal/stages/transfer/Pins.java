@@ -1,8 +1,9 @@
 package io.github.ulda4j.internal.stages.transfer;
 
 import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
-import io.github.ulda4j.internal.budget.Reservation;
+import io.github.ulda4j.WitnessVerifier;
 import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.protocol.Command;
@@ -10,53 +11,122 @@ import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.Reply;
 import io.github.ulda4j.internal.session.Session;
-import io.github.ulda4j.storage.Resource;
-import java.util.Arrays;
+import io.github.ulda4j.internal.settings.Settings;
+import io.github.ulda4j.internal.stages.publish.Subscriptions;
+import io.github.ulda4j.storage.StoredWitness;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** The snapshot that each session's large read is served from. */
+/** The snapshot that each session's large read is served from. Readers of a version share one. */
 public final class Pins {
+  private static final String DESCRIPTION = "the snapshot of a large read";
+
   private final PipelineLock lock;
   private final Diagnostics diagnostics;
+  private final Subscriptions subscriptions;
+  private final OpenTransfers transfers;
+  private final Spool spool;
   private final long lifetimeNanos;
-  private final Map<Session, Pin> pins = new HashMap<>();
 
-  public Pins(PipelineLock lock, Diagnostics diagnostics, long lifetimeNanos) {
+  /** A host's verifier may let a witness stay or come back, and then it names no one version. */
+  private final boolean witnessesNameVersions;
+
+  private final Map<Session, Pin> pins = new HashMap<>();
+  private final Map<Long, Snapshot> latest = new HashMap<>();
+
+  public Pins(
+      PipelineLock lock,
+      Diagnostics diagnostics,
+      Settings settings,
+      Subscriptions subscriptions,
+      OpenTransfers transfers,
+      Spool spool) {
     this.lock = lock;
     this.diagnostics = diagnostics;
-    this.lifetimeNanos = lifetimeNanos;
+    this.subscriptions = subscriptions;
+    this.transfers = transfers;
+    this.spool = spool;
+    lifetimeNanos = settings.nanos(Timeout.PIN);
+    witnessesNameVersions = WitnessVerifier.compactV1().equals(settings.witnessVerifier());
   }
 
   /**
-   * The queues that the read of a fragment joins. Besides its resource's, it joins one of the
-   * session's own, so that the one pin is used in arrival order. No resource has a negative ID.
+   * The queue that the read of a fragment joins. It is the session's own, so that the one pin is
+   * used in arrival order. No resource has a negative ID.
    */
-  public static long[] queueKeys(Session session, long id) {
-    return new long[] {id, Long.MIN_VALUE | session.number()};
+  public static long[] queueKeys(Session session) {
+    return new long[] {Long.MIN_VALUE | session.number()};
   }
 
-  /** Pins a resource, takes over its reservation, and returns its first fragment. */
-  public Reply pin(Session session, Resource snapshot, Reservation room) {
-    release(session);
-    Pin pin = new Pin(snapshot, room, lock.after(lifetimeNanos, () -> expire(session)));
+  /** Whether someone has pinned a version of the resource that may still be the stored one. */
+  public boolean mayShare(long id) {
+    return latest.containsKey(id);
+  }
+
+  /** Returns the snapshot of what storage has just reported, which the caller must release. */
+  public @Nullable Snapshot share(long id, StoredWitness stored) {
+    assert lock.isHeld();
+    Snapshot snapshot = latest.get(id);
+    // A deletion ends subscriptions, and an import may bring the witness back with another payload.
+    if (snapshot != null
+        && snapshot.is(stored)
+        && snapshot.readers.stream().anyMatch(reader -> subscriptions.watches(reader, id))) {
+      snapshot.retain();
+      return snapshot;
+    }
+    latest.remove(id);
+    return null;
+  }
+
+  /** Pins a snapshot for a session that has its first fragment, unless that was all of it. */
+  public void pin(Session session, Snapshot snapshot) {
+    assert lock.isHeld() && !pins.containsKey(session);
+    if (snapshot.size <= ProtocolLimits.MAX_FRAGMENT || session.hasEnded()) {
+      return;
+    }
+    Pin pin = new Pin(session, snapshot);
     pins.put(session, pin);
-    return advance(session, pin);
+    transfers.add(pin);
+    snapshot.retain();
+    snapshot.readers.add(session);
+    if (witnessesNameVersions) {
+      latest.put(snapshot.id(), snapshot);
+    }
   }
 
-  /** Returns the next fragment of the session's pin. */
-  public Reply next(Session session, Command.ReadFragment read) throws Refusal {
+  /** Reads the next fragment of the session's pin, and runs one of the two steps. */
+  public void next(
+      Session session,
+      Command.ReadFragment read,
+      Consumer<Reply> onRead,
+      Consumer<Refusal> onRefused)
+      throws Refusal {
     assert lock.isHeld();
     Pin pin = pins.get(session);
     if (pin == null || pin.snapshot.id() != read.id() || pin.offset != read.offset()) {
       throw Refusal.of(ErrorCode.INVALID_REQUEST);
     }
-    return advance(session, pin);
-  }
-
-  private void expire(Session session) {
-    diagnostics.expired("the snapshot of a large read", Timeout.PIN);
-    release(session);
+    Refusal gone = Refusal.of(ErrorCode.INVALID_REQUEST);
+    pin.snapshot.read(
+        pin.offset,
+        fragment -> {
+          if (pin.isOpen()) {
+            pin.advance(fragment.piece().payload().length);
+            onRead.accept(fragment);
+          } else {
+            onRefused.accept(gone);
+          }
+        },
+        failure -> {
+          if (pin.isOpen()) {
+            spool.reportFailure(failure);
+            onRefused.accept(Refusal.of(ErrorCode.STORAGE_ERROR));
+          } else {
+            onRefused.accept(gone);
+          }
+        });
   }
 
   public void release(Session session) {
@@ -64,38 +134,64 @@ public final class Pins {
     Pin pin = pins.remove(session);
     if (pin != null) {
       pin.deadline.cancel();
-      pin.room.release();
+      transfers.remove(pin);
+      Snapshot snapshot = pin.snapshot;
+      snapshot.readers.remove(session);
+      if (snapshot.readers.isEmpty()) {
+        latest.remove(snapshot.id(), snapshot);
+      }
+      snapshot.release();
     }
   }
 
-  /**
-   * The fragment is a copy: a slice would keep the whole snapshot alive in a slow client's outbox.
-   */
-  private Reply advance(Session session, Pin pin) {
-    byte[] payload = pin.snapshot.payload();
-    int from = pin.offset;
-    pin.offset = Math.min(payload.length, from + ProtocolLimits.MAX_FRAGMENT);
-    if (pin.offset == payload.length || session.hasEnded()) {
-      release(session);
-    }
-    Resource piece =
-        new Resource(
-            pin.snapshot.id(),
-            pin.snapshot.witness(),
-            Arrays.copyOfRange(payload, from, pin.offset));
-    return new Reply.Fragment(piece, payload.length, from);
-  }
-
-  private static final class Pin {
-    final Resource snapshot;
-    final Reservation room;
+  private final class Pin implements OpenTransfer {
+    final Session session;
+    final Snapshot snapshot;
     final PipelineLock.Alarm deadline;
-    int offset;
+    int offset = ProtocolLimits.MAX_FRAGMENT;
 
-    Pin(Resource snapshot, Reservation room, PipelineLock.Alarm deadline) {
+    Pin(Session session, Snapshot snapshot) {
+      this.session = session;
       this.snapshot = snapshot;
-      this.room = room;
-      this.deadline = deadline;
+      this.deadline = lock.after(lifetimeNanos, this::expire);
+    }
+
+    boolean isOpen() {
+      return equals(pins.get(session));
+    }
+
+    void advance(int bytes) {
+      offset += bytes;
+      transfers.moved(this, bytes);
+      if (offset == snapshot.size) {
+        discard();
+      }
+    }
+
+    private void expire() {
+      diagnostics.expired(DESCRIPTION, Timeout.PIN);
+      discard();
+    }
+
+    @Override
+    public Session session() {
+      return session;
+    }
+
+    @Override
+    public long held(Limit budget) {
+      int readers = snapshot.readers.size();
+      return (snapshot.held(budget) + readers - 1) / readers;
+    }
+
+    @Override
+    public String description() {
+      return DESCRIPTION;
+    }
+
+    @Override
+    public void discard() {
+      release(session);
     }
   }
 }

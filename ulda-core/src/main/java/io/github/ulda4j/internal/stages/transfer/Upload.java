@@ -8,10 +8,12 @@ import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.budget.WriteLimits;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.Refusal;
-import io.github.ulda4j.internal.settings.Settings;
+import io.github.ulda4j.internal.session.Session;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -19,35 +21,68 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** A write that arrives in pieces. Room is reserved before any byte is kept. */
-public final class Upload {
-  private static final int GROWTH = 16;
+/**
+ * A write that arrives in pieces. Its witnesses stay in the heap, and so do its payloads until they
+ * outgrow a small transfer. Bytes are charged as they arrive, before they are kept.
+ */
+public final class Upload implements OpenTransfer {
+  /** What one step has yet to append to the upload's file. */
+  public record Spill(SpoolFile file, List<byte[]> pieces) {
+    /** Blocks, and returns how many pieces there were. */
+    public int write() throws IOException {
+      for (byte[] piece : pieces) {
+        file.append(piece, 0, piece.length);
+      }
+      return pieces.size();
+    }
+  }
+
+  /** The payload is null for a deletion. */
+  private record Staged(long id, byte[] witness, int size, @Nullable StagedPayload payload) {}
 
   final String token;
   final PipelineLock.Alarm deadline;
-  private final Settings settings;
+  private final Uploads uploads;
+  private final Session session;
   private final WriteLimits.Tally tally;
   private final Action action;
   private final long count;
   private final Reservation room;
-  private final List<Entry> entries = new ArrayList<>();
+  private final List<Staged> entries = new ArrayList<>();
   private final Set<Long> ids = new HashSet<>();
   private final Map<String, StagedUsage> usage = new HashMap<>();
+  private @Nullable SpoolFile file;
+  private List<byte[]> unwritten = new ArrayList<>();
+
+  /** The sizes that its resources have announced, together. */
   private long payloadBytes;
-  private @Nullable PartialResource partial;
+
+  /** The heap that it would need without a file, and the part of that which the file saves. */
+  private long wholeBytes = HeapCost.MESSAGE;
+
+  private long savedBytes;
+
+  /** The resource whose parts are arriving, how much of it has, and the heap that it paid for. */
+  private @Nullable Staged partial;
+
+  private int filled;
+  private long paid;
 
   Upload(
+      Uploads uploads,
+      Session session,
       String token,
       PipelineLock.Alarm deadline,
-      Settings settings,
       WriteLimits.Tally tally,
       Command.Begin begin,
       Reservation room) {
+    this.uploads = uploads;
+    this.session = session;
     this.token = token;
     this.deadline = deadline;
-    this.settings = settings;
     this.tally = tally;
     this.action = begin.action();
     this.count = begin.count();
@@ -72,34 +107,126 @@ public final class Upload {
     return usage.computeIfAbsent(owner, first -> new StagedUsage());
   }
 
-  /** Returns the whole write. */
-  public Command.Write finish() throws Refusal {
-    Command.Write write = new Command.Write(action, entries);
-    requireValid(partial == null && entries.size() == count && write.isComplete());
-    return write;
+  public LongStream ids() {
+    return entries.stream().mapToLong(Staged::id);
   }
 
-  void append(List<Entry> more) throws Refusal {
-    checkShape(more);
-    for (Entry entry : more) {
-      reserve(entry, entry.size());
+  public boolean hasFile() {
+    return file != null;
+  }
+
+  /** The heap that {@link #load} will take. */
+  public long bytesToLoad() {
+    return savedBytes;
+  }
+
+  /** The heap that it holds once it is loaded. */
+  public long bytesWhenLoaded() {
+    return wholeBytes;
+  }
+
+  public void requireComplete() throws Refusal {
+    requireValid(
+        partial == null
+            && entries.size() == count
+            && (action != Action.DELETE || entries.stream().anyMatch(e -> e.payload == null)));
+  }
+
+  /** Returns the whole write. This blocks if the upload {@linkplain #hasFile has a file}. */
+  public Command.Write load() throws IOException {
+    List<Entry> loaded = new ArrayList<>(entries.size());
+    for (Staged entry : entries) {
+      loaded.add(
+          new Entry(entry.id, entry.witness, entry.payload == null ? null : entry.payload.load()));
     }
-    entries.addAll(more);
+    return new Command.Write(action, loaded);
   }
 
-  /**
-   * Accepts a part, and returns the work of copying it. That runs without the lock, which is safe
-   * because a connection submits its next command only afterwards.
-   */
-  Runnable accept(Command.Part part) throws Refusal {
+  public void closeFile() {
+    if (file != null) {
+      uploads.spool.close(file);
+      file = null;
+    }
+  }
+
+  public void release() {
+    closeFile();
+    room.release();
+  }
+
+  /** Whether that step, if it is accepted now, will go to the file. */
+  boolean spools(Command.Transfer step) {
+    if (step instanceof Command.Part part) {
+      return partial == null
+          ? spools(part.total())
+          : partial.payload instanceof StagedPayload.InFile;
+    }
+    return spools(((Command.Append) step).entries().stream().mapToLong(Entry::size).sum());
+  }
+
+  private boolean spools(long more) {
+    return more > 0 && more <= Integer.MAX_VALUE && uploads.suitsSpool(payloadBytes + more);
+  }
+
+  void append(Command.Append append) throws Refusal {
+    checkShape(append.entries());
+    boolean toFile = spools(append);
+    for (Entry entry : append.entries()) {
+      announce(entry, entry.size());
+      byte[] bytes = entry.payload();
+      StagedPayload payload = null;
+      if (bytes != null && toFile && bytes.length > 0) {
+        payload = placeInFile(bytes.length);
+        spill(bytes);
+      } else if (bytes != null) {
+        charge(HeapCost.footprint(bytes.length));
+        payload = new StagedPayload.InHeap(bytes);
+      }
+      entries.add(new Staged(entry.id(), entry.witness(), entry.size(), payload));
+    }
+  }
+
+  void accept(Command.Part part) throws Refusal {
     checkShape(part);
-    if (partial == null) {
-      reserve(part.piece(), part.total());
-      partial = new PartialResource(part.piece().id(), part.piece().witness(), (int) part.total());
+    Staged target = partial == null ? begin(part) : partial;
+    byte[] piece = requireNonNull(part.piece().payload());
+    int offset = filled;
+    filled += piece.length;
+    if (target.payload instanceof StagedPayload.InHeap array) {
+      payFor(StagedPayload.InHeap.capacityFor(filled, target.size));
+      // This needs no lock, because a connection submits its next command only afterwards.
+      uploads.lock.afterUnlock(() -> array.copy(piece, offset, target.size));
+    } else {
+      spill(piece);
     }
-    PartialResource target = partial;
+    partial = filled == target.size ? null : target;
+    if (partial == null) {
+      entries.add(target);
+    }
+  }
 
-    return () -> target.copy(requireNonNull(part.piece().payload()));
+  private Staged begin(Command.Part part) throws Refusal {
+    boolean toFile = spools(part);
+    announce(part.piece(), part.total());
+    int total = (int) part.total();
+    filled = 0;
+    paid = 0;
+    if (!toFile && uploads.spool.canHold(payloadBytes)) {
+      // It was chosen for the heap because there is room to spare now, and later there may be none.
+      payFor(total);
+    }
+    StagedPayload payload = toFile ? placeInFile(total) : new StagedPayload.InHeap(new byte[0]);
+    return new Staged(part.piece().id(), part.piece().witness(), total, payload);
+  }
+
+  /** Returns what the last step left to be written, if anything. */
+  @Nullable Spill takeSpill() {
+    if (unwritten.isEmpty()) {
+      return null;
+    }
+    Spill spill = new Spill(requireNonNull(file), unwritten);
+    unwritten = new ArrayList<>();
+    return spill;
   }
 
   /** Whether these entries, whose IDs differ, can come next. */
@@ -118,65 +245,91 @@ public final class Upload {
   }
 
   void checkShape(Command.Part part) throws Refusal {
+    requireValid(canTake(part));
     if (partial == null) {
-      requireValid(part.offset() == 0);
       checkShape(List.of(part.piece()));
-    } else {
-      requireValid(partial.continuesWith(part));
     }
   }
 
-  private void reserve(Entry entry, long size) throws Refusal {
-    if (size > settings.limit(Limit.RECORD_BYTES)) {
-      throw Refusal.over(Limit.RECORD_BYTES);
-    }
+  private boolean canTake(Command.Part part) {
+    return partial == null
+        ? part.offset() == 0 && canTake(List.of(part.piece()))
+        : part.piece().id() == partial.id
+            && part.total() == partial.size
+            && part.offset() == filled
+            && Arrays.equals(part.piece().witness(), partial.witness);
+  }
+
+  /** Whether an append or a part has the shape to come next. */
+  boolean expects(Command.Transfer step) {
+    return step instanceof Command.Part part
+        ? canTake(part)
+        : canTake(((Command.Append) step).entries());
+  }
+
+  /** Refuses a resource that could never be committed, and charges for all but its payload. */
+  private void announce(Entry entry, long size) throws Refusal {
+    requireWithin(Limit.RECORD_BYTES, size);
     payloadBytes += size;
-    if (payloadBytes > settings.limit(Limit.UPLOAD_BYTES)) {
-      throw Refusal.over(Limit.UPLOAD_BYTES);
-    }
+    requireWithin(Limit.UPLOAD_BYTES, payloadBytes);
     tally.add(size);
-    room.grow(Entry.footprint(entry.witness(), size));
+    wholeBytes += Entry.footprint(entry.witness(), size);
+    requireWithin(Limit.STAGING_BYTES, wholeBytes);
+    charge(Entry.footprint(entry.witness(), 0));
   }
 
-  private final class PartialResource {
-    private final long id;
-    private final byte[] witness;
-    private final int total;
-    private byte[] payload = {};
-    private int filled;
-
-    PartialResource(long id, byte[] witness, int total) {
-      this.id = id;
-      this.witness = witness;
-      this.total = total;
+  private void requireWithin(Limit limit, long bytes) throws Refusal {
+    if (bytes > uploads.settings.limit(limit)) {
+      throw Refusal.over(limit);
     }
+  }
 
-    boolean continuesWith(Command.Part part) {
-      return part.piece().id() == id
-          && part.total() == total
-          && part.offset() == filled
-          && Arrays.equals(part.piece().witness(), witness);
+  private void payFor(int capacity) throws Refusal {
+    long more = HeapCost.footprint(capacity) - paid;
+    if (more > 0) {
+      charge(more);
+      paid += more;
     }
+  }
 
-    /** Grows in a few large steps, so that a tiny part cannot cost a huge allocation. */
-    private int capacityFor(int length) {
-      int capacity = total;
-      while (capacity / GROWTH >= length) {
-        capacity /= GROWTH;
-      }
-      return capacity;
-    }
+  private void charge(long bytes) throws Refusal {
+    uploads.makeRoom(session, bytes);
+    room.grow(bytes);
+  }
 
-    void copy(byte[] piece) {
-      if (piece.length > payload.length - filled) {
-        payload = Arrays.copyOf(payload, capacityFor(filled + piece.length));
-      }
-      System.arraycopy(piece, 0, payload, filled, piece.length);
-      filled += piece.length;
-      if (filled == total) {
-        entries.add(new Entry(id, witness, payload));
-        partial = null;
-      }
+  private StagedPayload placeInFile(int size) throws Refusal {
+    if (file == null) {
+      file = uploads.spool.newFile(session, 0);
     }
+    savedBytes += HeapCost.footprint(size);
+    return new StagedPayload.InFile(file, file.room.amount(), size);
+  }
+
+  private void spill(byte[] piece) throws Refusal {
+    uploads.spool.grow(requireNonNull(file), session, piece.length);
+    unwritten.add(piece);
+  }
+
+  @Override
+  public Session session() {
+    return session;
+  }
+
+  @Override
+  public long held(Limit budget) {
+    if (budget == Limit.SPOOL_BYTES) {
+      return file == null ? 0 : file.room.amount();
+    }
+    return budget == Limit.STAGING_BYTES ? room.amount() : 0;
+  }
+
+  @Override
+  public String description() {
+    return "an upload";
+  }
+
+  @Override
+  public void discard() {
+    uploads.discard(session);
   }
 }

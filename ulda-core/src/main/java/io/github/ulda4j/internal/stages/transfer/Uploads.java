@@ -11,6 +11,7 @@ import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.internal.protocol.Command;
+import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.session.Session;
@@ -25,11 +26,13 @@ import org.jspecify.annotations.Nullable;
 public final class Uploads {
   private static final int TOKEN_BYTES = 16;
 
-  private final PipelineLock lock;
+  final PipelineLock lock;
+  final Settings settings;
+  final Spool spool;
   private final Diagnostics diagnostics;
-  private final Settings settings;
   private final WriteLimits writeLimits;
   private final Budget staging;
+  private final OpenTransfers transfers;
   private final Map<Session, Upload> open = new HashMap<>();
 
   public Uploads(
@@ -37,12 +40,16 @@ public final class Uploads {
       Diagnostics diagnostics,
       Settings settings,
       WriteLimits writeLimits,
-      Budget staging) {
+      Budget staging,
+      OpenTransfers transfers,
+      Spool spool) {
     this.lock = lock;
     this.diagnostics = diagnostics;
     this.settings = settings;
     this.writeLimits = writeLimits;
     this.staging = staging;
+    this.transfers = transfers;
+    this.spool = spool;
   }
 
   /** Opens an upload and returns its token. */
@@ -57,43 +64,71 @@ public final class Uploads {
         throw Refusal.over(limit);
       }
     }
+    makeRoom(session, HeapCost.MESSAGE);
     Reservation room = staging.reserve(HeapCost.MESSAGE);
     byte[] random = new byte[TOKEN_BYTES];
     lock.environment().randomBytes(random);
     String token = HexFormat.of().formatHex(random);
     PipelineLock.Alarm deadline = lock.after(settings.nanos(Timeout.UPLOAD), () -> expire(session));
-    open.put(
-        session,
-        new Upload(token, deadline, settings, writeLimits.tally(begin.action()), begin, room));
+    Upload upload =
+        new Upload(this, session, token, deadline, writeLimits.tally(begin.action()), begin, room);
+    open.put(session, upload);
+    transfers.add(upload);
     return token;
   }
 
-  public void append(Session session, Command.Append append) throws Refusal {
-    Upload upload = find(session, append.token());
+  /** Whether an append or a part would go to a file. One of the wrong shape never does. */
+  public boolean spools(Session session, Command.Transfer step) throws Refusal {
+    Upload upload = find(session, tokenOf(step));
+    return upload.expects(step) && upload.spools(step);
+  }
+
+  /** Accepts an append or a part, and returns what must be written before it is answered. */
+  public Upload.@Nullable Spill stage(Session session, Command.Transfer step) throws Refusal {
+    Upload upload = find(session, tokenOf(step));
+    long bytes = 0;
     try {
-      upload.append(append.entries());
+      if (step instanceof Command.Append append) {
+        upload.append(append);
+        for (Entry entry : append.entries()) {
+          bytes += entry.witness().length + entry.size();
+        }
+      } else if (step instanceof Command.Part part) {
+        upload.accept(part);
+        bytes = part.piece().size();
+      }
     } catch (Refusal refusal) {
       discard(session);
       throw refusal;
     }
+    transfers.moved(upload, bytes);
+    return upload.takeSpill();
   }
 
-  public void part(Session session, Command.Part part) throws Refusal {
-    Upload upload = find(session, part.token());
-    try {
-      lock.afterUnlock(upload.accept(part));
-    } catch (Refusal refusal) {
-      discard(session);
-      throw refusal;
-    }
+  /** Returns the token of an append or a part. */
+  public static String tokenOf(Command.Transfer step) {
+    return step instanceof Command.Part part ? part.token() : ((Command.Append) step).token();
   }
 
-  /** Spends the token. The caller now owns the upload's {@linkplain Upload#room() room}. */
+  boolean suitsSpool(long payloadBytes) {
+    return spool.suits(payloadBytes, staging);
+  }
+
+  void makeRoom(Session session, long bytes) {
+    transfers.makeRoom(staging, session, bytes);
+  }
+
+  /** Spends the token. The caller must now {@linkplain Upload#release() release} the upload. */
   public Upload take(Session session, String token) throws Refusal {
     Upload upload = find(session, token);
-    open.remove(session);
-    upload.deadline.cancel();
+    forget(upload);
     return upload;
+  }
+
+  private void forget(Upload upload) {
+    open.remove(upload.session());
+    transfers.remove(upload);
+    upload.deadline.cancel();
   }
 
   /** Drops the session's upload if this is its token. */
@@ -131,10 +166,10 @@ public final class Uploads {
 
   public void discard(Session session) {
     assert lock.isHeld();
-    Upload upload = open.remove(session);
+    Upload upload = open.get(session);
     if (upload != null) {
-      upload.deadline.cancel();
-      upload.room().release();
+      forget(upload);
+      upload.release();
     }
   }
 

@@ -1,0 +1,94 @@
+package io.github.ulda4j.internal.pipeline;
+
+import io.github.ulda4j.internal.budget.Reservation;
+import io.github.ulda4j.internal.protocol.Command;
+import io.github.ulda4j.internal.protocol.Refusal;
+import io.github.ulda4j.internal.stages.transfer.Upload;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Brings an upload back from the spool, when it is its turn for the heap, and then starts its
+ * write. It holds no resource meanwhile, so it delays nobody but its own connection, whose later
+ * commands must come after the write.
+ */
+final class SpooledCommit extends Operation {
+  private final Transfers transfers;
+  private final Upload upload;
+
+  /** What the write takes over. */
+  private final List<Reservation> rooms = new ArrayList<>();
+
+  private boolean handedOver;
+
+  SpooledCommit(Request request, Transfers transfers, Upload upload) {
+    super(request, new long[0]);
+    this.transfers = transfers;
+    this.upload = upload;
+  }
+
+  @Override
+  long inputBytes() {
+    return 0;
+  }
+
+  @Override
+  void takeTurn() {
+    if (isWatched()) {
+      transfers.notifications.acquire(
+          upload.bytesWhenLoaded(),
+          room -> {
+            rooms.add(room);
+            transfers.awaitTransit(upload.bytesToLoad(), this::load);
+          });
+    } else {
+      transfers.awaitTransit(upload.bytesToLoad(), this::loadUnlessWatched);
+    }
+  }
+
+  private boolean isWatched() {
+    return upload
+        .ids()
+        .anyMatch(
+            id -> context.subscriptions.watchers(id).stream().anyMatch(w -> !w.equals(session)));
+  }
+
+  /** The wait may have been long enough for watchers to come. */
+  private void loadUnlessWatched(Reservation heap) {
+    if (isWatched()) {
+      heap.release();
+      takeTurn();
+    } else {
+      load(heap);
+    }
+  }
+
+  private void load(Reservation heap) {
+    rooms.add(heap);
+    transfers.spool.run(
+        upload::load,
+        write -> resume(() -> handOver(write)),
+        failure -> {
+          transfers.spool.reportFailure(failure);
+          failBeforeWrite();
+        });
+  }
+
+  private void handOver(Command.Write write) throws Refusal {
+    upload.closeFile();
+    WriteOperation operation = WriteOperation.of(request, write, upload.room());
+    rooms.forEach(operation::hold);
+    transfers.start(operation);
+    handedOver = true;
+    release();
+  }
+
+  @Override
+  void ended() {
+    if (!handedOver) {
+      upload.release();
+      rooms.forEach(Reservation::release);
+    }
+    session.flow().setHeld(false);
+  }
+}

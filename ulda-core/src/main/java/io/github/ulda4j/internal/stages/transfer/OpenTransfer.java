@@ -1,0 +1,18 @@
+package io.github.ulda4j.internal.stages.transfer;
+
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.session.Session;
+
+/** An upload or a pin: what holds room for as long as its client takes. */
+interface OpenTransfer {
+  Session session();
+
+  /** Returns how much of that budget it is to blame for. */
+  long held(Limit budget);
+
+  /** Names its kind, for the log. */
+  String description();
+
+  /** Ends it, so that its client's next step is refused. */
+  void discard();
+}

@@ -1,0 +1,83 @@
+package io.github.ulda4j.internal.stages.transfer;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.budget.Budget;
+import io.github.ulda4j.internal.concurrency.Diagnostics;
+import io.github.ulda4j.internal.concurrency.Disk;
+import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.internal.protocol.Refusal;
+import io.github.ulda4j.internal.session.Session;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Decides which payloads go to files, and works on those files without the lock. */
+public final class Spool {
+  /** Small transfers stay in the heap until they fill this fraction of its budget. */
+  private static final int SMALL_TRANSFERS_PART = 4;
+
+  private final PipelineLock lock;
+  private final Diagnostics diagnostics;
+  private final Budget budget;
+  private final OpenTransfers transfers;
+  private final @Nullable Disk disk;
+
+  public Spool(PipelineLock lock, Diagnostics diagnostics, Budget budget, OpenTransfers transfers) {
+    this.lock = lock;
+    this.diagnostics = diagnostics;
+    this.budget = budget;
+    this.transfers = transfers;
+    this.disk = lock.environment().disk();
+  }
+
+  /** Whether a file could ever hold that many bytes. */
+  boolean canHold(long bytes) {
+    return disk != null && bytes <= budget.limit();
+  }
+
+  /** Whether a transfer of that size belongs in a file, and not in that budget of the heap. */
+  public boolean suits(long bytes, Budget heap) {
+    return disk != null
+        && canHold(bytes)
+        && (bytes > disk.smallBytes()
+            || heap.usage().used() + bytes > heap.limit() / SMALL_TRANSFERS_PART);
+  }
+
+  /** Returns an empty file with room for that many bytes. */
+  public SpoolFile newFile(Session session, long bytes) throws Refusal {
+    SpoolFile file = new SpoolFile(requireNonNull(disk), budget.reserve(0));
+    grow(file, session, bytes);
+    return file;
+  }
+
+  void grow(SpoolFile file, Session session, long bytes) throws Refusal {
+    transfers.makeRoom(budget, session, bytes);
+    file.room.grow(bytes);
+  }
+
+  /** Runs work on files, and then one of the two steps. */
+  public <T> void run(Callable<T> work, Consumer<T> onResult, Consumer<Throwable> onFailure) {
+    lock.offload(requireNonNull(disk)::execute, work, onResult, onFailure);
+  }
+
+  /** Frees a file's room at once, and its blocks as soon as a thread gets to it. */
+  public void close(SpoolFile file) {
+    assert lock.isHeld();
+    file.room.release();
+    run(file::close, closed -> {}, failure -> {});
+  }
+
+  /** Tells the host that a file could not be written, since only the host can put that right. */
+  public void reportUnwritable(Throwable failure) {
+    diagnostics.warn(
+        "Could not write to the spool directory: free its disk, choose another, or lower Limit."
+            + Limit.SPOOL_BYTES);
+    reportFailure(failure);
+  }
+
+  public void reportFailure(Throwable failure) {
+    diagnostics.failed("The spool", failure);
+  }
+}
