@@ -62,7 +62,7 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
     replica = new Replica(database, options.waitTimeout());
     fence = new Fence(database, replica);
     reads = new Reads(replica);
-    writes = new Writes(fence, options, newIds, this::readWitnesses);
+    writes = new Writes(fence, new Vacuum(database, threads), options, newIds, this::readWitnesses);
     ownership = new PostgresOwnership(database, replica, fence, options);
     upkeep = threads.every(options.upkeepInterval(), this::keepUp);
   }

@@ -57,16 +57,19 @@ final class Writes {
 
   private final Fence fence;
   private final LockWaits waits;
+  private final Vacuum vacuum;
   private final LongSupplier newIds;
   private final Function<long[], List<@Nullable StoredWitness>> lookup;
 
   Writes(
       Fence fence,
+      Vacuum vacuum,
       PostgresOptions options,
       LongSupplier newIds,
       Function<long[], List<@Nullable StoredWitness>> lookup) {
     this.fence = fence;
     this.waits = new LockWaits(fence, options);
+    this.vacuum = vacuum;
     this.lookup = lookup;
     this.newIds = newIds;
   }
@@ -216,37 +219,42 @@ final class Writes {
     }
     fence.requireSettled(ids, shared);
     // A resource that changes hands and then changes back is skipped, and yet not found stale.
-    return waits.write(
-        ids,
-        shared,
-        (lease, call, lockTimeout) ->
-            repeatAfter(
-                Failures.SERIALIZATION_FAILURE,
-                lease,
-                attempt -> {
-                  lease.allow(ids.length, buffer.getLength());
-                  return lease.queryRow(
-                      REPLACE,
-                      Result::read,
-                      call,
-                      lockTimeout,
-                      own ? fence.server() : NO_SERVER,
-                      fence.epoch(),
-                      batchSizes,
-                      ids,
-                      versions,
-                      expected,
-                      owners,
-                      oldSizes,
-                      buffer.starts,
-                      buffer.witnessSizes,
-                      buffer.payloadSizes,
-                      buffer,
-                      charges.owners,
-                      charges.records,
-                      charges.bytes,
-                      charges.maxRecords,
-                      charges.maxBytes);
-                }));
+    Result result =
+        waits.write(
+            ids,
+            shared,
+            (lease, call, lockTimeout) ->
+                repeatAfter(
+                    Failures.SERIALIZATION_FAILURE,
+                    lease,
+                    attempt -> {
+                      lease.allow(ids.length, buffer.getLength());
+                      return lease.queryRow(
+                          REPLACE,
+                          Result::read,
+                          call,
+                          lockTimeout,
+                          own ? fence.server() : NO_SERVER,
+                          fence.epoch(),
+                          batchSizes,
+                          ids,
+                          versions,
+                          expected,
+                          owners,
+                          oldSizes,
+                          buffer.starts,
+                          buffer.witnessSizes,
+                          buffer.payloadSizes,
+                          buffer,
+                          charges.owners,
+                          charges.records,
+                          charges.bytes,
+                          charges.maxRecords,
+                          charges.maxBytes);
+                    }));
+    if (result.stale().isEmpty()) {
+      vacuum.replaced(oldSizes);
+    }
+    return result;
   }
 }

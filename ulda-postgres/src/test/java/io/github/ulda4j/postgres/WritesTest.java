@@ -107,6 +107,25 @@ class WritesTest extends Fixtures {
   }
 
   @Test
+  void replacedPayloadsAreVacuumedWithoutWaitingForAutovacuum() {
+    PostgresStorage storage = open();
+    database.execute("ALTER TABLE ulda_resources SET (autovacuum_enabled = false)");
+    long id = create(storage, "old");
+    byte[] payload = new byte[1 << 20];
+
+    for (int i = 0; i <= Vacuum.EVERY_BYTES / payload.length; i++) {
+      storage.apply(List.of(update(storage, id, payload)));
+    }
+
+    await()
+        .until(
+            () ->
+                database.count(
+                        "pg_stat_user_tables WHERE relid = 'ulda_resources'::regclass AND vacuum_count > 0")
+                    == 1);
+  }
+
+  @Test
   void aWriteBeyondWhatPostgresTakesIsTooLarge() {
     NewResource resource = new NewResource(bytes("witness"), new byte[1 << 20]);
     PostgresStorage storage = open();
