@@ -99,7 +99,8 @@ class LimitsTest {
   }
 
   @Test
-  void pinnedBytesBoundALargeRead() {
+  void pinnedBytesBoundALargeReadWithoutASpool() {
+    rig.with(Limit.SPOOL_BYTES, 1);
     int withoutArrayHeader = 16 * Rig.MIB - 16;
     admitsExactly(
         Limit.PINNED_BYTES,

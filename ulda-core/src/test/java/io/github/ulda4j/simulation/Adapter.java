@@ -82,6 +82,7 @@ class Adapter implements PiecewiseStorage {
       // The storage may fail halfway, too.
       beginLookup(new long[] {id});
       payload.write(bytes, half, bytes.length - half);
+      world.note(Milestone.READ_IN_PIECES);
     }
     return stored;
   }

@@ -55,7 +55,7 @@ public final class Router {
     adapter = storage;
     context = new PipelineContext(settings, storage, environment, log);
     lock = context.lock;
-    transfers = new Transfers(context, this::start);
+    transfers = new Transfers(context, storage, this::start);
     sessions =
         new Sessions(lock, settings, context.budgets, context.diagnostics, new SessionListener());
     admission = new AdmissionControl(context, sessions, this::continueShutdown);

@@ -50,12 +50,7 @@ final class Transfers {
    */
   private final Waitlist transit;
 
-  /** Reads every payload whole. */
-  Transfers(PipelineContext context, Starter starter) {
-    this(context, null, starter);
-  }
-
-  Transfers(PipelineContext context, @Nullable StorageAdapter storage, Starter starter) {
+  Transfers(PipelineContext context, StorageAdapter storage, Starter starter) {
     this.context = context;
     this.starter = starter;
     PipelineLock lock = context.lock;
