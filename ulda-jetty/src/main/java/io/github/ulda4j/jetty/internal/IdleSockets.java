@@ -1,6 +1,5 @@
 package io.github.ulda4j.jetty.internal;
 
-import io.github.ulda4j.jetty.internal.transport.InlineEndPoint;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
@@ -20,8 +19,7 @@ final class IdleSockets {
 
   /** Marks the request's socket as busy until its response has ended. */
   static Request follow(Request request, HttpFields.Mutable responseHeaders) {
-    InlineEndPoint socket =
-        (InlineEndPoint) request.getConnectionMetaData().getConnection().getEndPoint();
+    OwnSocket socket = (OwnSocket) request.getConnectionMetaData().getConnection().getEndPoint();
     socket.beginRequest();
     request.addHttpStreamWrapper(
         stream ->
@@ -40,8 +38,8 @@ final class IdleSockets {
   static List<EndPoint> longestIdle(Collection<EndPoint> sockets, long count) {
     long now = System.nanoTime();
     return sockets.stream()
-        .map(InlineEndPoint.class::cast)
-        .filter(InlineEndPoint::awaitsRequest)
+        .map(OwnSocket.class::cast)
+        .filter(OwnSocket::awaitsRequest)
         .map(socket -> new Idle(socket, now - socket.awaitsRequestSince()))
         .sorted(Comparator.comparingLong(Idle::nanos).reversed())
         .limit(count)

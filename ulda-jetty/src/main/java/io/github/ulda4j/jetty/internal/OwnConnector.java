@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.settings.Settings;
-import io.github.ulda4j.jetty.internal.transport.InlineEndPoint;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
@@ -73,7 +72,7 @@ final class OwnConnector extends ServerConnector {
   @Override
   protected SocketChannelEndPoint newEndPoint(
       SocketChannel channel, ManagedSelector selector, SelectionKey key) {
-    SocketChannelEndPoint endPoint = new InlineEndPoint(channel, selector, key, getScheduler());
+    SocketChannelEndPoint endPoint = new OwnSocket(channel, selector, key, getScheduler());
     endPoint.setIdleTimeout(getIdleTimeout());
     return endPoint;
   }

@@ -146,17 +146,11 @@ public final class Endpoint {
         (request, response, callback) -> {
           // Ciphertext does not compress, and trying slows fan-out.
           response.setExtensions(List.of());
-          FrameHandler socket = opener.get();
-          if (socket != null
-              && request.getConnectionMetaData().getConnection().getEndPoint()
-                  instanceof InlineEndPoint endPoint) {
-            endPoint.readOnSelector();
-          }
-          return socket;
+          return opener.get();
         };
     if (!handshaker.upgradeRequest(
         negotiator,
-        exchange.request(),
+        SelectorReads.of(exchange.request()),
         exchange.response(),
         exchange.callback(),
         webSockets,
