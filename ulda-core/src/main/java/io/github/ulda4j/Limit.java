@@ -11,8 +11,8 @@ public enum Limit {
   /** Connections, handshakes included. Default: one per 96 KiB of heap. */
   CONNECTIONS(onePer(96 * 1024)),
   /**
-   * Bytes of half-received packets, and of CONNECTs that wait to be admitted. Default: 5% of the
-   * heap, at least 20 MiB.
+   * Bytes of half-received packets, and of CONNECTs and commands that wait to be admitted. Default:
+   * 5% of the heap, at least 20 MiB.
    */
   ASSEMBLY_BYTES(Math.max(percent(5), 20 << 20)),
   /**
@@ -38,6 +38,11 @@ public enum Limit {
   OUTBOUND_BYTES(Math.max(percent(13), 20 << 20)),
   /** Subscriptions of all connections. Default: one per 800 bytes of heap. */
   SUBSCRIPTIONS(onePer(800)),
+  /**
+   * Witnesses of watched records that are remembered, each of which spares an update one call to
+   * storage. Default: one per 10 KiB of heap.
+   */
+  KNOWN_WITNESSES(onePer(10 * 1024), Integer.MAX_VALUE),
   /** Bytes of other servers' commits that wait for their turn. Default: 12% of the heap. */
   FEED_BYTES(percent(12)),
   /**
@@ -45,7 +50,10 @@ public enum Limit {
    */
   AUDIT_ENTRIES(onePer(6 * 1024)),
 
-  /** Connections of one principal, past which its next one waits. Default: 1,000. */
+  /**
+   * Connections of one principal, past which its next one waits, for up to {@link Timeout#CONNECT}.
+   * Default: 1,000.
+   */
   PRINCIPAL_CONNECTIONS(1000),
   /** Commands a second of one principal, past which it is read more slowly. Default: 100,000. */
   PRINCIPAL_COMMAND_RATE(100_000),

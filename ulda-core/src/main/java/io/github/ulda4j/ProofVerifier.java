@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
  * been accepted. The protocol carries no proof of its own, so by default every entry passes.
  *
  * <p>A verifier may block, which delays only commands on the same records. It is asked again if
- * another server changes the record first. If it throws, the client gets {@code storage_error}.
+ * another server changes the record first, and its earlier answer then does not count. If it
+ * throws, the client gets {@code storage_error}.
  */
 @FunctionalInterface
 public interface ProofVerifier {

@@ -25,7 +25,10 @@ public enum Timeout {
   PING_TIMEOUT(95),
   /** How long a command is held back while a shared budget is full. Default: 60 seconds. */
   OVERLOAD_WAIT(60),
-  /** How long a command may wait for memory to read into. Default: 5 seconds. */
+  /**
+   * How long a command may wait for memory to read into while no other gets any. Default: 5
+   * seconds.
+   */
   READ_WAIT(5),
   /**
    * From the beginning of an upload to its commit. Default: 3 hours, or as long as {@link

@@ -9,7 +9,7 @@ public sealed interface Mutation {
 
   /**
    * Returns what must still be stored: what {@link StorageAdapter#readWitnesses} gave, or what this
-   * server last wrote.
+   * server last read, wrote or heard from the feed.
    */
   StoredWitness expected();
 

@@ -36,6 +36,7 @@ final class Scenario {
               entry(Limit.SPOOL_BYTES, 6000),
               entry(Limit.OUTBOUND_BYTES, 15_000),
               entry(Limit.SUBSCRIPTIONS, 12),
+              entry(Limit.KNOWN_WITNESSES, 2),
               entry(Limit.FEED_BYTES, 5000),
               entry(Limit.CONNECTION_COMMANDS, 4),
               entry(Limit.CONNECTION_INGRESS_BYTES, 4000),

@@ -13,7 +13,7 @@ public interface Environment {
   /** Runs a host's code, which may block. Threads are shared fairly among callers. */
   void runPlugin(Object caller, Runnable task);
 
-  /** Calls {@code step}, which may block, until it returns false. */
+  /** On another thread, calls {@code step}, which may block, until it returns false. */
   void runStorageWorker(BooleanSupplier step);
 
   /** Returns where temporary files go, or null if there is no such place. */

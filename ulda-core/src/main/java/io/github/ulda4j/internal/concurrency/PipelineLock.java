@@ -81,6 +81,36 @@ public final class PipelineLock {
     }
   }
 
+  /**
+   * Runs part of this step now, but leaves what it asks of {@link #afterUnlock} to another thread.
+   * Once that is done, {@code next} runs as a step.
+   */
+  public void handOffEffects(Runnable part, Runnable next) {
+    assert isHeld();
+    int from = effects.size();
+    part.run();
+    List<Runnable> added = effects.subList(from, effects.size());
+    List<Runnable> due = List.copyOf(added);
+    added.clear();
+    Runnable work =
+        () -> {
+          due.forEach(this::contain);
+          run(next);
+        };
+    afterUnlock(
+        () -> {
+          try {
+            environment.runStorageWorker(
+                () -> {
+                  work.run();
+                  return false;
+                });
+          } catch (Throwable noThread) {
+            work.run();
+          }
+        });
+  }
+
   /** Runs work without the lock, on the executor, and then one of the two steps. */
   public <T> void offload(
       Executor executor, Callable<T> work, Consumer<T> onResult, Consumer<Throwable> onFailure) {

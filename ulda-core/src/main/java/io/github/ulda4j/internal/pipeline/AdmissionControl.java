@@ -188,6 +188,7 @@ final class AdmissionControl {
       context.diagnostics.slowed("a command", full);
     }
     assert !line.containsKey(operation.session);
+    operation.heldSince = lock.now();
     line.put(operation.session, operation);
     countHeld(operation, 1);
     if (retry == null) {
@@ -201,7 +202,7 @@ final class AdmissionControl {
       Limit full = obstacle(first);
       if (full == null) {
         admitHeld(first);
-      } else if (lock.now() - first.request.arrivedAt >= maxWaitNanos) {
+      } else if (lock.now() - first.heldSince >= maxWaitNanos) {
         turnAway(first, Refusal.heldInVain(full));
       } else {
         return;

@@ -10,6 +10,7 @@ import io.github.ulda4j.internal.protocol.Reply;
 import io.github.ulda4j.internal.stages.publish.Sightings;
 import io.github.ulda4j.internal.stages.queue.SessionQueue;
 import io.github.ulda4j.storage.NewResource;
+import io.github.ulda4j.storage.Resource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -105,8 +106,12 @@ final class CreateOperation extends WriteOperation {
 
   private void announce(long[] created) {
     checkSightings(created);
-    for (long id : created) {
-      subscribe(id, 0);
+    for (int i = 0; i < created.length; i++) {
+      Entry entry = entries.get(i);
+      subscribe(created[i], 0);
+      context.known.learn(
+          new Resource(
+              created[i], entry.witness(), requireNonNull(entry.payload()), 0, session.owner()));
     }
     succeed(new Reply.Created(created));
     if (overtaken) {

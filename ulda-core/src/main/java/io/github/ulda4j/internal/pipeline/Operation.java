@@ -55,6 +55,9 @@ abstract class Operation {
   /** Whether {@link AdmissionControl} let it go ahead of commands that were held back. */
   boolean wentAhead;
 
+  /** When {@link AdmissionControl} held it back, if it did. */
+  long heldSince;
+
   /** What {@link AdmissionControl} expects its reply to take of the output. */
   long expectedReplyBytes;
 

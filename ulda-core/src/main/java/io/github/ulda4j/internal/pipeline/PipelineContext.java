@@ -13,6 +13,7 @@ import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.session.Shares;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.internal.stages.publish.ChangeOrder;
+import io.github.ulda4j.internal.stages.publish.KnownWitnesses;
 import io.github.ulda4j.internal.stages.publish.Publisher;
 import io.github.ulda4j.internal.stages.publish.Subscriptions;
 import io.github.ulda4j.internal.stages.queue.ResourceQueue;
@@ -41,7 +42,7 @@ final class PipelineContext {
   final Waitlist readMemory;
   final Waitlist pinMemory;
   final StorageCalls storage;
-  final RecentWitnesses recent;
+  final KnownWitnesses known;
   final Verification verification;
   final Subscriptions subscriptions;
   final Publisher publisher;
@@ -67,14 +68,16 @@ final class PipelineContext {
     readMemory = new Waitlist(lock, budgets.get(Limit.READ_BYTES));
     pinMemory = new Waitlist(lock, budgets.get(Limit.PINNED_BYTES));
     storage = new StorageCalls(lock, diagnostics, adapter, readMemory);
-    recent = new RecentWitnesses(lock, storage);
     verification = new Verification(settings);
     subscriptions =
         new Subscriptions(
             lock,
             new Shares(budgets, Limit.SUBSCRIPTIONS),
             settings.limit(Limit.CONNECTION_SUBSCRIPTIONS));
-    publisher = new Publisher(subscriptions, budgets.get(Limit.OUTBOUND_BYTES));
+    known =
+        new KnownWitnesses(
+            subscriptions, settings.limit(Limit.KNOWN_WITNESSES), adapter.ownership().isPresent());
+    publisher = new Publisher(lock, subscriptions, budgets.get(Limit.OUTBOUND_BYTES));
     order =
         new ChangeOrder(
             lock,

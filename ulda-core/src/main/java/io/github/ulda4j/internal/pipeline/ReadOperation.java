@@ -206,7 +206,10 @@ abstract class ReadOperation extends Operation {
     }
 
     private void answer(List<Resource> resources) {
-      resources.forEach(resource -> subscribe(resource.id(), resource.version()));
+      for (Resource resource : resources) {
+        subscribe(resource.id(), resource.version());
+        context.known.learn(resource);
+      }
       succeed(new Reply.Resources(resources));
     }
   }

@@ -4,10 +4,12 @@ import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Quota;
 import io.github.ulda4j.internal.protocol.Entry;
+import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.Reply;
 import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.internal.stages.publish.ChangeOrder;
+import io.github.ulda4j.internal.stages.publish.KnownWitnesses;
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.Metadata;
 import io.github.ulda4j.storage.Mutation;
@@ -21,6 +23,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** An update or a mixed delete: look up the stored witnesses, verify, compare-and-set, announce. */
@@ -28,9 +31,11 @@ final class UpdateOperation extends WriteOperation {
   /** How often a write is tried while other servers keep changing its resources first. */
   private static final int MAX_ROUNDS = 4;
 
+  private static final long PAUSE_NANOS_PER_ENTRY = 50;
+
   /** Where the witnesses that the write is verified against came from. */
   private enum Source {
-    /** From {@link RecentWitnesses}. They may let the write through, but never refuse it. */
+    /** From {@link KnownWitnesses}. They may let the write through, but never refuse it. */
     GUESSED,
     LOOKED_UP
   }
@@ -41,8 +46,16 @@ final class UpdateOperation extends WriteOperation {
   /** How often the witnesses have been looked up. */
   private int rounds;
 
+  /** What a verifier held against the guessed witnesses. It counts once a lookup confirms them. */
+  private @Nullable Throwable objection;
+
   UpdateOperation(Request request, List<Entry> entries) {
     super(request, entries);
+  }
+
+  @Override
+  void takeTurn() {
+    afterOthers(super::takeTurn);
   }
 
   @Override
@@ -54,8 +67,13 @@ final class UpdateOperation extends WriteOperation {
     }
   }
 
+  /**
+   * A lookup also finds an outage while the write can still be refused, with no outcome in doubt.
+   * So it is skipped only if storage has just answered.
+   */
   private void guessOrLookUp() {
-    stored = context.recent.take(ids);
+    boolean mayGuess = isOrdinary() && context.storage.hasJustAnswered();
+    stored = mayGuess ? context.known.guess(ids) : List.of();
     if (stored.isEmpty() || !mayWriteAll()) {
       startRound();
     } else {
@@ -92,7 +110,18 @@ final class UpdateOperation extends WriteOperation {
         }
       }
     }
-    findQuotas(this::growingOwners, this::verify);
+    Throwable earlier = objection;
+    objection = null;
+    if (rounds == 1 && !before.isEmpty() && guessedRight(before) && earlier != null) {
+      reject(earlier);
+    } else {
+      findQuotas(this::growingOwners, this::verify);
+    }
+  }
+
+  private boolean guessedRight(List<StoredWitness> guesses) {
+    return IntStream.range(0, ids.length)
+        .allMatch(i -> context.known.wasRight(guesses.get(i), stored.get(i)));
   }
 
   private boolean mayWriteAll() {
@@ -120,13 +149,18 @@ final class UpdateOperation extends WriteOperation {
         context.verification.isBuiltIn() ? Runnable::run : context.pluginsFor(session),
         () -> context.verification.verify(session.principal(), entries, stored, quotas),
         batch -> resume(() -> apply(batch)),
-        failure -> {
-          if (failure instanceof Refusal refusal) {
-            resume(source == Source.GUESSED ? this::startRound : () -> refuse(refusal));
-          } else {
-            pluginFailed("A verifier", failure);
-          }
-        });
+        failure -> resume(() -> reject(failure)));
+  }
+
+  private void reject(Throwable failure) {
+    if (source == Source.GUESSED) {
+      objection = failure;
+      startRound();
+    } else if (failure instanceof Refusal refusal) {
+      refuse(refusal);
+    } else {
+      pluginFailed("A verifier", failure);
+    }
   }
 
   private void apply(List<Mutation> batch) {
@@ -149,7 +183,20 @@ final class UpdateOperation extends WriteOperation {
   private void awaitOrder(ChangeOrder.Claim claim) {
     long[] versions = new long[ids.length];
     Arrays.setAll(versions, i -> stored.get(i).version());
-    claim.found(versions, () -> committed(this::announce));
+    claim.found(versions, () -> afterOthers(() -> committed(this::announce)));
+  }
+
+  /** Each pass over a large commit holds the lock for milliseconds, so others go in between. */
+  private void afterOthers(Step next) {
+    if (isOrdinary()) {
+      resume(next);
+    } else {
+      context.lock.after(PAUSE_NANOS_PER_ENTRY * ids.length, () -> resume(next));
+    }
+  }
+
+  private boolean isOrdinary() {
+    return ids.length <= ProtocolLimits.MAX_ENTRIES;
   }
 
   /** A new owner can write before this server has heard that the resource changed hands. */
@@ -173,17 +220,16 @@ final class UpdateOperation extends WriteOperation {
       if (payload == null) {
         commit.add(new Change.Deleted(entry.id(), version));
       } else {
-        commit.add(
-            new Change.Updated(
-                new Resource(
-                    entry.id(), entry.witness(), payload, version, stored.get(i).owner())));
+        Resource resource =
+            new Resource(entry.id(), entry.witness(), payload, version, stored.get(i).owner());
+        commit.add(new Change.Updated(resource));
         subscribe(entry.id(), version);
+        if (isOrdinary()) {
+          context.known.learn(resource);
+        }
       }
     }
-    if (context.verification.isBuiltIn() && !context.owners.policyNeedsLookup()) {
-      context.recent.remember(commit, stored.get(0).metadata() != null);
-    }
-    context.publisher.publish(commit, session);
-    succeed(new Reply.Ok());
+    Runnable answer = () -> afterOthers(() -> succeed(new Reply.Ok()));
+    afterOthers(() -> context.publisher.publishThen(commit, session, answer));
   }
 }

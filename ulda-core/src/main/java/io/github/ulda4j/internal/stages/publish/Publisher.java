@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.budget.SharedCharge;
+import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.internal.session.Message;
 import io.github.ulda4j.internal.session.Session;
@@ -23,16 +24,50 @@ import org.jspecify.annotations.Nullable;
  * get the same message, and the commit's bytes are charged once for all of them.
  */
 public final class Publisher {
+  /** More watchers than this are written to by a thread that has nothing else to do. */
+  private static final int WIDE = 32;
+
+  /** Past this many such threads the processors are busy, and more would not write any faster. */
+  private static final int MOST_HANDED_OFF =
+      Math.max(4, Runtime.getRuntime().availableProcessors());
+
+  private final PipelineLock lock;
   private final Subscriptions subscriptions;
   private final Budget outbound;
+  private int handedOff;
 
-  public Publisher(Subscriptions subscriptions, Budget outbound) {
+  public Publisher(PipelineLock lock, Subscriptions subscriptions, Budget outbound) {
+    this.lock = lock;
     this.subscriptions = subscriptions;
     this.outbound = outbound;
   }
 
   /** Notifies everyone but the author, and then forgets the deleted resources. */
   public void publish(List<Change> commit, @Nullable Session author) {
+    address(commit, author).send();
+  }
+
+  /**
+   * Publishes, and then runs a step. Writing to many sockets would delay this thread's other work,
+   * so another does that. The step waits for it, which keeps a writer from outrunning its watchers.
+   */
+  public void publishThen(List<Change> commit, Session author, Runnable next) {
+    Mailing mailing = address(commit, author);
+    if (mailing.shares.size() > WIDE && handedOff < MOST_HANDED_OFF) {
+      handedOff++;
+      lock.handOffEffects(
+          mailing::send,
+          () -> {
+            handedOff--;
+            next.run();
+          });
+    } else {
+      mailing.send();
+      next.run();
+    }
+  }
+
+  private Mailing address(List<Change> commit, @Nullable Session author) {
     Map<Session, Share> shares = new HashMap<>();
     Share none = new Share(null, null);
     long bytes = 0;
@@ -41,7 +76,7 @@ public final class Publisher {
       if (topic == null) {
         continue;
       }
-      topic.version = change.version();
+      topic.advance(change);
       boolean heard = false;
       for (Session watcher : topic.watchers()) {
         if (!watcher.equals(author)) {
@@ -55,24 +90,28 @@ public final class Publisher {
         subscriptions.remove(topic);
       }
     }
-    if (!shares.isEmpty()) {
-      send(shares, bytes);
-    }
+    return new Mailing(shares, bytes, outbound);
   }
 
-  private void send(Map<Session, Share> shares, long payloadBytes) {
-    Set<Share> distinct = new HashSet<>(shares.values());
-    long overhead = distinct.stream().mapToLong(Share::overhead).sum();
-    SharedCharge charge = new SharedCharge(outbound, payloadBytes + overhead);
-    shares.forEach(
-        (watcher, share) -> {
-          Message message = share.message(charge);
-          if (message.content() instanceof Message.Changed || watcher.acceptsParts()) {
-            watcher.send(message);
-          } else {
-            watcher.closeAfterOutput(CloseReason.CHANGE_TOO_LARGE);
-          }
-        });
+  /** Who gets which share of a commit. */
+  private record Mailing(Map<Session, Share> shares, long payloadBytes, Budget outbound) {
+    void send() {
+      if (shares.isEmpty()) {
+        return;
+      }
+      Set<Share> distinct = new HashSet<>(shares.values());
+      long overhead = distinct.stream().mapToLong(Share::overhead).sum();
+      SharedCharge charge = new SharedCharge(outbound, payloadBytes + overhead);
+      shares.forEach(
+          (watcher, share) -> {
+            Message message = share.message(charge);
+            if (message.content() instanceof Message.Changed || watcher.acceptsParts()) {
+              watcher.send(message);
+            } else {
+              watcher.closeAfterOutput(CloseReason.CHANGE_TOO_LARGE);
+            }
+          });
+    }
   }
 
   private static long payloadFootprint(Change change) {

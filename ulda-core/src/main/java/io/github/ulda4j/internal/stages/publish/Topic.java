@@ -1,6 +1,7 @@
 package io.github.ulda4j.internal.stages.publish;
 
 import io.github.ulda4j.internal.session.Session;
+import io.github.ulda4j.storage.Change;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class Topic {
   final long id;
   long version;
+  KnownWitnesses.@Nullable Slot known;
 
   /** Most resources have one watcher, and a set would double what that subscription costs. */
   private @Nullable Session only;
@@ -48,8 +50,24 @@ final class Topic {
     return true;
   }
 
+  /** Brings it to the version that a commit has made. */
+  void advance(Change change) {
+    version = change.version();
+    if (known != null && change instanceof Change.Updated updated) {
+      known.set(updated.resource());
+    }
+  }
+
   /** Returns whether the session was here. */
   boolean remove(Session session) {
+    boolean was = removeWatcher(session);
+    if (isEmpty()) {
+      clear();
+    }
+    return was;
+  }
+
+  private boolean removeWatcher(Session session) {
     if (several != null) {
       peak = Math.max(peak, several.size());
       boolean was = several.remove(session);
@@ -67,6 +85,9 @@ final class Topic {
   void clear() {
     only = null;
     several = null;
+    if (known != null) {
+      known.release();
+    }
   }
 
   boolean isEmpty() {

@@ -25,21 +25,20 @@ final class Call<Q, A> {
 
   private final Merger<Q, A> merger;
   private final List<Job<Q, A>> jobs;
-  private final boolean group;
   private final @Nullable Split split;
   private List<A> answers = List.of();
   private @Nullable Throwable failure;
+  private long tookNanos;
 
   static <Q, A> Call<Q, A> group(Merger<Q, A> merger, List<Job<Q, A>> jobs) {
-    return new Call<>(merger, jobs, true, null);
+    return new Call<>(merger, jobs, null);
   }
 
   static <Q, A> Call<Q, A> unbatched(Merger<Q, A> merger, Job<Q, A> job) {
-    return new Call<>(merger, List.of(job), false, null);
+    return new Call<>(merger, List.of(job), null);
   }
 
-  private Call(Merger<Q, A> merger, List<Job<Q, A>> jobs, boolean group, @Nullable Split split) {
-    this.group = group;
+  private Call(Merger<Q, A> merger, List<Job<Q, A>> jobs, @Nullable Split split) {
     this.merger = merger;
     this.jobs = jobs;
     this.split = split;
@@ -58,12 +57,16 @@ final class Call<Q, A> {
         diagnostics.failed("Storage", thrown);
       }
     }
-    diagnostics.storageCalled(merger.name(), jobs.size(), clock.nanoTime() - start);
+    tookNanos = clock.nanoTime() - start;
+    diagnostics.storageCalled(merger.name(), jobs.size(), tookNanos);
   }
 
-  /** Whether it left as a group, even of one job. */
-  boolean isGroup() {
-    return group;
+  int size() {
+    return jobs.size();
+  }
+
+  long tookNanos() {
+    return tookNanos;
   }
 
   boolean wasAnswered() {
@@ -95,7 +98,7 @@ final class Call<Q, A> {
       if (failure == null) {
         job.onAnswer().accept(answers.get(i));
       } else if (jobs.size() > 1 && merger.retriesAlone(failure)) {
-        retry.accept(new Call<>(merger, List.of(job), false, members));
+        retry.accept(new Call<>(merger, List.of(job), members));
       } else {
         job.onFailure().accept(failure);
       }
@@ -111,7 +114,7 @@ final class Call<Q, A> {
     List<Job<Q, A>> others =
         jobs.stream().filter(job -> !merger.writesFor(job.request(), over)).toList();
     if (!others.isEmpty()) {
-      retry.accept(new Call<>(merger, others, false, null));
+      retry.accept(new Call<>(merger, others, null));
     }
     jobs.stream()
         .filter(job -> merger.writesFor(job.request(), over))

@@ -32,7 +32,9 @@ public final class StorageCalls {
 
   public StorageCalls(
       PipelineLock lock, Diagnostics diagnostics, StorageAdapter storage, Waitlist readMemory) {
-    workers = new StorageWorkers(lock, diagnostics, storage.maxConcurrency());
+    workers =
+        new StorageWorkers(
+            lock, diagnostics, storage.maxConcurrency(), WriteMerger.commitsGroups(storage));
     reads = workers.newLine(new ResourceReads(storage, readMemory));
     sizedReads = workers.newLine(new ResourceReads(storage, readMemory));
     largeReads = workers.newLine(new SingleCalls("read"));
@@ -47,9 +49,9 @@ public final class StorageCalls {
     workers.stop();
   }
 
-  /** Whether the last call to end was answered, and no longer ago than this. */
-  public boolean hasAnsweredWithin(long nanos) {
-    return workers.hasAnsweredWithin(nanos);
+  /** Whether the last call to end was answered, and only a moment ago. */
+  public boolean hasJustAnswered() {
+    return workers.hasJustAnswered();
   }
 
   /**
@@ -75,7 +77,7 @@ public final class StorageCalls {
           A answer = read.call();
           return () -> onAnswer.accept(answer);
         };
-    largeReads.add(new Job<>(call, 1, 0, Runnable::run, onFailure));
+    largeReads.add(new Job<>(call, 1, Integer.MAX_VALUE, Runnable::run, onFailure));
   }
 
   public void readWitnesses(

@@ -1,6 +1,7 @@
 package io.github.ulda4j.internal.stages.storage;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
@@ -11,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  * any that are due. Another starts only when all are busy, up to the adapter's concurrency.
  */
 final class StorageWorkers {
+  private static final long MOMENT_NANOS = MILLISECONDS.toNanos(10);
+
   private final PipelineLock lock;
   private final Diagnostics diagnostics;
   private final CallQueue queue;
@@ -23,23 +26,28 @@ final class StorageWorkers {
 
   private long lastEndedAt;
   private boolean lastWasAnswered;
-  private boolean watchingForStall;
+
+  /** Looks again when a group that has to wait is due. */
+  private PipelineLock.@Nullable Alarm reminder;
+
+  private long remindsAt;
   private boolean stopped;
 
-  StorageWorkers(PipelineLock lock, Diagnostics diagnostics, int maxConcurrency) {
+  StorageWorkers(
+      PipelineLock lock, Diagnostics diagnostics, int maxConcurrency, boolean groupsWrites) {
     this.lock = lock;
     this.diagnostics = diagnostics;
-    this.queue = new CallQueue(lock, maxConcurrency);
     this.maxWorkers = Math.max(1, maxConcurrency);
+    this.queue = new CallQueue(lock, maxWorkers, groupsWrites);
   }
 
   <Q, A> CallQueue.Line<Q, A> newLine(Merger<Q, A> merger) {
     return queue.new Line<>(merger, this::dispatch);
   }
 
-  boolean hasAnsweredWithin(long nanos) {
+  boolean hasJustAnswered() {
     assert lock.isHeld();
-    return lastWasAnswered && lock.now() - lastEndedAt < nanos;
+    return lastWasAnswered && lock.now() - lastEndedAt < MOMENT_NANOS;
   }
 
   void stop() {
@@ -56,29 +64,44 @@ final class StorageWorkers {
 
   private void dispatch() {
     skipIfStopped();
-    if (idleWorkers == 0) {
-      startWorkerIfUseful();
+    if (workers == maxWorkers) {
+      return;
     }
-    if (!watchingForStall && !queue.isEmpty()) {
-      watchingForStall = true;
-      lock.after(
-          CallQueue.STALL_NANOS,
-          () -> {
-            watchingForStall = false;
-            if (queue.isStalled()) {
-              startWorkerIfUseful();
-            }
-            dispatch();
-          });
+    long delay = queue.delay();
+    if (delay == 0 && idleWorkers == 0) {
+      startWorker();
+    } else if (delay != CallQueue.NEVER) {
+      remindIn(delay == 0 ? Pace.STALL_NANOS : delay);
     }
   }
 
-  private void startWorkerIfUseful() {
-    if (workers < maxWorkers && queue.hasCallDue()) {
-      workers++;
-      idleWorkers++;
-      lock.afterUnlock(new Worker()::start);
+  private void remindIn(long delay) {
+    long at = lock.now() + delay;
+    if (reminder != null && at - remindsAt > -delay / 2) {
+      return;
     }
+    if (reminder != null) {
+      reminder.cancel();
+    }
+    remindsAt = at;
+    reminder = lock.after(delay, this::remind);
+  }
+
+  /** A worker that counts as idle may still be writing replies. */
+  private void remind() {
+    reminder = null;
+    if (workers < maxWorkers
+        && queue.delay() == 0
+        && lock.now() - lastEndedAt >= Pace.STALL_NANOS) {
+      startWorker();
+    }
+    dispatch();
+  }
+
+  private void startWorker() {
+    workers++;
+    idleWorkers++;
+    lock.afterUnlock(new Worker()::start);
   }
 
   private enum Stage {
@@ -89,7 +112,7 @@ final class StorageWorkers {
   }
 
   private final class Worker {
-    private @Nullable Call<?, ?> call;
+    private CallQueue.@Nullable Flight flight;
     private Stage stage = Stage.TAKE;
 
     void start() {
@@ -101,6 +124,7 @@ final class StorageWorkers {
             () -> {
               workers--;
               idleWorkers--;
+              remindIn(Pace.STALL_NANOS);
             });
       }
     }
@@ -110,10 +134,10 @@ final class StorageWorkers {
       switch (stage) {
         case TAKE -> {
           lock.run(this::take);
-          stage = call == null ? Stage.CLOSED : Stage.PERFORM;
+          stage = flight == null ? Stage.CLOSED : Stage.PERFORM;
         }
         case PERFORM -> {
-          requireNonNull(call).perform(lock.environment(), diagnostics);
+          requireNonNull(flight).call().perform(lock.environment(), diagnostics);
           stage = Stage.COMPLETE;
         }
         default -> {
@@ -126,19 +150,19 @@ final class StorageWorkers {
 
     private void take() {
       idleWorkers--;
-      call = queue.take();
-      if (call == null) {
+      flight = queue.take();
+      if (flight == null) {
         workers--;
       }
       dispatch();
     }
 
     private void complete() {
-      Call<?, ?> finished = requireNonNull(call);
-      call = null;
+      CallQueue.Flight finished = requireNonNull(flight);
+      flight = null;
       idleWorkers++;
       lastEndedAt = lock.now();
-      lastWasAnswered = finished.wasAnswered();
+      lastWasAnswered = finished.call().wasAnswered();
       queue.finish(finished);
       skipIfStopped();
     }

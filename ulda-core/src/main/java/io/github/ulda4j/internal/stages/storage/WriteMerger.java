@@ -21,6 +21,10 @@ abstract class WriteMerger<Q, A> implements Merger<Q, A> {
 
   @Override
   public final boolean merges() {
+    return commitsGroups(storage);
+  }
+
+  static boolean commitsGroups(StorageAdapter storage) {
     return storage instanceof GroupCommitStorage grouping && grouping.commitsGroups();
   }
 

@@ -9,8 +9,8 @@ import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.internal.session.Client;
 import io.github.ulda4j.internal.session.Session;
-import java.security.Principal;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -48,12 +48,6 @@ public final class OpenTransfers {
     this.lock = lock;
     this.diagnostics = diagnostics;
     this.maxSavedNanos = maxSavedNanos;
-  }
-
-  /** Returns what is equal for all the sessions of one client. */
-  private static Object clientOf(Session session) {
-    Principal principal = session.principal();
-    return principal == null || principal.getName() == null ? session : principal.getName();
   }
 
   void add(OpenTransfer transfer) {
@@ -102,7 +96,7 @@ public final class OpenTransfers {
     }
     Limit limit = budget.name();
     List<OpenTransfer> stalled = new ArrayList<>();
-    Map<Object, Holder> holders = new LinkedHashMap<>();
+    Map<Client, Holder> holders = new LinkedHashMap<>();
     for (OpenTransfer transfer : paidUntil.keySet()) {
       if (transfer.held(limit) == 0) {
         continue;
@@ -110,7 +104,7 @@ public final class OpenTransfers {
       if (!transfer.session().equals(asker) && timeLeft(transfer) < 0) {
         stalled.add(transfer);
       } else {
-        holders.computeIfAbsent(clientOf(transfer.session()), c -> new Holder(limit)).add(transfer);
+        holders.computeIfAbsent(transfer.session().client(), c -> new Holder(limit)).add(transfer);
       }
     }
     List<OpenTransfer> victims = new ArrayList<>();
@@ -119,7 +113,7 @@ public final class OpenTransfers {
       victims.add(stalled.get(i));
       missing -= stalled.get(i).held(limit);
     }
-    Holder own = holders.remove(clientOf(asker));
+    Holder own = holders.remove(asker.client());
     long wanted = bytes + (own == null ? 0 : own.bytes);
     Queue<Holder> largestFirst = new PriorityQueue<>(comparingLong(holder -> -holder.bytes));
     largestFirst.addAll(holders.values());

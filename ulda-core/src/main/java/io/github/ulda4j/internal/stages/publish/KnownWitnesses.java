@@ -1,0 +1,126 @@
+package io.github.ulda4j.internal.stages.publish;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.ulda4j.internal.protocol.ProtocolLimits;
+import io.github.ulda4j.storage.Metadata;
+import io.github.ulda4j.storage.Resource;
+import io.github.ulda4j.storage.StoredWitness;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The stored witnesses of watched resources, which spare an update its lookup. A client creates or
+ * reads a resource before it updates it, and every later commit is published to its topic.
+ *
+ * <p>They are guesses, since another server may have just written. No write is refused because of
+ * one, and a write that one lets through is a compare-and-set like any other.
+ *
+ * <p>Each lives in a slot that is overwritten in place, so a busy server leaves the collector
+ * nothing to copy. When all slots are taken, they are handed on in turn.
+ */
+public final class KnownWitnesses {
+  private final Subscriptions subscriptions;
+  private final long capacity;
+  private final boolean withMetadata;
+  private final List<Slot> slots = new ArrayList<>();
+  private final Queue<Slot> free = new ArrayDeque<>();
+  private int nextToEvict;
+  private boolean disabled;
+
+  /** {@code withMetadata} says whether storage compares owners and sizes too. */
+  public KnownWitnesses(Subscriptions subscriptions, long capacity, boolean withMetadata) {
+    this.subscriptions = subscriptions;
+    this.capacity = capacity;
+    this.withMetadata = withMetadata;
+  }
+
+  /** Keeps the witness of a resource that this server has read or written, if it is watched. */
+  public void learn(Resource resource) {
+    Topic topic = subscriptions.topic(resource.id());
+    if (topic == null || disabled) {
+      return;
+    }
+    Slot slot = topic.known == null ? assignSlot(topic) : topic.known;
+    slot.set(resource);
+    if (!Objects.equals(slot.owner, resource.owner())) {
+      slot.owner = resource.owner();
+    }
+  }
+
+  /** Returns a guess for each of these resources, or for none. */
+  public List<StoredWitness> guess(long[] ids) {
+    List<StoredWitness> guesses = new ArrayList<>(ids.length);
+    for (long id : ids) {
+      Topic topic = subscriptions.topic(id);
+      if (disabled || topic == null || topic.known == null) {
+        return List.of();
+      }
+      guesses.add(topic.known.get());
+    }
+    return guesses;
+  }
+
+  /**
+   * Compares a guess with what a lookup then found. Storage that reports other sizes than it is
+   * given, as behind a decorator that compresses, would fail every guess, and so gets no more.
+   */
+  public boolean wasRight(StoredWitness guess, StoredWitness found) {
+    boolean same =
+        Arrays.equals(guess.witness(), found.witness())
+            && Objects.equals(guess.owner(), found.owner());
+    Metadata guessed = guess.metadata();
+    disabled |= same && guessed != null && !guessed.equals(found.metadata());
+    return same;
+  }
+
+  private Slot assignSlot(Topic topic) {
+    if (free.isEmpty() && slots.size() < capacity) {
+      slots.add(new Slot());
+      free.add(slots.get(slots.size() - 1));
+    } else if (free.isEmpty()) {
+      slots.get(nextToEvict).release();
+      nextToEvict = (nextToEvict + 1) % slots.size();
+    }
+    Slot slot = free.remove();
+    slot.topic = topic;
+    topic.known = slot;
+    return slot;
+  }
+
+  /** What is known of one resource. */
+  final class Slot {
+    private final byte[] witness = new byte[ProtocolLimits.MAX_WITNESS];
+    private int witnessLength;
+    private int size;
+    private long version;
+    private @Nullable String owner;
+    private @Nullable Topic topic;
+
+    /** Leaves the owner as it is, because a feed does not report it. */
+    void set(Resource resource) {
+      // Only a host can have stored a longer witness, and the guess is then merely wrong.
+      witnessLength = Math.min(resource.witness().length, witness.length);
+      System.arraycopy(resource.witness(), 0, witness, 0, witnessLength);
+      size = resource.payload().length;
+      version = resource.version();
+    }
+
+    void release() {
+      requireNonNull(topic).known = null;
+      topic = null;
+      owner = null;
+      free.add(this);
+    }
+
+    private StoredWitness get() {
+      Metadata metadata = withMetadata ? new Metadata(owner, size) : null;
+      return new StoredWitness(Arrays.copyOf(witness, witnessLength), version, metadata);
+    }
+  }
+}
