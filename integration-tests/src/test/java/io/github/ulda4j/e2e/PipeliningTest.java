@@ -143,6 +143,26 @@ class PipeliningTest {
     assertThat(next.fragment().entry().witness()).isEqualTo(wanted.current().witness());
   }
 
+  @Test
+  void aWriteStaysBehindItsConnectionsLargeReadThatHasNoPlaceInTheQueueYet() throws Exception {
+    OwnedRecord other = rig.stored(2 * Rig.MIB);
+    OwnedRecord record = rig.stored(2 * Rig.MIB);
+    byte[] before = record.current().witness();
+    UldaClient client = rig.client();
+    Future<Reply> read;
+    Future<Reply> write;
+    try (Fault held = rig.storage.before(Call.READ).holdOnce()) {
+      client.send(Command.readFragment(other.id(), 0));
+      held.awaitHits(1);
+      read = client.send(Command.readFragment(record.id(), 0));
+      write = client.send(Command.update(List.of(record.advance(new byte[1]))));
+      rig.awaitUsed(Limit.PENDING_COMMANDS, 3);
+    }
+
+    assertThat(Rig.outcome(read).fragment().entry().witness()).isEqualTo(before);
+    assertThat(Rig.outcome(write)).isEqualTo(Reply.OK);
+  }
+
   private Object[] updates() {
     OwnedRecord record = rig.stored();
     return Packets.commands(COMMANDS, "update", i -> List.of(record.advance(new byte[PAYLOAD])));

@@ -23,6 +23,13 @@ final class Arrivals {
   }
 
   void add(Op op) {
+    op.followsLargeRead =
+        anyMatch(
+            other ->
+                other.isFirstFragment()
+                    && other.reply == null
+                    && other.connection.equals(op.connection)
+                    && other.touchesAny(op.ids));
     ops.add(op);
   }
 

@@ -35,6 +35,9 @@ final class Op {
   /** The number of each record's latest version when the command arrived. */
   int[] versionsAtArrival;
 
+  /** Whether its own connection was still waiting for a large read of one of its records. */
+  boolean followsLargeRead;
+
   boolean hadTurn;
   int racesLost;
 
@@ -127,7 +130,9 @@ final class Op {
 
   /** Whether it may join its records' queues late, again or never, for having to wait elsewhere. */
   boolean mayWaitAside() {
-    return isFragment() || (command instanceof Command.Commit && server().world.scenario.hasDisk);
+    return isFragment()
+        || followsLargeRead
+        || (command instanceof Command.Commit && server().world.scenario.hasDisk);
   }
 
   boolean isLaterFragment() {

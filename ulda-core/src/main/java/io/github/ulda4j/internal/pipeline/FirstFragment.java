@@ -34,8 +34,8 @@ import org.jspecify.annotations.Nullable;
  *   <li>It reads the payload whole, and keeps it in the heap. A small one goes straight there.
  * </ol>
  *
- * <p>To wait for heap it gives up the resource's turn, and afterwards it is judged again. Its
- * connection sends nothing more meanwhile, so none of its later commands can overtake it.
+ * <p>To wait for heap it gives up the resource's turn, and afterwards it is judged again. {@link
+ * LargeReads} keeps its connection's later commands from overtaking it.
  */
 final class FirstFragment extends ReadOperation {
   private final Transfers transfers;
@@ -325,6 +325,6 @@ final class FirstFragment extends ReadOperation {
     if (snapshot != null) {
       snapshot.release();
     }
-    session.flow().setHeld(false);
+    context.largeReads.ended(session, id);
   }
 }

@@ -18,6 +18,7 @@ import io.github.ulda4j.internal.protocol.RequestedAccess;
 import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.internal.stages.publish.ChangeOrder;
 import io.github.ulda4j.internal.stages.queue.ResourceQueue;
+import io.github.ulda4j.internal.stages.transfer.Pins;
 import io.github.ulda4j.storage.StoredWitness;
 import java.util.ArrayList;
 import java.util.List;
@@ -123,7 +124,22 @@ abstract class Operation {
   }
 
   final void joinQueues() throws Refusal {
-    ticket = context.queue.join(keys, () -> resume(this::takeTurn));
+    Runnable onTurn = () -> resume(this::takeTurn);
+    if (!context.largeReads.includeAny(session, keys)) {
+      ticket = context.queue.join(keys, keys.length, onTurn);
+      return;
+    }
+    // It waits for that read without a place in its resources' queues, so nothing may follow it
+    // yet.
+    ticket =
+        context.queue.join(
+            Pins.queueKeys(session),
+            keys.length,
+            () -> {
+              requireNonNull(ticket).extend(keys, onTurn);
+              session.flow().endHold();
+            });
+    session.flow().hold();
   }
 
   /** Whether it has been admitted. One that is refused while it is held back never is. */

@@ -49,6 +49,7 @@ final class PipelineContext {
   final ChangeOrder order;
   final OwnerRules owners;
   final AuditQueue audit;
+  final LargeReads largeReads = new LargeReads();
 
   /**
    * How often {@link #readMemory} has been handed out, which tells a slow line from a stuck one.

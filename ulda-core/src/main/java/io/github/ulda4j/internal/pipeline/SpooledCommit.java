@@ -89,6 +89,6 @@ final class SpooledCommit extends Operation {
       upload.release();
       rooms.forEach(Reservation::release);
     }
-    session.flow().setHeld(false);
+    session.flow().endHold();
   }
 }

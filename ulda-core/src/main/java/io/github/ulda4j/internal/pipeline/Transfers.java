@@ -88,7 +88,8 @@ final class Transfers {
     Session session = request.session;
     if (transfer instanceof Command.ReadFragment read) {
       if (read.offset() == 0) {
-        startAlone(new FirstFragment(request, this, read.id()));
+        start(new FirstFragment(request, this, read.id()));
+        context.largeReads.began(session, read.id());
       } else {
         start(new NextFragment(request, pins, read));
       }
@@ -151,7 +152,7 @@ final class Transfers {
   /** Starts an operation, and holds its connection, which the operation lets go when it ends. */
   private void startAlone(Operation operation) throws Refusal {
     start(operation);
-    operation.session.flow().setHeld(true);
+    operation.session.flow().hold();
   }
 
   /** Returns null if the payload must wait for its turn. */

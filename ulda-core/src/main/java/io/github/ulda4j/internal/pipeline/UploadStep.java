@@ -84,6 +84,6 @@ class UploadStep extends Operation {
   /** A part is copied once the lock is released, and the next step must come after that. */
   @Override
   final void ended() {
-    context.lock.afterUnlock(() -> context.lock.run(() -> session.flow().setHeld(false)));
+    context.lock.afterUnlock(() -> context.lock.run(() -> session.flow().endHold()));
   }
 }

@@ -17,7 +17,7 @@ public final class FlowControl {
   private int pendingCommands;
   private long pendingBytes;
   private long promisedBytes;
-  private boolean held;
+  private int holds;
   private boolean awaitingAdmission;
   private PipelineLock.@Nullable Alarm withinRate;
   private volatile boolean paused;
@@ -44,14 +44,19 @@ public final class FlowControl {
     resumeIfDrained();
   }
 
-  /** Keeps the connection from sending another command, or lets it again. */
-  public void setHeld(boolean held) {
+  /** Keeps the connection from sending another command, until each hold has been ended. */
+  public void hold() {
     assert lock.isHeld();
-    this.held = held;
+    holds++;
+  }
+
+  public void endHold() {
+    assert lock.isHeld();
+    holds--;
     resumeIfDrained();
   }
 
-  /** Like {@link #setHeld}, for as long as a shared budget has no room for its last command. */
+  /** Like {@link #hold}, for as long as a shared budget has no room for its last command. */
   public void setAwaitingAdmission(boolean awaiting) {
     assert lock.isHeld();
     awaitingAdmission = awaiting;
@@ -108,7 +113,7 @@ public final class FlowControl {
   }
 
   private boolean isSaturated(long factor) {
-    return held
+    return holds > 0
         || awaitingAdmission
         || withinRate != null
         || sessions.isSaturated(factor * pendingCommands, factor * pendingBytes)

@@ -30,8 +30,8 @@ public final class ResourceQueue {
    * Queues a command; {@code onTurn} runs as a later step. A resource that has no ID yet takes a
    * slot and waits for nobody.
    */
-  public Ticket join(long[] ids, Runnable onTurn) throws Refusal {
-    Ticket ticket = new Ticket(slots.reserve(ids.length));
+  public Ticket join(long[] ids, int slotCount, Runnable onTurn) throws Refusal {
+    Ticket ticket = new Ticket(slots.reserve(slotCount));
     ticket.extend(ids, onTurn);
     return ticket;
   }

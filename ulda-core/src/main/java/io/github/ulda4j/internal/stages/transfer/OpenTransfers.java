@@ -9,7 +9,6 @@ import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
-import io.github.ulda4j.internal.session.Client;
 import io.github.ulda4j.internal.session.Session;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -19,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.function.Function;
 
 /**
  * Keeps uploads and pins, which may last for hours, from holding a budget against others. A
@@ -90,13 +90,25 @@ public final class OpenTransfers {
 
   /** Returns none if the bytes fit already, or would not fit anyway. */
   private List<OpenTransfer> chooseVictims(Budget budget, Session asker, long bytes) {
+    List<OpenTransfer> victims = chooseVictims(budget, asker, bytes, Session::client);
+    if (!victims.isEmpty() || asker.principal() != null) {
+      return victims;
+    }
+    // Many users may be behind one address, so its connections share among themselves too.
+    return chooseVictims(
+        budget, asker, bytes, session -> session.client().equals(asker.client()) ? session : asker);
+  }
+
+  /** The asker's own party yields nothing. */
+  private List<OpenTransfer> chooseVictims(
+      Budget budget, Session asker, long bytes, Function<Session, Object> partyOf) {
     long missing = budget.usage().used() + bytes - budget.limit();
     if (missing <= 0) {
       return List.of();
     }
     Limit limit = budget.name();
     List<OpenTransfer> stalled = new ArrayList<>();
-    Map<Client, Holder> holders = new LinkedHashMap<>();
+    Map<Object, Holder> holders = new LinkedHashMap<>();
     for (OpenTransfer transfer : paidUntil.keySet()) {
       if (transfer.held(limit) == 0) {
         continue;
@@ -104,7 +116,9 @@ public final class OpenTransfers {
       if (!transfer.session().equals(asker) && timeLeft(transfer) < 0) {
         stalled.add(transfer);
       } else {
-        holders.computeIfAbsent(transfer.session().client(), c -> new Holder(limit)).add(transfer);
+        holders
+            .computeIfAbsent(partyOf.apply(transfer.session()), c -> new Holder(limit))
+            .add(transfer);
       }
     }
     List<OpenTransfer> victims = new ArrayList<>();
@@ -113,7 +127,7 @@ public final class OpenTransfers {
       victims.add(stalled.get(i));
       missing -= stalled.get(i).held(limit);
     }
-    Holder own = holders.remove(asker.client());
+    Holder own = holders.remove(partyOf.apply(asker));
     long wanted = bytes + (own == null ? 0 : own.bytes);
     Queue<Holder> largestFirst = new PriorityQueue<>(comparingLong(holder -> -holder.bytes));
     largestFirst.addAll(holders.values());
