@@ -1,6 +1,7 @@
 package io.github.ulda4j.postgres;
 
 import io.github.ulda4j.storage.StorageException;
+import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
@@ -9,7 +10,8 @@ import org.postgresql.util.ByteStreamWriter;
 
 /**
  * The witnesses and payloads of one write as a single {@code bytea}, with the arrays that index it.
- * They go from the caller's arrays to the socket, where {@code setBytes} would copy them first.
+ * Large ones go from the caller's arrays to the socket, where {@code setBytes} would copy them
+ * first.
  */
 final class WriteBuffer implements ByteStreamWriter {
   /** The payload size that stands for a deletion. */
@@ -20,6 +22,8 @@ final class WriteBuffer implements ByteStreamWriter {
 
   /** Leaves room for the witness. */
   static final long MAX_PAYLOAD_BYTES = MAX_BYTES - 1024;
+
+  private static final int SEND_BYTES = 128 * 1024;
 
   final int[] starts;
   final int[] witnessSizes;
@@ -60,9 +64,12 @@ final class WriteBuffer implements ByteStreamWriter {
 
   @Override
   public void writeTo(ByteStreamTarget target) throws IOException {
-    OutputStream out = target.getOutputStream();
+    // The driver's own buffer in a host's pool is 8 KiB, and each send of it wakes the database.
+    OutputStream out =
+        new BufferedOutputStream(target.getOutputStream(), Math.min(length + 1, SEND_BYTES));
     for (byte[] part : parts) {
       out.write(part);
     }
+    out.flush();
   }
 }
