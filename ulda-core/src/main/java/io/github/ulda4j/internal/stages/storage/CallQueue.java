@@ -87,7 +87,7 @@ final class CallQueue {
   }
 
   /** A call in flight. */
-  record Flight(Call<?, ?> call, Lane lane) {}
+  record Flight(Call<?, ?> call, Lane lane, long leftAt) {}
 
   /** Returns how long it is until a call is due, unless one ends first. */
   long delay() {
@@ -112,7 +112,7 @@ final class CallQueue {
       if (lane.delay(now) == 0) {
         Call<?, ?> call = lane.remove();
         lane.left(now, call);
-        return new Flight(call, lane);
+        return new Flight(call, lane, now);
       }
     }
     return null;
@@ -121,7 +121,7 @@ final class CallQueue {
   /** Gives the call's jobs their outcomes, or queues them again to travel alone. */
   void finish(Flight flight) {
     assert lock.isHeld();
-    flight.lane.ended(flight.call.tookNanos());
+    flight.lane.ended(flight);
     flight.call.complete(singles.waiting::add);
   }
 
@@ -157,7 +157,7 @@ final class CallQueue {
       count(1);
     }
 
-    void ended(long tookNanos) {
+    void ended(Flight flight) {
       count(-1);
     }
 
@@ -224,9 +224,9 @@ final class CallQueue {
     }
 
     @Override
-    void ended(long tookNanos) {
-      super.ended(tookNanos);
-      pace.ended(tookNanos);
+    void ended(Flight flight) {
+      super.ended(flight);
+      pace.ended(flight.leftAt, flight.call.tookNanos());
     }
   }
 }

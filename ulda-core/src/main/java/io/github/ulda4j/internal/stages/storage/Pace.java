@@ -3,6 +3,9 @@ package io.github.ulda4j.internal.stages.storage;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import java.util.ArrayDeque;
+import java.util.Deque;
+
 /**
  * How many groups of one kind may be in flight, and when the next may leave.
  *
@@ -10,7 +13,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
  * since a call costs as much as dozens of its members. A far one is mostly waited for, so it gets
  * more, evenly spaced. Distance is judged by the quickest recent call, because the others also
  * measure how busy the processors are, and more calls would only make that worse. If no group has
- * left for a while, one always may, so that a stuck call holds up only its own members.
+ * left for a while, one always may, and a call that is long overdue no longer counts, so that a
+ * stuck call holds up only its own members.
  */
 final class Pace {
   static final long STALL_NANOS = MILLISECONDS.toNanos(10);
@@ -21,7 +25,10 @@ final class Pace {
   private static final int CALLS_PER_WINDOW = 32;
 
   private final int maxInFlight;
-  private int inFlight;
+
+  /** When the calls that count as in flight left, oldest first. */
+  private final Deque<Long> departures = new ArrayDeque<>();
+
   private int lastSize;
   private long lastLeftAt;
   private long latency;
@@ -34,6 +41,10 @@ final class Pace {
 
   /** Returns how long a group of that size must wait, unless a call ends first. */
   long delay(long now, int size) {
+    while (!departures.isEmpty() && now - departures.getFirst() > STALL_NANOS + 2 * latency) {
+      departures.removeFirst();
+    }
+    int inFlight = departures.size();
     if (inFlight == 0 || (inFlight == 1 && size >= lastSize / 2)) {
       return 0;
     }
@@ -44,12 +55,12 @@ final class Pace {
 
   void left(long now, int size) {
     lastSize = size;
-    inFlight++;
+    departures.add(now);
     lastLeftAt = now;
   }
 
-  void ended(long tookNanos) {
-    inFlight--;
+  void ended(long leftAt, long tookNanos) {
+    departures.remove(leftAt);
     quickestInWindow = Math.min(quickestInWindow, tookNanos);
     latency = Math.min(latency, tookNanos);
     if (++callsInWindow == CALLS_PER_WINDOW) {

@@ -26,6 +26,18 @@ class PaceTest {
   }
 
   @Test
+  void stuckCallsDoNotSlowTheOnesAfterThem() {
+    answerIn(MILLI / 4, 100);
+    pace.left(0, 1);
+    pace.left(0, 1);
+
+    pace.left(50 * MILLI, 1);
+    pace.ended(50 * MILLI, MILLI / 4);
+
+    assertThat(pace.delay(51 * MILLI, 1)).isZero();
+  }
+
+  @Test
   void farStorageGetsGroupsAllThroughItsRoundTrip() {
     answerIn(15 * MILLI, 100);
 
@@ -53,7 +65,7 @@ class PaceTest {
   private void answerIn(long nanos, int calls) {
     for (int i = 0; i < calls; i++) {
       pace.left(0, 1);
-      pace.ended(nanos);
+      pace.ended(0, nanos);
     }
   }
 
