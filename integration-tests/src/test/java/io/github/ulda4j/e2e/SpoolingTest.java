@@ -36,12 +36,14 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Large transfers, with budgets of the heap that hold just one of them. */
@@ -77,6 +79,65 @@ class SpoolingTest {
       assertThat(outcome(commits.get(i))).isEqualTo(Reply.OK);
       assertThat(rig.client().readLarge(records.get(i).id())).isEqualTo(records.get(i).current());
     }
+  }
+
+  @Test
+  void aLoadedCommitIsNotHeldBackBehindThoseThatWaitForItsHeap() throws Exception {
+    rig.with(Limit.PENDING_COMMANDS, 2).with(Timeout.OVERLOAD_WAIT, 20_000);
+    List<Supplier<Future<Reply>>> staged = new ArrayList<>();
+    for (OwnedRecord record : rig.storedMany(5)) {
+      UldaClient writer = rig.client();
+      String token = writer.stage(Action.UPDATE, List.of(record.advance(new byte[LARGE])));
+      staged.add(() -> writer.send(Command.commit(token)));
+    }
+
+    List<Future<Reply>> commits;
+    try (Fault held = rig.storage.before(Call.APPLY).hold()) {
+      commits = staged.stream().map(Supplier::get).toList();
+      held.awaitHits(1);
+      rig.awaitLog("Limit.PENDING_COMMANDS");
+    }
+
+    for (Future<Reply> commit : commits) {
+      assertThat(outcome(commit)).isEqualTo(Reply.OK);
+    }
+  }
+
+  @Test
+  void theRoomKeptForALargeNotificationLeavesSomeForReads() throws Exception {
+    rig.with(Limit.OUTBOUND_BYTES, 7_000_000).with(Timeout.OVERLOAD_WAIT, 1000);
+    List<OwnedRecord> records = rig.storedMany(60);
+    UldaClient watcher = rig.watcher(records.get(0));
+    UldaClient writer = rig.client();
+    List<Entry> entries = records.stream().map(each -> each.advance(new byte[100_000])).toList();
+    Future<Reply> commit;
+    try (Fault held = rig.storage.before(Call.APPLY).hold()) {
+      commit = writer.send(Command.commit(writer.stage(Action.UPDATE, entries)));
+      held.awaitHits(1);
+
+      assertThat(rig.client().read(rig.stored().id())).hasSize(1);
+    }
+    assertThat(outcome(commit)).isEqualTo(Reply.OK);
+    watcher.awaitChange();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"65, 1", "1, 33"})
+  void aNotificationIsNotCountedTwiceWhileItsWriterWaitsForIt(int entries, int watcherCount) {
+    rig.with(Limit.OUTBOUND_BYTES, ROOM_FOR_ONE);
+    List<OwnedRecord> records = rig.storedMany(entries);
+    OwnedRecord large = records.get(0);
+    List<UldaClient> watchers =
+        Stream.generate(() -> rig.watcher(large)).limit(watcherCount).toList();
+
+    rig.client()
+        .update(
+            records.stream()
+                .map(record -> record.advance(new byte[record.equals(large) ? LARGE : 1]))
+                .toArray(Entry[]::new));
+
+    assertThat(rig.closes()).isEmpty();
+    watchers.forEach(UldaClient::awaitChange);
   }
 
   @Test

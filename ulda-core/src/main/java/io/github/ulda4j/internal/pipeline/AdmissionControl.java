@@ -77,6 +77,17 @@ final class AdmissionControl {
     unfinished++;
   }
 
+  /**
+   * Releases an operation, and admits the next with what it had. The next must not stand in the
+   * line, since the commands that fill the budgets may be waiting for heap that it holds.
+   */
+  void replace(Operation operation, Operation next) throws Refusal {
+    unfinished++;
+    operation.release();
+    next.wentAhead = operation.wentAhead;
+    admit(next);
+  }
+
   boolean isIdle() {
     return unfinished == 0;
   }

@@ -104,9 +104,7 @@ abstract class Operation {
 
   /** Starts the command once the shared budgets have room for it, unless they never can. */
   final void start(AdmissionControl admission) throws Refusal {
-    this.admission = admission;
-    ingressBytes = HeapCost.MESSAGE + inputBytes();
-    keys = queueKeys();
+    prepare(admission);
     try {
       admission.submit(this);
     } catch (Refusal refusal) {
@@ -115,18 +113,31 @@ abstract class Operation {
     }
   }
 
+  /** Ends, and starts in its place an operation that needs no more of any shared budget. */
+  final void handOverTo(Operation next) throws Refusal {
+    AdmissionControl control = requireNonNull(admission);
+    next.prepare(control);
+    control.replace(this, next);
+  }
+
+  private void prepare(AdmissionControl admission) {
+    this.admission = admission;
+    ingressBytes = HeapCost.MESSAGE + inputBytes();
+    keys = queueKeys();
+  }
+
   final long ingressBytes() {
     return ingressBytes;
   }
 
-  final int slots() {
+  int slots() {
     return keys.length;
   }
 
   final void joinQueues() throws Refusal {
     Runnable onTurn = () -> resume(this::takeTurn);
     if (!context.largeReads.includeAny(session, keys)) {
-      ticket = context.queue.join(keys, keys.length, onTurn);
+      ticket = context.queue.join(keys, slots(), onTurn);
       return;
     }
     // It waits for that read without a place in its resources' queues, so nothing may follow it
@@ -134,7 +145,7 @@ abstract class Operation {
     ticket =
         context.queue.join(
             Pins.queueKeys(session),
-            keys.length,
+            slots(),
             () -> {
               requireNonNull(ticket).extend(keys, onTurn);
               session.flow().endHold();

@@ -1,11 +1,14 @@
 package io.github.ulda4j.internal.pipeline;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.stages.transfer.Upload;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Brings an upload back from the spool, when it is its turn for the heap, and then starts its
@@ -16,8 +19,11 @@ final class SpooledCommit extends Operation {
   private final Transfers transfers;
   private final Upload upload;
 
-  /** What the write takes over. */
-  private final List<Reservation> rooms = new ArrayList<>();
+  private final int entries;
+
+  // The write takes these two over.
+  private @Nullable Reservation notificationRoom;
+  private @Nullable Reservation heap;
 
   private boolean handedOver;
 
@@ -25,6 +31,13 @@ final class SpooledCommit extends Operation {
     super(request, new long[0]);
     this.transfers = transfers;
     this.upload = upload;
+    this.entries = (int) upload.ids().count();
+  }
+
+  /** It is admitted with the slots that its write will need. */
+  @Override
+  int slots() {
+    return entries;
   }
 
   @Override
@@ -38,7 +51,7 @@ final class SpooledCommit extends Operation {
       transfers.notifications.acquire(
           upload.bytesWhenLoaded(),
           room -> {
-            rooms.add(room);
+            notificationRoom = room;
             transfers.awaitTransit(upload.bytesToLoad(), this::load);
           });
     } else {
@@ -64,7 +77,7 @@ final class SpooledCommit extends Operation {
   }
 
   private void load(Reservation heap) {
-    rooms.add(heap);
+    this.heap = heap;
     transfers.spool.run(
         upload::load,
         write -> resume(() -> handOver(write)),
@@ -77,18 +90,21 @@ final class SpooledCommit extends Operation {
   private void handOver(Command.Write write) throws Refusal {
     upload.closeFile();
     WriteOperation operation = WriteOperation.of(request, write, upload.room());
-    rooms.forEach(operation::hold);
-    transfers.start(operation);
+    operation.hold(requireNonNull(heap));
+    if (notificationRoom != null) {
+      operation.holdUntilPublished(notificationRoom);
+    }
     handedOver = true;
-    release();
+    handOverTo(operation);
   }
 
   @Override
   void ended() {
     if (!handedOver) {
       upload.release();
-      rooms.forEach(Reservation::release);
+      Stream.of(notificationRoom, heap).filter(Objects::nonNull).forEach(Reservation::release);
     }
-    session.flow().endHold();
+    // The connection goes on only once the write has its place.
+    context.lock.run(session.flow()::endHold);
   }
 }

@@ -145,7 +145,7 @@ final class Transfers {
     }
   }
 
-  void start(Operation operation) throws Refusal {
+  private void start(Operation operation) throws Refusal {
     starter.start(operation);
   }
 

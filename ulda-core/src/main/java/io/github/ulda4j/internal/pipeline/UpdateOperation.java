@@ -229,7 +229,12 @@ final class UpdateOperation extends WriteOperation {
         }
       }
     }
-    Runnable answer = () -> afterOthers(() -> succeed(new Reply.Ok()));
-    afterOthers(() -> context.publisher.publishThen(commit, session, answer));
+    afterOthers(() -> publish(commit));
+  }
+
+  private void publish(List<Change> commit) {
+    releaseNotificationRoom();
+    context.publisher.publishThen(
+        commit, session, () -> afterOthers(() -> succeed(new Reply.Ok())));
   }
 }

@@ -21,6 +21,7 @@ abstract class WriteOperation extends Operation {
   final long bytes;
 
   private boolean staged;
+  private @Nullable Reservation notificationRoom;
 
   /** What the policy was asked. Its thread writes this before the step that reads it. */
   private @Nullable Access asked;
@@ -87,6 +88,19 @@ abstract class WriteOperation extends Operation {
           permitted = asked;
           next.run();
         });
+  }
+
+  /** Keeps room in the output for the commit's notification. */
+  final void holdUntilPublished(Reservation room) {
+    notificationRoom = room;
+    hold(room);
+  }
+
+  /** The notification is charged when it is published, which may be long before the write ends. */
+  final void releaseNotificationRoom() {
+    if (notificationRoom != null) {
+      notificationRoom.release();
+    }
   }
 
   final void setCreatedIds(long[] created) {

@@ -22,8 +22,11 @@ public final class NotificationRoom {
   /** Output is written without the lock, so nothing tells the line that there is room again. */
   private static final long RETRY_NANOS = MILLISECONDS.toNanos(20);
 
-  /** This fraction of the budget is left for replies and small notifications. */
-  private static final int KEPT_PART = 10;
+  /** This fraction of the budget is left to others. With much less, every read would be held. */
+  private static final int KEPT_PART = 4;
+
+  /** While no more than this fraction is used, a notification of any size has its turn. */
+  private static final int QUIET_PART = 16;
 
   private record Waiter(long bytes, Consumer<Reservation> next) {}
 
@@ -57,12 +60,12 @@ public final class NotificationRoom {
     for (Iterator<Waiter> waiters = line.iterator(); waiters.hasNext(); ) {
       Waiter waiter = waiters.next();
       long used = outbound.usage().used();
-      boolean fits = used == 0 || used + waiter.bytes <= room;
+      boolean fits = used <= outbound.limit() / QUIET_PART || used + waiter.bytes <= room;
       if (fits || (first && now - firstSince >= maxWaitNanos)) {
         waiters.remove();
         firstSince = first ? now : firstSince;
         Reservation reservation = requireNonNull(outbound.tryReserve(0));
-        reservation.resize(fits ? Math.min(waiter.bytes, room) : 0);
+        reservation.resize(fits ? Math.min(waiter.bytes, room - used) : 0);
         lock.run(() -> waiter.next.accept(reservation));
       } else {
         first = false;
