@@ -7,9 +7,11 @@ import io.github.ulda4j.Limit;
 import io.github.ulda4j.jetty.UldaServer;
 import io.github.ulda4j.storage.InMemoryStorage;
 import io.github.ulda4j.testkit.ConnectionRefusedException;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.test.system.CapturedOutput;
@@ -38,6 +40,15 @@ class PropertiesTest {
     assertThatThrownBy(
             application.client().path("/sync/").header("Origin", "https://c.example")::connect)
         .isInstanceOf(ConnectionRefusedException.class);
+  }
+
+  @Test
+  void theSpoolIsMadeInTheNamedDirectory(@TempDir Path directory) throws Exception {
+    Path spool = directory.resolve("spool");
+
+    application.start("ulda.spool-directory=" + spool);
+
+    assertThat(spool).isEmptyDirectory();
   }
 
   @ParameterizedTest

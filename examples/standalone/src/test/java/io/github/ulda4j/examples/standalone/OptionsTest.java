@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.FieldSource;
@@ -317,6 +318,17 @@ class OptionsTest {
     try (UldaServer server = builder.storage(new InMemoryStorage()).build()) {
       assertThat(server.usage().get(Limit.CONNECTIONS).limit()).isEqualTo(7);
       assertThat(server.usage().get(Limit.STAGING_BYTES).limit()).isEqualTo(3 << 20);
+    }
+  }
+
+  @Test
+  void theSpoolIsMadeInTheNamedDirectory(@TempDir Path directory) throws Exception {
+    Path spool = directory.resolve("spool");
+    UldaServerBuilder builder = apply("--spool-directory " + spool);
+    try (UldaServer server = builder.storage(new InMemoryStorage()).build()) {
+      server.listen("127.0.0.1", 0);
+
+      assertThat(spool).isEmptyDirectory();
     }
   }
 
