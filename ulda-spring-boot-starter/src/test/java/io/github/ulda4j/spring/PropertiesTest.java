@@ -52,6 +52,15 @@ class PropertiesTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"ulda.sharing", "ulda.quota.bytes", "ulda.postgres.timeout"})
+  @ExtendWith(OutputCaptureExtension.class)
+  void anEmptyPropertyIsNotCalledUnknown(String name, CapturedOutput log) {
+    assertThatThrownBy(() -> application.start(name + "="));
+
+    assertThat(log).contains(name + " has no value").doesNotContain("has no property");
+  }
+
+  @ParameterizedTest
   @CsvSource({
     "ulda.limits.connections, 0",
     "ulda.limits.upload-bytes, lots",
