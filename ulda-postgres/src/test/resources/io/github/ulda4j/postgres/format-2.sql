@@ -155,7 +155,8 @@ BEGIN
   SELECT array_agg(c.owner) FILTER (WHERE c.records = 0),
     -- Most owners are below every ceiling, and need no search for their own.
     array_agg(c.owner) FILTER (WHERE
-      (c.records > ANY (_max_records) OR c.bytes > ANY (_max_bytes))
+      (c.records > (SELECT min(m) FROM unnest(_max_records) m)
+        OR c.bytes > (SELECT min(m) FROM unnest(_max_bytes) m))
       AND (c.records > _max_records[array_position(_owners, c.owner)]
         OR c.bytes > _max_bytes[array_position(_owners, c.owner)]))
   INTO _emptied, _over FROM counted c;
