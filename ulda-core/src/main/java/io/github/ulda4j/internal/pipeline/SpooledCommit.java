@@ -54,16 +54,18 @@ final class SpooledCommit extends Operation {
             notificationRoom = room;
             transfers.awaitTransit(upload.bytesToLoad(), this::load);
           });
-    } else {
+      return;
+    }
+    Reservation free = transfers.tryTransit(upload.bytesToLoad());
+    if (free == null) {
       transfers.awaitTransit(upload.bytesToLoad(), this::loadUnlessWatched);
+    } else {
+      load(free);
     }
   }
 
   private boolean isWatched() {
-    return upload
-        .ids()
-        .anyMatch(
-            id -> context.subscriptions.watchers(id).stream().anyMatch(w -> !w.equals(session)));
+    return upload.ids().anyMatch(id -> context.subscriptions.isWatchedBeside(session, id));
   }
 
   /** The wait may have been long enough for watchers to come. */

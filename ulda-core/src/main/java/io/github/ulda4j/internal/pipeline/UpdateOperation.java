@@ -183,7 +183,7 @@ final class UpdateOperation extends WriteOperation {
   private void awaitOrder(ChangeOrder.Claim claim) {
     long[] versions = new long[ids.length];
     Arrays.setAll(versions, i -> stored.get(i).version());
-    claim.found(versions, () -> afterOthers(() -> committed(this::announce)));
+    claim.found(versions, () -> committed(() -> afterOthers(this::announce)));
   }
 
   /** Each pass over a large commit holds the lock for milliseconds, so others go in between. */

@@ -63,6 +63,12 @@ public final class Subscriptions {
     return topic != null && topic.has(session);
   }
 
+  /** Whether any other session watches the resource. */
+  public boolean isWatchedBeside(Session session, long id) {
+    Topic topic = topic(id);
+    return topic != null && topic.watchers().size() > (topic.has(session) ? 1 : 0);
+  }
+
   /** Subscribes a session, unless it has ended, to a resource that it knows at that version. */
   public void add(Session session, long id, long version) {
     assert lock.isHeld();
