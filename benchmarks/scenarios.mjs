@@ -5,7 +5,7 @@ import { administer, cleanUp, distantPostgres, jdbc, load, loadBeside, postgres,
 
 const MIB = 1024 * 1024;
 
-/** 100,000 records, so that each has been forgotten by the time of its next update. */
+/** 100,000 records, so that each has left the processor's caches, and many the database's, by its next update. */
 const COLD = { sets: 1000 };
 
 async function measure(server, plan, database) {
@@ -202,7 +202,7 @@ export const suites = {
     soak,
   },
   ownership: {
-    'owned-update': owners('update'),
+    'owned-update': owners('rewrite'),
     'owned-resize': owners('resize'),
     'owned-create': owners('create'),
     'export-import': exportAndImport,

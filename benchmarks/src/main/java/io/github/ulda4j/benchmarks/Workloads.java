@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,7 +38,8 @@ final class Workloads {
       case "update" -> forEachOwner(o -> inTurn(o, Commands::update));
       case "read" -> forEachOwner(o -> inTurn(o, Commands::read));
       case "mixed" -> forEachOwner(o -> inTurn(o, Workloads::readOrUpdate));
-      case "resize" -> forEachOwner(this::resize);
+      case "rewrite" -> forEachOwner(o -> alternate(o, payload.length));
+      case "resize" -> forEachOwner(o -> alternate(o, payload.length + 1));
       case "locked" -> updateLockedRows();
       case "create" ->
           forEachOwner(
@@ -135,13 +137,14 @@ final class Workloads {
   }
 
   /** Updates that grow and shrink in turn, so that each changes its owner's usage. */
-  private void resize(Owner owner) {
-    byte[] longer = Chain.randomBytes(payload.length + 1);
+  /** Changes every byte, as a new ciphertext does. PostgreSQL logs less for a repeated payload. */
+  private void alternate(Owner owner, int otherLength) {
+    byte[] other = Chain.randomBytes(otherLength);
     meter.repeat(
         1,
         done -> {
           owner.chains.forEach(
-              chain -> chain.payload = chain.payload.length == payload.length ? longer : payload);
+              chain -> chain.payload = Arrays.equals(chain.payload, payload) ? other : payload);
           Commands.update(owner.client, owner.chains, done);
         });
   }
