@@ -142,12 +142,7 @@ final class AdmissionControl {
         return false;
       }
     }
-    for (long id : operation.ids) {
-      if (awaited.containsKey(id)) {
-        return false;
-      }
-    }
-    return true;
+    return operation.named().noneMatch(awaited::containsKey);
   }
 
   private static long need(Operation operation, Shares shares) {

@@ -21,6 +21,7 @@ import io.github.ulda4j.internal.stages.queue.ResourceQueue;
 import io.github.ulda4j.internal.stages.transfer.Pins;
 import io.github.ulda4j.storage.StoredWitness;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -29,6 +30,7 @@ import java.util.function.IntFunction;
 import java.util.function.IntPredicate;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -89,6 +91,11 @@ abstract class Operation {
   /** The most heap that its reply could need beyond an ordinary one. */
   long replyBytes() {
     return 0;
+  }
+
+  /** The resources that it is about, whether or not it takes their turn itself. */
+  LongStream named() {
+    return Arrays.stream(ids);
   }
 
   /** The queues that it joins. */

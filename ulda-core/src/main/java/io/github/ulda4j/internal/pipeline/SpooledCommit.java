@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.Refusal;
+import io.github.ulda4j.internal.stages.transfer.Pins;
 import io.github.ulda4j.internal.stages.transfer.Upload;
 import java.util.Objects;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +40,19 @@ final class SpooledCommit extends Operation {
   @Override
   int slots() {
     return entries;
+  }
+
+  @Override
+  LongStream named() {
+    return upload.ids();
+  }
+
+  /**
+   * Its write may have to follow the connection's large read, and must not hold that read's heap.
+   */
+  @Override
+  long[] queueKeys() {
+    return Pins.queueKeys(session);
   }
 
   @Override
