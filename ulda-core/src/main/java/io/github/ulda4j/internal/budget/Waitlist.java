@@ -126,7 +126,7 @@ public final class Waitlist {
   private void serveOvertakers() {
     Iterator<Waiter> waiters = large.iterator();
     Waiter first = waiters.hasNext() ? waiters.next() : null;
-    long free = free();
+    long free = budget.free();
     while (first != null && waiters.hasNext() && free > SMALL) {
       Waiter waiter = waiters.next();
       if (waiter.bytes <= free) {
@@ -139,10 +139,6 @@ public final class Waitlist {
         waiter.grant(reservation);
       }
     }
-  }
-
-  private long free() {
-    return budget.limit() - budget.usage().used();
   }
 
   private final class Waiter {
@@ -160,7 +156,7 @@ public final class Waitlist {
     @Nullable Reservation letPass(long wanted) {
       overtakers.removeIf(reservation -> reservation.amount() == 0);
       long taken = overtakers.stream().mapToLong(Reservation::amount).sum();
-      Reservation reservation = free() + taken >= bytes ? null : budget.tryReserve(wanted);
+      Reservation reservation = budget.free() + taken >= bytes ? null : budget.tryReserve(wanted);
       if (reservation != null) {
         overtakers.add(reservation);
       }

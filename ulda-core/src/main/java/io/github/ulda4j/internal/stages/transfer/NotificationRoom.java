@@ -59,7 +59,7 @@ public final class NotificationRoom {
     boolean first = true;
     for (Iterator<Waiter> waiters = line.iterator(); waiters.hasNext(); ) {
       Waiter waiter = waiters.next();
-      long used = outbound.usage().used();
+      long used = outbound.used();
       boolean fits = used <= outbound.limit() / QUIET_PART || used + waiter.bytes <= room;
       if (fits || (first && now - firstSince >= maxWaitNanos)) {
         waiters.remove();

@@ -102,7 +102,7 @@ public final class OpenTransfers {
   /** The asker's own party yields nothing. */
   private List<OpenTransfer> chooseVictims(
       Budget budget, Session asker, long bytes, Function<Session, Object> partyOf) {
-    long missing = budget.usage().used() + bytes - budget.limit();
+    long missing = budget.used() + bytes - budget.limit();
     if (missing <= 0) {
       return List.of();
     }

@@ -41,8 +41,7 @@ public final class Spool {
   public boolean suits(long bytes, Budget heap) {
     return disk != null
         && canHold(bytes)
-        && (bytes > disk.smallBytes()
-            || heap.usage().used() + bytes > heap.limit() / SMALL_TRANSFERS_PART);
+        && (bytes > disk.smallBytes() || heap.used() + bytes > heap.limit() / SMALL_TRANSFERS_PART);
   }
 
   /** Returns an empty file with room for that many bytes. */
