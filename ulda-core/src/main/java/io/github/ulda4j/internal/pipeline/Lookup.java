@@ -1,7 +1,6 @@
 package io.github.ulda4j.internal.pipeline;
 
 import io.github.ulda4j.ErrorCode;
-import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.internal.protocol.Refusal;
@@ -36,9 +35,7 @@ final class Lookup {
         Arrays.copyOfRange(
             ids, found.size(), Math.min(ids.length, found.size() + ProtocolLimits.MAX_ENTRIES));
     operation.reserveReadRoom(
-        context.readMemory,
         (long) HeapCost.ROW * group.length,
-        context.settings.nanos(Timeout.READ_WAIT),
         room ->
             context.storage.readWitnesses(
                 group,

@@ -10,7 +10,6 @@ import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Quota;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.Reservation;
-import io.github.ulda4j.internal.budget.Waitlist;
 import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.Reply;
@@ -248,26 +247,22 @@ abstract class Operation {
   }
 
   /** Waits for memory to read into. What the command had reserved for that is given back first. */
-  final void reserveReadRoom(
-      Waitlist memory, long bytes, long waitNanos, Consumer<Reservation> next) {
+  final void reserveReadRoom(long bytes, Consumer<Reservation> next) {
     releaseReadRoom();
-    boolean ordinary = memory.equals(context.readMemory);
-    if (ordinary) {
-      requireNonNull(admission).willRead(this, bytes);
-    }
+    requireNonNull(admission).willRead(this, bytes);
     long grantsBefore = context.readGrants;
-    memory.acquire(
+    context.readMemory.acquire(
         bytes,
-        waitNanos,
+        context.settings.nanos(Timeout.READ_WAIT),
         room -> {
           readRoom = room;
-          context.readGrants += ordinary ? 1 : 0;
+          context.readGrants++;
           resume(() -> next.accept(room));
         },
         refusal -> {
-          if (ordinary && context.readGrants != grantsBefore && mayWaitLonger()) {
+          if (context.readGrants != grantsBefore && mayWaitLonger()) {
             // The line is long, but it moves.
-            context.lock.run(() -> reserveReadRoom(memory, bytes, waitNanos, next));
+            context.lock.run(() -> reserveReadRoom(bytes, next));
           } else {
             resume(() -> refuse(refusal));
           }

@@ -3,7 +3,6 @@ package io.github.ulda4j.internal.pipeline;
 import io.github.ulda4j.Access;
 import io.github.ulda4j.Action;
 import io.github.ulda4j.ErrorCode;
-import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
@@ -99,8 +98,7 @@ abstract class ReadOperation extends Operation {
 
   final void fetch(long bytes) {
     releaseOrder();
-    reserveReadRoom(
-        context.readMemory, bytes, context.settings.nanos(Timeout.READ_WAIT), this::fetchInto);
+    reserveReadRoom(bytes, this::fetchInto);
   }
 
   final void fetchInto(Reservation room) {
