@@ -8,8 +8,13 @@ public enum CloseReason {
   SHUTDOWN("the server is stopping"),
   /** The host refused the connection. */
   REFUSED("it was not admitted"),
-  /** The host disconnected its principal, or gave a record that it watched to an owner. */
-  REVOKED("the host disconnected its principal, or gave a record that it watched to an owner"),
+  /**
+   * Its rights must be checked again. The host disconnected its principal, or may have during a gap
+   * in the change feed, gave a record that it watched to an owner, or put a login on its path.
+   */
+  REVOKED(
+      "the host disconnected its principal or may have, gave a record that it watched to an owner,"
+          + " or put a login on its path"),
   /** Its login ran out. */
   EXPIRED("its login expired"),
   /** {@link Limit#CONNECTIONS} ran out, and its client had the most, so it made way for another. */

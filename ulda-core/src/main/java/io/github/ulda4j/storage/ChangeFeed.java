@@ -52,6 +52,12 @@ public interface ChangeFeed extends AutoCloseable {
     default void revoked(String principalName) {}
 
     /**
+     * Reports that a revocation may have been missed, which drops every connection that has a
+     * principal. Call it after a gap has ended, and at long intervals while the feed stays behind.
+     */
+    default void revocationsLost() {}
+
+    /**
      * Returns whether this very list is a write of the server's own, which the server publishes
      * without the feed. Any other write to the same storage object comes from the host, and must be
      * reported like another server's. Any thread may call this at any time.

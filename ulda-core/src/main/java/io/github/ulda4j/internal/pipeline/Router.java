@@ -81,8 +81,8 @@ public final class Router {
     return feed;
   }
 
-  /** Names what drops the connections of the principals with a given name. */
-  public void onRevoked(Consumer<String> disconnect) {
+  /** Names what drops the connections of the principals that match. */
+  public void onRevoked(Consumer<Predicate<Principal>> disconnect) {
     context.order.onRevoked(disconnect);
   }
 

@@ -65,7 +65,7 @@ final class RunningServer {
             threads.admissions,
             new ConcurrentHashMap<>());
     endpoint = new Endpoint(services, configuration.origins(), webSockets);
-    router.onRevoked(name -> endpoint.disconnect(principal -> name.equals(principal.getName())));
+    router.onRevoked(endpoint::disconnect);
     new Watchdog(services).start();
   }
 

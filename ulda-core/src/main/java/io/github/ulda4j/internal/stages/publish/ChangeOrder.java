@@ -10,6 +10,7 @@ import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.Mutation;
+import java.security.Principal;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
@@ -17,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,7 +48,7 @@ public final class ChangeOrder implements ChangeFeed.Listener {
   private final Map<Long, Deque<Queued>> remotes = new HashMap<>();
   private @Nullable ChangeFeed feed;
   private Sightings sightings = new Sightings();
-  private volatile Consumer<String> onRevoked = principalName -> {};
+  private volatile Consumer<Predicate<Principal>> onRevoked = matches -> {};
 
   /** How often the feed has been lost. */
   private int losses;
@@ -149,11 +151,16 @@ public final class ChangeOrder implements ChangeFeed.Listener {
 
   @Override
   public void revoked(String principalName) {
-    onRevoked.accept(principalName);
+    onRevoked.accept(principal -> principalName.equals(principal.getName()));
   }
 
-  /** Names what drops a principal's connections. Call it before the feed is opened. */
-  public void onRevoked(Consumer<String> disconnect) {
+  @Override
+  public void revocationsLost() {
+    onRevoked.accept(principal -> true);
+  }
+
+  /** Names what drops the principals' connections. Call it before the feed is opened. */
+  public void onRevoked(Consumer<Predicate<Principal>> disconnect) {
     onRevoked = disconnect;
   }
 
