@@ -41,6 +41,9 @@ final class Feed implements ChangeFeed {
   /** Everything committed before this moment has been reported, or given up with lost(). */
   private volatile long currentAsOf = System.nanoTime();
 
+  /** When every principal last had to log in again, or else when the feed began. */
+  private volatile long loginsDroppedAt = System.nanoTime();
+
   private boolean expelled;
   private boolean failing;
 
@@ -153,6 +156,7 @@ final class Feed implements ChangeFeed {
       membership.join();
       muted.forget();
       listener.lost();
+      dropLogins();
       expelled = false;
     }
     long start = System.nanoTime();
@@ -167,7 +171,7 @@ final class Feed implements ChangeFeed {
         expelled = true;
         listener.lost();
         LOG.error(
-            "{}, so this server disconnects its watchers and joins again",
+            "{}, so this server joins again, and disconnects its watchers and principals",
             call(membership::historyChanged)
                 ? "PostgreSQL has failed over or been restored, and may have lost commits"
                 : "This server's lease has ended, or PostgreSQL was restored to before it began");
@@ -199,9 +203,26 @@ final class Feed implements ChangeFeed {
     return database.call(options.feedTimeout().dividedBy(2), work);
   }
 
+  /**
+   * A revocation waits in the inbox for as long as the lease lasts. So logins are dropped only once
+   * in that time, which also spares the host's login a storm of reconnects during an outage.
+   */
   private void reportIfBehind() {
-    if (System.nanoTime() - currentAsOf > options.feedTimeout().toNanos()) {
+    if (hasPassed(options.feedTimeout(), currentAsOf)) {
       listener.lost();
     }
+    if (hasPassed(options.patience(), currentAsOf)
+        && hasPassed(options.patience(), loginsDroppedAt)) {
+      dropLogins();
+    }
+  }
+
+  private void dropLogins() {
+    loginsDroppedAt = System.nanoTime();
+    listener.revocationsLost();
+  }
+
+  private static boolean hasPassed(Duration time, long since) {
+    return System.nanoTime() - since > time.toNanos();
   }
 }

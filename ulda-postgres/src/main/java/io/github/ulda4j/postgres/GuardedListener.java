@@ -30,12 +30,21 @@ final class GuardedListener implements ChangeFeed.Listener {
     }
   }
 
-  /** Contains an exception, which would cancel the timer that keeps reporting the loss. */
   @Override
-  public synchronized void lost() {
+  public void lost() {
+    reportLoss(listener::lost);
+  }
+
+  @Override
+  public void revocationsLost() {
+    reportLoss(listener::revocationsLost);
+  }
+
+  /** Contains an exception, which would cancel the timer that keeps reporting the loss. */
+  private synchronized void reportLoss(Runnable report) {
     try {
       if (!closed) {
-        listener.lost();
+        report.run();
       }
     } catch (RuntimeException e) {
       LOG.warn("The change feed's listener threw {}", e.getClass().getName());

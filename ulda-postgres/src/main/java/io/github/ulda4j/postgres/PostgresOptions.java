@@ -51,7 +51,7 @@ public final class PostgresOptions {
   /**
    * Returns how far the change feed may fall behind before this server disconnects its watchers; 10
    * seconds by default. After three times as long, the other servers stop keeping their commits for
-   * this one.
+   * this one, and it disconnects every client that has a principal.
    */
   public Duration feedTimeout() {
     return feedTimeout;
