@@ -88,6 +88,16 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
   }
 
   /**
+   * Does what {@link #open(String, PostgresOptions)} does, but only where the tables exist. It is
+   * for a tool to which a mistyped URL must not look like empty storage.
+   *
+   * @throws StorageException also if the schema has no tables, and then it has created nothing
+   */
+  public static PostgresStorage openExisting(String url, PostgresOptions options) {
+    return open(url, options, ResourceIds::random, Schema.IfAbsent.FAIL);
+  }
+
+  /**
    * Opens storage on the host's connections. It holds none between calls, gives each back with its
    * settings unchanged, and never closes the data source.
    *
@@ -111,27 +121,38 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
         threads -> new HostConnections(dataSource, options.waitTimeout(), threads),
         null,
         options,
-        ResourceIds::random);
+        ResourceIds::random,
+        Schema.IfAbsent.CREATE);
   }
 
   static PostgresStorage open(String url, PostgresOptions options, LongSupplier newIds) {
+    return open(url, options, newIds, Schema.IfAbsent.CREATE);
+  }
+
+  private static PostgresStorage open(
+      String url, PostgresOptions options, LongSupplier newIds, Schema.IfAbsent ifAbsent) {
     DatabaseUrl parsed = DatabaseUrl.parse(url);
     return open(
-        threads -> new OwnPool(parsed, options, threads), parsed.searchPath(), options, newIds);
+        threads -> new OwnPool(parsed, options, threads),
+        parsed.searchPath(),
+        options,
+        newIds,
+        ifAbsent);
   }
 
   private static PostgresStorage open(
       Function<Threads, Connections> connections,
       @Nullable String searchPath,
       PostgresOptions options,
-      LongSupplier newIds) {
+      LongSupplier newIds,
+      Schema.IfAbsent ifAbsent) {
     Threads threads = new Threads();
     Database database = new Database(connections.apply(threads), options.timeout(), threads);
     try {
       database.bindSchema(searchPath);
       database.run(
           lease -> {
-            Schema.migrate(lease, database.binding());
+            Schema.migrate(lease, database.binding(), ifAbsent);
             if (lease.query("SELECT WHERE current_setting('fsync') = 'off'", ResultSet::next)) {
               LOG.warn("PostgreSQL runs with fsync off: a power cut can lose acknowledged writes");
             }

@@ -32,12 +32,27 @@ final class Schema {
 
   private static final String REVOKE_DEFAULT_GRANTS = "CALL @schema@.ulda_revoke_default_grants()";
 
+  /** What to do about a schema that has none of the tables. */
+  enum IfAbsent {
+    CREATE,
+    FAIL
+  }
+
   private Schema() {}
 
   /** Needs no right beyond using the tables, when the schema is current. */
-  static void migrate(Lease lease, SchemaBinding binding) throws SQLException {
+  static void migrate(Lease lease, SchemaBinding binding, IfAbsent ifAbsent) throws SQLException {
     try {
-      if (storedVersion(lease, binding) < VERSION) {
+      int stored = storedVersion(lease, binding);
+      if (stored == 0 && ifAbsent == IfAbsent.FAIL) {
+        throw StorageException.unavailable(
+            "there are no ulda4j tables in the schema "
+                + binding.schema()
+                + " of the database "
+                + lease.queryRow("SELECT current_database()", row -> row.getString(1))
+                + "; check the URL's database and currentSchema");
+      }
+      if (stored < VERSION) {
         runSteps(lease, binding);
       }
     } catch (SQLException e) {

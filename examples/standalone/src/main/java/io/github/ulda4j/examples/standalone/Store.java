@@ -37,9 +37,9 @@ sealed interface Store {
     return open();
   }
 
-  /** Opens it to read, beside any server. */
+  /** Opens what should be there already to read it, beside any server. */
   default StorageAdapter openToRead() {
-    return open();
+    return openExisting();
   }
 
   /** Opens or creates it for one import, and returns that import's result. */
@@ -70,6 +70,11 @@ sealed interface Store {
     @Override
     public StorageAdapter open() {
       return PostgresStorage.open(url, options);
+    }
+
+    @Override
+    public StorageAdapter openExisting() {
+      return PostgresStorage.openExisting(url, options);
     }
 
     @Override
@@ -120,10 +125,16 @@ sealed interface Store {
       Files.delete(directory);
     }
 
+    /** SQLite would take an empty file for a new database. */
     private Path existingDirectory() {
-      if (Files.notExists(directory.resolve(SQLITE_FILE))) {
+      Path file = directory.resolve(SQLITE_FILE);
+      if (Files.notExists(file) || (Files.exists(file) && file.toFile().length() == 0)) {
         throw StorageException.unavailable(
-            "there is no " + SQLITE_FILE + " in " + this + "; check --data or --database");
+            "there is no "
+                + SQLITE_FILE
+                + " in "
+                + this
+                + ", or it is empty; check --data or --database");
       }
       return directory;
     }

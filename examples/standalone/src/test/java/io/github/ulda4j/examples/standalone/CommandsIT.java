@@ -166,6 +166,40 @@ class CommandsIT {
     assertThat(directory).isEmptyDirectory();
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"usage", "erase ann", "export all"})
+  void aSchemaWithoutTheTablesIsAFailureAndStaysEmpty(String command) throws Exception {
+    try (TestDatabase typo = TestDatabase.create()) {
+      run((Object[]) (command + " --database " + typo.url()).split(" "))
+          .assertFailed(1, "no ulda4j tables in the schema " + typo.schema());
+
+      assertThat(typo.count("pg_tables WHERE schemaname = current_schema()")).isZero();
+      assertThat(directory).isEmptyDirectory();
+    }
+  }
+
+  @Test
+  void anImportCreatesTheTables() throws Exception {
+    run("export", "all", "--data", data).assertDone("exported");
+
+    try (TestDatabase fresh = TestDatabase.create()) {
+      run("import", "all", "--database", fresh.url()).assertDone("imported 3 records");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"usage", "erase ann", "export all"})
+  void aDirectoryWithNoDatabaseOrAnEmptyFileIsAFailureAndStaysAsItIs(String command)
+      throws Exception {
+    Object[] words = (command + " --data .").split(" ", -1);
+    run(words).assertFailed(1, " no ");
+    Path empty = Files.createFile(directory.resolve("ulda.db"));
+    run(words).assertFailed(1, " no ");
+
+    assertThat(directory.toFile().list()).containsExactly("ulda.db");
+    assertThat(empty).isEmptyFile();
+  }
+
   @Test
   void aCutFileImportsNothingAndLeavesNoNewStore() throws Exception {
     run("export", "all", "--data", data).assertDone("exported");
