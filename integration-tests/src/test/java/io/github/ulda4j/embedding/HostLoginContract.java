@@ -93,7 +93,7 @@ abstract class HostLoginContract extends ServletContract {
   }
 
   /** Registers as late as frameworks do. */
-  private static void atStart(ContextHandler context, Consumer<ServletContext> registration) {
+  static void atStart(ContextHandler context, Consumer<ServletContext> registration) {
     context.addEventListener(
         new ServletContextListener() {
           @Override
@@ -103,7 +103,7 @@ abstract class HostLoginContract extends ServletContract {
         });
   }
 
-  private static void filter(ContextHandler context, String pathSpec, Filter filter) {
+  static void filter(ContextHandler context, String pathSpec, Filter filter) {
     atStart(
         context,
         servlets ->

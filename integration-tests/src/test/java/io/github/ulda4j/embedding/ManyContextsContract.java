@@ -2,7 +2,10 @@ package io.github.ulda4j.embedding;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.ulda4j.testkit.UldaClient;
 import java.util.List;
+import org.eclipse.jetty.security.Constraint;
+import org.eclipse.jetty.security.SecurityHandler;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.handler.ContextHandler;
 import org.eclipse.jetty.server.handler.ContextHandlerCollection;
@@ -20,6 +23,12 @@ abstract class ManyContextsContract extends HostLoginContract {
     context.start();
   }
 
+  private void mountInFrontOf(Handler application) {
+    ulda = builder.build();
+    ulda.handler().setHandler(application);
+    host.start(ulda.handler());
+  }
+
   @Test
   void aContextGuardsOnlyItsOwnPathsAndDoesSoFromItsDeployment() throws Exception {
     ContextHandler other = withBasicLogin("/*");
@@ -35,6 +44,118 @@ abstract class ManyContextsContract extends HostLoginContract {
     assertWritesAs("ann", host.client("").header("Authorization", ANN));
     root.stop();
     assertRefused(host.client(""));
+  }
+
+  @Test
+  void aHostThatStartsWithNoContextServesNobodyUntilThatOfThePathRuns() throws Exception {
+    ContextHandlerCollection contexts = new ContextHandlerCollection();
+    mountInFrontOf(contexts);
+    assertRefused(host.client(""));
+
+    deploy(contexts, application("/other"));
+    assertRefused(host.client(""));
+
+    ContextHandler root = withBasicLogin("/*");
+    contexts.addHandler(root);
+    contexts.manage(root);
+    assertRefused(host.client(""));
+
+    root.start();
+    assertRefused(host.client(""));
+    assertWritesAs("ann", host.client("").header("Authorization", ANN));
+  }
+
+  @Test
+  void theAwaitedContextNeedHaveNoLogin() throws Exception {
+    ContextHandlerCollection contexts = new ContextHandlerCollection();
+    mountInFrontOf(contexts);
+
+    deploy(contexts, new ContextHandler("/"));
+
+    assertWritesAs("", host.client(""));
+  }
+
+  @Test
+  void aContextThatIsAddedBeforeItIsGivenItsLoginClosesThePathUntilItRuns() throws Exception {
+    ContextHandlerCollection contexts = new ContextHandlerCollection(application("/other"));
+    mountInFrontOf(contexts);
+    ContextHandler root = new ContextHandler("/");
+    contexts.addHandler(root);
+    contexts.manage(root);
+    assertRefused(host.client(""));
+
+    SecurityHandler.PathMapped security = new SecurityHandler.PathMapped();
+    security.put("/*", Constraint.from("user"));
+    Host.useBasicLogin(security);
+    root.setHandler(security);
+    root.start();
+
+    assertRefused(host.client(""));
+    assertWritesAs("ann", host.client("").header("Authorization", ANN));
+  }
+
+  @Test
+  void aContextThatIsStillStartingLetsNobodyIn() throws Exception {
+    ContextHandlerCollection contexts = new ContextHandlerCollection(application("/other"));
+    mountInFrontOf(contexts);
+    ContextHandler root = application("/");
+    atStart(root, servlets -> assertRefused(host.client("")));
+
+    deploy(contexts, root);
+
+    assertWritesAs("", host.client(""));
+  }
+
+  @Test
+  void aContextThatNobodyExpectedDropsThoseWhoCameBeforeIt() throws Exception {
+    ContextHandlerCollection contexts = new ContextHandlerCollection(application("/"));
+    builder.path("/app/socket.io/");
+    mountInFrontOf(contexts);
+    UldaClient early = host.connect(host.client("/app"));
+    ContextHandler app = withBasicLogin("/*");
+    app.setContextPath("/app");
+
+    deploy(contexts, app);
+
+    early.awaitDisconnect();
+    UldaClient ann = host.connect(host.client("/app").header("Authorization", ANN));
+    deploy(contexts, application("/other"));
+    ann.hello();
+  }
+
+  @Test
+  void aHandshakeThatIsUnderWayWhenItsContextComesIsDroppedToo() {
+    ContextHandler root = application("/");
+    ContextHandler app = withBasicLogin("/*");
+    app.setContextPath("/app");
+    ContextHandlerCollection contexts = new ContextHandlerCollection(root);
+    filter(
+        root,
+        "/*",
+        (request, response, chain) -> {
+          contexts.addHandler(app);
+          chain.doFilter(request, response);
+        });
+    builder.path("/app/socket.io/");
+    mountInFrontOf(contexts);
+
+    assertRefused(host.client("/app"));
+  }
+
+  @Test
+  void aContextThatIsSwappedIntoAWrapperGuardsThePathFromThen() throws Exception {
+    Handler.Wrapper slot = new Handler.Wrapper(true, application("/other"));
+    mountInFrontOf(slot);
+    UldaClient early = host.connect(host.client(""));
+    ContextHandler root = withBasicLogin("/*");
+
+    slot.setHandler(root);
+    slot.manage(root);
+    root.start();
+
+    early.awaitDisconnect();
+    assertRefused(host.client(""));
+    assertWritesAs("ann", host.client("").header("Authorization", ANN));
   }
 
   @Test
@@ -62,9 +183,8 @@ abstract class ManyContextsContract extends HostLoginContract {
     ContextHandler app = withBasicLogin("/*");
     app.setContextPath("/app");
     ContextHandlerCollection contexts = new ContextHandlerCollection(application("/"), app);
-    ulda = builder.path("/app/socket.io/").build();
-    ulda.handler().setHandler(contexts);
-    host.start(ulda.handler());
+    builder.path("/app/socket.io/");
+    mountInFrontOf(contexts);
     assertWritesAs("ann", host.client("/app").header("Authorization", ANN));
 
     switch (absence) {

@@ -49,7 +49,8 @@ public final class UldaHandler extends Handler.Wrapper {
   public UldaHandler(Configuration configuration) {
     this.configuration = configuration;
     this.runs = new Runs(configuration);
-    this.login = new HostLogin(this, configuration.path(), this::serve);
+    this.login =
+        new HostLogin(this, configuration.path(), this::serve, this::disconnectAll, this::warn);
     this.healthRoutes = configuration.healthRoutes();
   }
 
@@ -153,6 +154,13 @@ public final class UldaHandler extends Handler.Wrapper {
   public int disconnect(Predicate<? super Principal> principal) {
     RunningServer server = runs.current();
     return server == null ? 0 : server.endpoint.disconnect(principal);
+  }
+
+  private void disconnectAll() {
+    RunningServer server = runs.current();
+    if (server != null) {
+      server.endpoint.disconnectAll();
+    }
   }
 
   void warn(String line) {

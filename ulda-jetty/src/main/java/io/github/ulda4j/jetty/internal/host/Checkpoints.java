@@ -2,6 +2,7 @@ package io.github.ulda4j.jetty.internal.host;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.WeakHashMap;
@@ -11,6 +12,7 @@ import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.server.handler.ContextHandler;
+import org.eclipse.jetty.server.handler.ContextHandlerCollection;
 import org.eclipse.jetty.util.Callback;
 import org.eclipse.jetty.util.component.Container;
 import org.eclipse.jetty.util.component.LifeCycle;
@@ -22,13 +24,17 @@ import org.jspecify.annotations.Nullable;
  * checkpoint of the one guard that decides. Otherwise it is never served, so a missing checkpoint
  * lets nobody in.
  */
-final class Checkpoints implements Container.Listener {
+final class Checkpoints implements Container.Listener, LifeCycle.Listener {
   private static final int NEVER_GUARDED = -1;
   private static final String FIX =
       "mount it with context.insertHandler(ulda.handler()) in an ee10 or ee11"
           + " ServletContextHandler, or in a ContextHandler of its own if it needs no login";
 
   private final Mount mount;
+  private final Runnable disconnectAll;
+
+  /** A host that starts with an empty collection of contexts means to deploy them later. */
+  private final boolean expectsContext;
 
   /** The references are weak, so that an undeployed context can be collected. */
   @GuardedBy("this")
@@ -37,8 +43,13 @@ final class Checkpoints implements Container.Listener {
   /** It never falls, so the path stays closed while its context is away, as during a redeploy. */
   private final AtomicInteger deepestEver = new AtomicInteger(NEVER_GUARDED);
 
-  Checkpoints(Mount mount) {
+  Checkpoints(Mount mount, Runnable disconnectAll) {
     this.mount = mount;
+    this.disconnectAll = disconnectAll;
+    expectsContext =
+        mount
+            .reachable(ContextHandlerCollection.class)
+            .anyMatch(contexts -> contexts.getHandlers().isEmpty());
   }
 
   /** Covers the handlers that are there now, and those that are deployed until {@link #stop}. */
@@ -65,20 +76,39 @@ final class Checkpoints implements Container.Listener {
 
   /**
    * Returns the handler at which a handshake passes, which is the mounted one if no login follows
-   * it. It is null while the path's guard is away or has a rival.
+   * it. It is null while the path's guard is away, may be on its way, or has a rival.
    */
   @Nullable Handler decider() {
+    if (awaitsContext()) {
+      return null;
+    }
     List<Guard> guards = mount.deepestGuards();
     if (guards.isEmpty()) {
       return deepestEver.get() == NEVER_GUARDED ? mount.handler() : null;
     }
     Guard guard = guards.get(0);
-    boolean deepest = deepestEver.accumulateAndGet(guard.depth(), Math::max) == guard.depth();
-    return deepest && guards.size() == 1 ? guard.handler() : null;
+    note(guard);
+    return deepestEver.get() == guard.depth() && guards.size() == 1 ? guard.handler() : null;
+  }
+
+  /** Until a context has started, it can still be given a login. */
+  private boolean awaitsContext() {
+    return mount
+        .reachable(ContextHandler.class)
+        .max(Comparator.comparing(context -> Mount.directoryOf(context).length()))
+        .map(deepest -> !deepest.isStarted())
+        .orElse(expectsContext);
+  }
+
+  /** Nobody who connected before a deeper guard came has passed its login. */
+  private void note(Guard guard) {
+    if (deepestEver.getAndAccumulate(guard.depth(), Math::max) < guard.depth()) {
+      disconnectAll.run();
+    }
   }
 
   synchronized void stop() {
-    watched.forEach(collection -> collection.removeEventListener(this));
+    watched.forEach(container -> container.removeEventListener(this));
     watched.clear();
   }
 
@@ -96,13 +126,20 @@ final class Checkpoints implements Container.Listener {
   @Override
   public void beanRemoved(Container parent, Object child) {}
 
+  @Override
+  public void lifeCycleStarting(LifeCycle starting) {
+    if (starting instanceof ContextHandler context && !mount.lineage().contains(context)) {
+      cover(context);
+    }
+  }
+
   private void cover(Handler handler) {
     mount.guardsIn(handler).forEach(this::place);
     watchWithin(handler);
   }
 
   private void place(Guard guard) {
-    deepestEver.accumulateAndGet(guard.depth(), Math::max);
+    note(guard);
     HandlerKind kind = HandlerKind.of(guard.handler());
     if (kind.isServletContext()) {
       coverServlets((ContextHandler) guard.handler(), kind);
@@ -145,11 +182,17 @@ final class Checkpoints implements Container.Listener {
   }
 
   private synchronized void watch(Handler handler) {
-    if (handler instanceof Handler.Collection
-        && handler instanceof Container collection
-        && collection.addEventListener(this)) {
-      watched.add(collection);
+    if (mayGainHandlers(handler)
+        && handler instanceof Container container
+        && container.addEventListener(this)) {
+      watched.add(container);
     }
+  }
+
+  private static boolean mayGainHandlers(Handler handler) {
+    return handler instanceof Handler.Collection
+        || handler instanceof ContextHandler
+        || (handler instanceof Handler.Wrapper wrapper && wrapper.isDynamic());
   }
 
   private static final class Checkpoint extends Handler.Wrapper {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.jetty.internal.transport.Exchange;
 import io.github.ulda4j.jetty.internal.transport.Screening;
+import java.util.function.Consumer;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
@@ -26,15 +27,24 @@ public final class HostLogin {
   private final String path;
   private final String pathWithSlash;
   private final Service service;
+  private final Runnable disconnectAll;
+  private final Consumer<String> warn;
   private final Front front = new Front();
   private volatile @Nullable Mount mount;
   private volatile @Nullable Checkpoints checkpoints;
 
-  public HostLogin(Handler mounted, String path, Service service) {
+  public HostLogin(
+      Handler mounted,
+      String path,
+      Service service,
+      Runnable disconnectAll,
+      Consumer<String> warn) {
     this.mounted = mounted;
     this.path = path;
     this.pathWithSlash = path + "/";
     this.service = service;
+    this.disconnectAll = disconnectAll;
+    this.warn = warn;
   }
 
   /**
@@ -49,7 +59,7 @@ public final class HostLogin {
       found = Mount.of(mounted, pathWithSlash);
     }
     mount = found;
-    Checkpoints placed = new Checkpoints(found);
+    Checkpoints placed = new Checkpoints(found, disconnectAll);
     checkpoints = placed;
     placed.start();
   }
@@ -82,7 +92,10 @@ public final class HostLogin {
   private boolean passOn(Request request, Response response, Callback callback) throws Exception {
     Handler decider = requireNonNull(checkpoints).decider();
     if (decider == null || !sendTo(decider, request, response, callback)) {
-      // The guarding context is away, has stopped, or serves other virtual hosts.
+      warn.accept(
+          "Refused a client: the context of the server's path is not deployed, is not running,"
+              + " has a rival or serves other virtual hosts. If the server needs no context's"
+              + " login, mount it in a ContextHandler of its own");
       new Exchange(request, response, callback).refuseAsUnavailable();
     }
     return true;

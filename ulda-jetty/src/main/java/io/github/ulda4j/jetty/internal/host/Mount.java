@@ -2,6 +2,7 @@ package io.github.ulda4j.jetty.internal.host;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.handler.ContextHandler;
 import org.eclipse.jetty.util.URIUtil;
@@ -65,6 +66,20 @@ record Mount(List<Handler> lineage, String path) {
     List<Guard> guards = guardsIn(isInServletContext() ? List.of(root()) : following(), 0);
     int deepest = guards.stream().mapToInt(Guard::depth).max().orElse(0);
     return guards.stream().filter(guard -> guard.depth() == deepest).toList();
+  }
+
+  /** Returns the following handlers of a type, at any depth, that a handshake may reach. */
+  <T extends Handler> Stream<T> reachable(Class<T> type) {
+    return following().stream()
+        .flatMap(this::reachableFrom)
+        .filter(type::isInstance)
+        .map(type::cast);
+  }
+
+  private Stream<Handler> reachableFrom(Handler handler) {
+    return isReachedThrough(handler)
+        ? Stream.concat(Stream.of(handler), children(handler).stream().flatMap(this::reachableFrom))
+        : Stream.empty();
   }
 
   boolean isInServletContext() {

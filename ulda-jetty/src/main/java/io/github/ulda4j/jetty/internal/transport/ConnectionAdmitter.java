@@ -88,7 +88,7 @@ final class ConnectionAdmitter {
    */
   boolean isRevoked(@Nullable Principal principal) {
     try {
-      return principal != null && arrival.revokedSince(principal);
+      return arrival.revokedSince(principal);
     } catch (Throwable failure) {
       services.log().failure("The predicate of UldaServer.disconnect", failure);
       return true;

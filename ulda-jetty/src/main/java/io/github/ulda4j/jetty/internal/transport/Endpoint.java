@@ -1,5 +1,6 @@
 package io.github.ulda4j.jetty.internal.transport;
 
+import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.internal.session.Session;
 import java.security.Principal;
 import java.util.List;
@@ -72,8 +73,14 @@ public final class Endpoint {
 
   /** Drops the principals' connections, and those that are still on their way in. */
   public int disconnect(Predicate<? super Principal> matches) {
-    revocations.add(matches);
+    revocations.add(principal -> principal != null && matches.test(principal));
     return services.router().disconnect(matches);
+  }
+
+  /** Does the same to everyone, with or without a principal. */
+  public void disconnectAll() {
+    revocations.add(principal -> true);
+    services.router().sessions().forEach(session -> session.close(CloseReason.REVOKED));
   }
 
   /** Prepares for a stop during which no request will reach this endpoint. */

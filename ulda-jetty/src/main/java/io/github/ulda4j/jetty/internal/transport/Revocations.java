@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class Revocations {
   private volatile Mark latest = new Mark(principal -> false);
 
-  synchronized void add(Predicate<? super Principal> matches) {
+  synchronized void add(Predicate<@Nullable Principal> matches) {
     Mark added = new Mark(matches);
     latest.next = added;
     latest = added;
@@ -24,14 +24,14 @@ final class Revocations {
 
   /** A moment between two calls. */
   static final class Mark {
-    private final Predicate<? super Principal> matches;
+    private final Predicate<@Nullable Principal> matches;
     private volatile @Nullable Mark next;
 
-    private Mark(Predicate<? super Principal> matches) {
+    private Mark(Predicate<@Nullable Principal> matches) {
       this.matches = matches;
     }
 
-    boolean revokedSince(Principal principal) {
+    boolean revokedSince(@Nullable Principal principal) {
       for (Mark later = next; later != null; later = later.next) {
         if (later.matches.test(principal)) {
           return true;
