@@ -25,7 +25,8 @@ public final class App {
     Server jetty = create(port, Map.of("demo", password), 1 << 20);
     jetty.setStopAtShutdown(true);
     jetty.start();
-    System.out.printf("Serving %s; the password of demo is %s%n", jetty.getURI(), password);
+    System.out.printf(
+        "Open %s to see how to log in. The password of demo is %s%n", jetty.getURI(), password);
     jetty.join();
   }
 
@@ -44,6 +45,7 @@ public final class App {
 
     ServletContextHandler context =
         new ServletContextHandler("/app", ServletContextHandler.SESSIONS);
+    context.addServlet(new HomeServlet(), "");
     context.addServlet(new AccountServlet(passwords, ulda), "/account/*");
     SessionHandler sessions = context.getSessionHandler();
     sessions.setHttpOnly(true);

@@ -55,6 +55,18 @@ class AppTest {
   }
 
   @Test
+  void thePrintedAddressSaysHowToLogInAndConnect() throws Exception {
+    HttpClient browser =
+        HttpClient.newBuilder().followRedirects(HttpClient.Redirect.NORMAL).build();
+
+    HttpResponse<String> page =
+        browser.send(HttpRequest.newBuilder(jetty.getURI()).build(), BodyHandlers.ofString());
+
+    assertThat(page.statusCode()).isEqualTo(200);
+    assertThat(page.body()).contains(app() + "account/login", "/app/socket.io/");
+  }
+
+  @Test
   void onlyADeviceThatIsLoggedInMayConnect() throws Exception {
     Device laptop = new Device("ann");
     UldaClient leaving = laptop.connect();
