@@ -42,7 +42,7 @@ CREATE TABLE @schema@.ulda_usage (
   owner text COLLATE "C" PRIMARY KEY,
   records bigint NOT NULL,
   bytes bigint NOT NULL
-) WITH (fillfactor = 50);
+) WITH (fillfactor = 80);
 
 -- What a running import will add to ulda_usage. No row of it is ever committed.
 CREATE TABLE @schema@.ulda_imported_usage (LIKE @schema@.ulda_usage);
@@ -86,9 +86,27 @@ CREATE OR REPLACE FUNCTION @schema@.ulda_charge(
   _owners text[], _records bigint[], _bytes bigint[], _max_records bigint[], _max_bytes bigint[])
 RETURNS text[] LANGUAGE plpgsql AS $ulda$
 DECLARE
+  _charged integer;
   _emptied text[];
   _over text[];
 BEGIN
+  -- Usually every owner has a row, keeps it and is below the ceilings. An UPDATE then costs a third
+  -- less than the upsert. Otherwise it is undone, or the rows it skipped would be locked out of order.
+  BEGIN
+    UPDATE @schema@.ulda_usage u SET records = u.records + e.records, bytes = u.bytes + e.bytes
+    FROM (SELECT unnest(_owners) COLLATE "C", unnest(_records), unnest(_bytes),
+            unnest(_max_records), unnest(_max_bytes) ORDER BY 1)
+      e (owner, records, bytes, max_records, max_bytes)
+    WHERE u.owner = ANY (ARRAY[e.owner]) AND u.records + e.records > 0
+      AND (u.records + e.records > e.max_records OR u.bytes + e.bytes > e.max_bytes) IS NOT TRUE;
+    GET DIAGNOSTICS _charged = ROW_COUNT;
+    IF _charged = cardinality(_owners) THEN
+      RETURN NULL;
+    END IF;
+    RAISE no_data_found;
+  EXCEPTION WHEN no_data_found THEN
+  END;
+
   WITH counted AS (
     INSERT INTO @schema@.ulda_usage AS u (owner, records, bytes)
     SELECT unnest(_owners) COLLATE "C", unnest(_records), unnest(_bytes) ORDER BY 1

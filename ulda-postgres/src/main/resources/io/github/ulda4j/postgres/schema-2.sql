@@ -74,9 +74,10 @@ RETURNS text LANGUAGE sql AS $ulda$
     || set_config('synchronous_commit', _synchronous_commit, true)
 $ulda$;
 
--- Whether what a read finds here cannot be trusted as it is.
+-- Whether what a read finds here cannot be trusted as it is. It is as volatile as its last line:
+-- otherwise PostgreSQL would not inline it, and would parse it again for every read.
 CREATE OR REPLACE FUNCTION @schema@.ulda_must_confirm() RETURNS boolean
-LANGUAGE sql STABLE AS $ulda$
+LANGUAGE sql VOLATILE AS $ulda$
   SELECT current_setting('synchronous_standby_names') <> ''
     AND current_setting('synchronous_commit') <> 'local'
     OR pg_is_in_recovery()
