@@ -58,7 +58,7 @@ final class Connection implements Peer, Principal {
   /** Returns null if the server refuses. */
   static Connection open(Server server, Runnable wakeClient) {
     Connection connection = new Connection(server, wakeClient);
-    connection.session = server.router.open(session -> connection).orElse(null);
+    connection.session = server.router.open(null, session -> connection).orElse(null);
     if (connection.session == null) {
       server.world.note(Milestone.CONNECTION_REFUSED);
       server.world.check(

@@ -26,6 +26,9 @@ public final class Waitlist {
   private final Set<Waiter> large = new LinkedHashSet<>();
   private volatile boolean contended;
 
+  /** Tells a line that is long from one that is stuck. */
+  private long grants;
+
   public Waitlist(PipelineLock lock, Budget budget) {
     this.lock = lock;
     this.budget = budget;
@@ -37,24 +40,41 @@ public final class Waitlist {
         });
   }
 
-  /** Calls one of the two steps: at once if there is room, otherwise later. */
+  /**
+   * Calls one of the two steps: at once if there is room, otherwise later. A request is refused
+   * after {@code waitNanos}, or if others are being served meanwhile, after {@code mostNanos}.
+   */
   public void acquire(
-      long bytes, long waitNanos, Consumer<Reservation> onGranted, Consumer<Refusal> onRefused) {
+      long bytes,
+      long waitNanos,
+      long mostNanos,
+      Consumer<Reservation> onGranted,
+      Consumer<Refusal> onRefused) {
     if (bytes > budget.limit()) {
       onRefused.accept(Refusal.over(budget.name()));
       return;
     }
     Waiter waiter = grantOrQueue(bytes, onGranted);
     if (waiter != null) {
-      waiter.deadline =
-          lock.after(
-              waitNanos,
-              () -> {
-                lineFor(bytes).remove(waiter);
+      limitWait(waiter, waitNanos, mostNanos, onRefused);
+    }
+  }
+
+  private void limitWait(
+      Waiter waiter, long waitNanos, long mostNanos, Consumer<Refusal> onRefused) {
+    long grantsBefore = grants;
+    waiter.deadline =
+        lock.after(
+            waitNanos,
+            () -> {
+              if (grants != grantsBefore && mostNanos > waitNanos) {
+                limitWait(waiter, waitNanos, mostNanos - waitNanos, onRefused);
+              } else {
+                lineFor(waiter.bytes).remove(waiter);
                 onRefused.accept(Refusal.waitedFor(budget.name()));
                 serve();
-              });
-    }
+              }
+            });
   }
 
   /** Waits without a deadline, which suits a budget whose holders never wait for a client. */
@@ -89,6 +109,7 @@ public final class Waitlist {
   private @Nullable Waiter grantOrQueue(long bytes, Consumer<Reservation> onGranted) {
     Reservation reservation = tryAcquire(bytes);
     if (reservation != null) {
+      grants++;
       onGranted.accept(reservation);
       return null;
     }
@@ -164,6 +185,7 @@ public final class Waitlist {
     }
 
     void grant(Reservation reservation) {
+      grants++;
       if (deadline != null) {
         deadline.cancel();
       }

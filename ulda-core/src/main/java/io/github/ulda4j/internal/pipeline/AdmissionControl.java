@@ -6,6 +6,7 @@ import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.session.Holdings;
@@ -38,7 +39,7 @@ final class AdmissionControl {
   private final Shares[] budgets;
   private final long maxWaitNanos;
   private final Runnable onFinished;
-  private final Map<Session, Operation> line = new LinkedHashMap<>();
+  private final Map<Session, Pass> line = new LinkedHashMap<>();
   private final Holdings ahead = new Holdings();
 
   /** How many in the line name each resource. A command's input bytes pay for its entries. */
@@ -62,30 +63,8 @@ final class AdmissionControl {
         };
   }
 
-  /** Admits the operation, now or later. It is refused here only if it can never fit. */
-  void submit(Operation operation) throws Refusal {
-    assert lock.isHeld();
-    Limit full = obstacle(operation);
-    if (full == null && line.isEmpty()) {
-      admit(operation);
-    } else if (full == null && mayGoAhead(operation)) {
-      operation.wentAhead = true;
-      admit(operation);
-    } else {
-      hold(operation, full);
-    }
-    unfinished++;
-  }
-
-  /**
-   * Releases an operation, and admits the next with what it had. The next must not stand in the
-   * line, since the commands that fill the budgets may be waiting for heap that it holds.
-   */
-  void replace(Operation operation, Operation next) throws Refusal {
-    unfinished++;
-    operation.release();
-    next.wentAhead = operation.wentAhead;
-    admit(next);
+  Pass passFor(Operation operation) {
+    return new Pass(operation);
   }
 
   boolean isIdle() {
@@ -94,161 +73,25 @@ final class AdmissionControl {
 
   /** Refuses the command that is held for a session which has ended. */
   void drop(Session session) {
-    Operation operation = line.get(session);
-    if (operation != null) {
-      turnAway(operation, Refusal.of(ErrorCode.NOT_READY));
+    Pass held = line.get(session);
+    if (held != null) {
+      held.turnAway(Refusal.of(ErrorCode.NOT_READY));
       lock.run(this::serve);
-    }
-  }
-
-  /** Notes that an operation is about to read that many bytes, which a read will then send. */
-  void willRead(Operation operation, long bytes) {
-    if (operation.replyBytes() > 0) {
-      latestBytesPerResource = bytes / operation.ids.length;
-      expectReply(operation, bytes);
-    }
-  }
-
-  /** Gives back what an operation was admitted with, if it was. */
-  void finished(Operation operation) {
-    if (operation.isQueued()) {
-      count(operation, -1);
-      expectReply(operation, 0);
-      operation.session.flow().commandFinished(operation.ingressBytes(), operation.replyBytes());
-      if (!line.isEmpty()) {
-        lock.run(this::serve);
-      }
-    }
-    unfinished--;
-    onFinished.run();
-  }
-
-  /** Returns a budget that has no room for the operation now, or null if all have. */
-  private @Nullable Limit obstacle(Operation operation) {
-    for (Shares shares : budgets) {
-      if (!shares.admits(operation.session, need(operation, shares))) {
-        return shares.budget().name();
-      }
-    }
-    return operation.replyBytes() == 0 || sessions.replyRoom().admits(operation.session)
-        ? null
-        : Limit.OUTBOUND_BYTES;
-  }
-
-  private boolean mayGoAhead(Operation operation) {
-    for (Shares shares : budgets) {
-      long taken = ahead.of(shares.budget().name());
-      if (!shares.admitsAhead(operation.session, need(operation, shares), taken)) {
-        return false;
-      }
-    }
-    return operation.named().noneMatch(awaited::containsKey);
-  }
-
-  private static long need(Operation operation, Shares shares) {
-    return switch (shares.budget().name()) {
-      case INGRESS_BYTES -> operation.ingressBytes();
-      case QUEUE_SLOTS -> operation.slots();
-      default -> 1;
-    };
-  }
-
-  private void admit(Operation operation) throws Refusal {
-    operation.joinQueues();
-    count(operation, 1);
-    operation.session.flow().commandAccepted(operation.ingressBytes(), operation.replyBytes());
-    // Only storage knows a read's size, and by then the whole line would have been let in.
-    long guess =
-        line.isEmpty() ? Math.min(latestBytesPerResource, USUAL_BYTES) : latestBytesPerResource;
-    expectReply(operation, guess * operation.ids.length);
-  }
-
-  private void count(Operation operation, int sign) {
-    for (Shares shares : budgets) {
-      Limit limit = shares.budget().name();
-      long amount = sign * need(operation, shares);
-      operation.session.hold(limit, amount);
-      if (operation.wentAhead) {
-        ahead.add(limit, amount);
-      }
-      // The operation's ticket pays for its slots.
-      if (limit != Limit.QUEUE_SLOTS) {
-        shares.budget().charge(amount);
-      }
-    }
-  }
-
-  private void expectReply(Operation operation, long bytes) {
-    long expected = Math.min(bytes, operation.replyBytes());
-    sessions.replyRoom().expect(operation.session, expected - operation.expectedReplyBytes);
-    operation.expectedReplyBytes = expected;
-  }
-
-  private void hold(Operation operation, @Nullable Limit full) throws Refusal {
-    for (Shares shares : budgets) {
-      if (need(operation, shares) > shares.budget().limit()) {
-        throw Refusal.over(shares.budget().name());
-      }
-    }
-    if (full != null) {
-      context.diagnostics.slowed("a command", full);
-    }
-    assert !line.containsKey(operation.session);
-    operation.heldSince = lock.now();
-    line.put(operation.session, operation);
-    countHeld(operation, 1);
-    if (retry == null) {
-      retryLater();
     }
   }
 
   private void serve() {
     while (!line.isEmpty()) {
-      Operation first = line.values().iterator().next();
-      Limit full = obstacle(first);
+      Pass first = line.values().iterator().next();
+      Limit full = first.obstacle();
       if (full == null) {
-        admitHeld(first);
+        first.admitFromLine();
       } else if (lock.now() - first.heldSince >= maxWaitNanos) {
-        turnAway(first, Refusal.heldInVain(full));
+        first.turnAway(Refusal.heldInVain(full));
       } else {
         return;
       }
     }
-  }
-
-  private void admitHeld(Operation operation) {
-    try {
-      admit(operation);
-      leaveLine(operation);
-    } catch (Refusal refusal) {
-      turnAway(operation, refusal);
-    }
-  }
-
-  private void turnAway(Operation operation, Refusal refusal) {
-    leaveLine(operation);
-    lock.run(() -> operation.resume(() -> operation.refuse(refusal)));
-  }
-
-  private void leaveLine(Operation operation) {
-    line.remove(operation.session);
-    countHeld(operation, -1);
-    if (line.isEmpty() && retry != null) {
-      retry.cancel();
-      retry = null;
-      // A map keeps its largest capacity.
-      awaited = new HashMap<>();
-    }
-  }
-
-  private void countHeld(Operation operation, int sign) {
-    for (long id : operation.ids) {
-      if (id != Entry.NEW) {
-        awaited.merge(id, sign, (count, change) -> count + change == 0 ? null : count + change);
-      }
-    }
-    sessions.intake().hold(operation.session, sign * operation.ingressBytes());
-    operation.session.flow().setAwaitingAdmission(sign > 0);
   }
 
   private void retryLater() {
@@ -259,5 +102,197 @@ final class AdmissionControl {
               retryLater();
               serve();
             });
+  }
+
+  /** One operation's claim on the budgets, from its arrival until it has finished. */
+  final class Pass {
+    private final Operation operation;
+    private final Session session;
+    private final long ingressBytes;
+    private final int slots;
+
+    /** Whether it went ahead of commands that were held back. */
+    private boolean wentAhead;
+
+    private boolean admitted;
+    private long heldSince;
+
+    /** What its reply is expected to take of the output. */
+    private long expectedReplyBytes;
+
+    private Pass(Operation operation) {
+      this.operation = operation;
+      session = operation.session;
+      ingressBytes = HeapCost.MESSAGE + operation.inputBytes();
+      slots = operation.slots();
+    }
+
+    /** Admits the operation, now or later. It is refused here only if it can never fit. */
+    void submit() throws Refusal {
+      assert lock.isHeld();
+      Limit full = obstacle();
+      if (full == null && line.isEmpty()) {
+        admit();
+      } else if (full == null && mayGoAhead()) {
+        wentAhead = true;
+        admit();
+      } else {
+        hold(full);
+      }
+      unfinished++;
+    }
+
+    /** Returns the pass of an operation that will {@link #replace} this one's. */
+    Pass successorFor(Operation next) {
+      Pass successor = new Pass(next);
+      successor.wentAhead = wentAhead;
+      return successor;
+    }
+
+    /**
+     * Releases another operation, and admits this one with what that had. It must not stand in the
+     * line, since the commands that fill the budgets may be waiting for heap that it holds.
+     */
+    void replace(Operation earlier) throws Refusal {
+      unfinished++;
+      earlier.release();
+      admit();
+    }
+
+    /** Notes that the operation is about to read that many bytes, which a read will then send. */
+    void willRead(long bytes) {
+      if (operation.replyBytes() > 0) {
+        latestBytesPerResource = bytes / operation.ids.length;
+        expectReply(bytes);
+      }
+    }
+
+    /** Gives back what the operation was admitted with, if it was. */
+    void finished() {
+      if (admitted) {
+        count(-1);
+        expectReply(0);
+        session.flow().commandFinished(ingressBytes, operation.replyBytes());
+        if (!line.isEmpty()) {
+          lock.run(AdmissionControl.this::serve);
+        }
+      }
+      unfinished--;
+      onFinished.run();
+    }
+
+    /** Returns a budget that has no room for the operation now, or null if all have. */
+    private @Nullable Limit obstacle() {
+      for (Shares shares : budgets) {
+        if (!shares.admits(session, need(shares))) {
+          return shares.budget().name();
+        }
+      }
+      return operation.replyBytes() == 0 || sessions.replyRoom().admits(session)
+          ? null
+          : Limit.OUTBOUND_BYTES;
+    }
+
+    private boolean mayGoAhead() {
+      for (Shares shares : budgets) {
+        if (!shares.admitsAhead(session, need(shares), ahead.of(shares.budget().name()))) {
+          return false;
+        }
+      }
+      return operation.named().noneMatch(awaited::containsKey);
+    }
+
+    private long need(Shares shares) {
+      return switch (shares.budget().name()) {
+        case INGRESS_BYTES -> ingressBytes;
+        case QUEUE_SLOTS -> slots;
+        default -> 1;
+      };
+    }
+
+    private void admit() throws Refusal {
+      operation.joinQueues();
+      admitted = true;
+      count(1);
+      session.flow().commandAccepted(ingressBytes, operation.replyBytes());
+      // Only storage knows a read's size, and by then the whole line would have been let in.
+      long guess =
+          line.isEmpty() ? Math.min(latestBytesPerResource, USUAL_BYTES) : latestBytesPerResource;
+      expectReply(guess * operation.ids.length);
+    }
+
+    private void count(int sign) {
+      for (Shares shares : budgets) {
+        Limit limit = shares.budget().name();
+        long amount = sign * need(shares);
+        session.hold(limit, amount);
+        if (wentAhead) {
+          ahead.add(limit, amount);
+        }
+        // The operation's ticket pays for its slots.
+        if (limit != Limit.QUEUE_SLOTS) {
+          shares.budget().charge(amount);
+        }
+      }
+    }
+
+    private void expectReply(long bytes) {
+      long expected = Math.min(bytes, operation.replyBytes());
+      sessions.replyRoom().expect(session, expected - expectedReplyBytes);
+      expectedReplyBytes = expected;
+    }
+
+    private void hold(@Nullable Limit full) throws Refusal {
+      for (Shares shares : budgets) {
+        if (need(shares) > shares.budget().limit()) {
+          throw Refusal.over(shares.budget().name());
+        }
+      }
+      if (full != null) {
+        context.diagnostics.slowed("a command", full);
+      }
+      assert !line.containsKey(session);
+      heldSince = lock.now();
+      line.put(session, this);
+      countHeld(1);
+      if (retry == null) {
+        retryLater();
+      }
+    }
+
+    private void admitFromLine() {
+      try {
+        admit();
+        leaveLine();
+      } catch (Refusal refusal) {
+        turnAway(refusal);
+      }
+    }
+
+    private void turnAway(Refusal refusal) {
+      leaveLine();
+      lock.run(() -> operation.resume(() -> operation.refuse(refusal)));
+    }
+
+    private void leaveLine() {
+      line.remove(session);
+      countHeld(-1);
+      if (line.isEmpty() && retry != null) {
+        retry.cancel();
+        retry = null;
+        // A map keeps its largest capacity.
+        awaited = new HashMap<>();
+      }
+    }
+
+    private void countHeld(int sign) {
+      for (long id : operation.ids) {
+        if (id != Entry.NEW) {
+          awaited.merge(id, sign, (count, change) -> count + change == 0 ? null : count + change);
+        }
+      }
+      sessions.intake().hold(session, sign * ingressBytes);
+      session.flow().setAwaitingAdmission(sign > 0);
+    }
   }
 }

@@ -95,6 +95,11 @@ final class FirstFragment extends ReadOperation {
   }
 
   @Override
+  boolean isUsuallySmall() {
+    return false;
+  }
+
+  @Override
   boolean keeps(long[] sizes) {
     return readingWhole || sizes[0] <= ProtocolLimits.MAX_FRAGMENT;
   }
@@ -176,6 +181,7 @@ final class FirstFragment extends ReadOperation {
     context.pinMemory.acquire(
         bytes,
         context.settings.nanos(Timeout.READ_WAIT),
+        0,
         this::returnWith,
         refusal -> {
           // Meanwhile a holder may have stalled, or pinned this very resource.

@@ -2,7 +2,10 @@ package io.github.ulda4j.internal.pipeline;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.session.Session;
+import io.github.ulda4j.internal.stages.queue.ResourceQueue;
+import io.github.ulda4j.internal.stages.transfer.Pins;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
@@ -13,7 +16,12 @@ import java.util.Map;
  * otherwise.
  */
 final class LargeReads {
+  private final ResourceQueue queue;
   private final Map<Session, Map<Long, Integer>> counts = new HashMap<>();
+
+  LargeReads(ResourceQueue queue) {
+    this.queue = queue;
+  }
 
   void began(Session session, long id) {
     counts.computeIfAbsent(session, first -> new HashMap<>()).merge(id, 1, Integer::sum);
@@ -27,8 +35,22 @@ final class LargeReads {
     }
   }
 
-  boolean includeAny(Session session, long[] ids) {
+  /** Joins the queues of these resources, after the session's large read if that is of one. */
+  ResourceQueue.Ticket joinBehind(Session session, long[] ids, int slots, Runnable onTurn)
+      throws Refusal {
     Map<Long, Integer> own = counts.get(session);
-    return own != null && Arrays.stream(ids).anyMatch(own::containsKey);
+    if (own == null || Arrays.stream(ids).noneMatch(own::containsKey)) {
+      return queue.join(ids, slots, onTurn);
+    }
+    ResourceQueue.Ticket ticket = queue.reserve(slots);
+    // The command has no place in its resources' queues meanwhile, so nothing may follow it yet.
+    session.flow().hold();
+    ticket.extend(
+        Pins.queueKeys(session),
+        () -> {
+          ticket.extend(ids, onTurn);
+          session.flow().endHold();
+        });
+    return ticket;
   }
 }

@@ -7,6 +7,7 @@ import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.Action;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.Limit;
 import io.github.ulda4j.Quota;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.Reservation;
@@ -17,7 +18,6 @@ import io.github.ulda4j.internal.protocol.RequestedAccess;
 import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.internal.stages.publish.ChangeOrder;
 import io.github.ulda4j.internal.stages.queue.ResourceQueue;
-import io.github.ulda4j.internal.stages.transfer.Pins;
 import io.github.ulda4j.storage.StoredWitness;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -54,19 +54,8 @@ abstract class Operation {
   /** What the last {@link Lookup} found. */
   List<@Nullable StoredWitness> found = List.of();
 
-  /** Whether {@link AdmissionControl} let it go ahead of commands that were held back. */
-  boolean wentAhead;
-
-  /** When {@link AdmissionControl} held it back, if it did. */
-  long heldSince;
-
-  /** What {@link AdmissionControl} expects its reply to take of the output. */
-  long expectedReplyBytes;
-
   private final List<Reservation> lease = new ArrayList<>(0);
-  private @Nullable AdmissionControl admission;
-  private long ingressBytes;
-  private long[] keys;
+  private AdmissionControl.@Nullable Pass pass;
   private ResourceQueue.@Nullable Ticket ticket;
   private Runnable releaseSubscriptionRoom = () -> {};
   private @Nullable Reservation readRoom;
@@ -78,7 +67,6 @@ abstract class Operation {
     this.request = request;
     this.session = request.session;
     this.ids = ids;
-    this.keys = ids;
   }
 
   /**
@@ -110,9 +98,9 @@ abstract class Operation {
 
   /** Starts the command once the shared budgets have room for it, unless they never can. */
   final void start(AdmissionControl admission) throws Refusal {
-    prepare(admission);
+    pass = admission.passFor(this);
     try {
-      admission.submit(this);
+      pass.submit();
     } catch (Refusal refusal) {
       lease.forEach(Reservation::release);
       throw refusal;
@@ -121,47 +109,18 @@ abstract class Operation {
 
   /** Ends, and starts in its place an operation that needs no more of any shared budget. */
   final void handOverTo(Operation next) throws Refusal {
-    AdmissionControl control = requireNonNull(admission);
-    next.prepare(control);
-    control.replace(this, next);
+    next.pass = requireNonNull(pass).successorFor(next);
+    next.pass.replace(this);
   }
 
-  private void prepare(AdmissionControl admission) {
-    this.admission = admission;
-    ingressBytes = HeapCost.MESSAGE + inputBytes();
-    keys = queueKeys();
-  }
-
-  final long ingressBytes() {
-    return ingressBytes;
-  }
-
+  /** How much it takes of {@link Limit#QUEUE_SLOTS}. */
   int slots() {
-    return keys.length;
+    return queueKeys().length;
   }
 
   final void joinQueues() throws Refusal {
-    Runnable onTurn = () -> resume(this::takeTurn);
-    if (!context.largeReads.includeAny(session, keys)) {
-      ticket = context.queue.join(keys, slots(), onTurn);
-      return;
-    }
-    // It waits for that read without a place in its resources' queues, so nothing may follow it
-    // yet.
     ticket =
-        context.queue.join(
-            Pins.queueKeys(session),
-            slots(),
-            () -> {
-              requireNonNull(ticket).extend(keys, onTurn);
-              session.flow().endHold();
-            });
-    session.flow().hold();
-  }
-
-  /** Whether it has been admitted. One that is refused while it is held back never is. */
-  final boolean isQueued() {
-    return ticket != null;
+        context.largeReads.joinBehind(session, queueKeys(), slots(), () -> resume(this::takeTurn));
   }
 
   /** Keeps a reservation until the command ends. */
@@ -233,8 +192,22 @@ abstract class Operation {
     context.lock.offload(
         context.pluginsFor(session),
         () -> policy.decide(request.get()).denial(),
-        denial -> resume(denial.isEmpty() ? next : () -> refuse(Refusal.of(denial.get()))),
-        failure -> pluginFailed("The AccessPolicy", failure));
+        denial ->
+            resume(
+                denial.isEmpty()
+                    ? next
+                    : () -> reject("The AccessPolicy", Refusal.of(denial.get()))),
+        failure -> resume(() -> reject("The AccessPolicy", failure)));
+  }
+
+  /** Ends the command with a plugin's refusal, or because the plugin threw anything else. */
+  void reject(String plugin, Throwable failure) {
+    if (failure instanceof Refusal refusal) {
+      refuse(refusal);
+    } else {
+      context.diagnostics.failed(plugin, failure);
+      failBeforeWrite();
+    }
   }
 
   /** Finds the quotas of those owners, and passes them on. */
@@ -243,34 +216,22 @@ abstract class Operation {
         context.pluginsFor(session),
         owners,
         quotas -> resume(() -> next.accept(quotas)),
-        failure -> pluginFailed("The function of quotas", failure));
+        failure -> resume(() -> reject("The function of quotas", failure)));
   }
 
   /** Waits for memory to read into. What the command had reserved for that is given back first. */
   final void reserveReadRoom(long bytes, Consumer<Reservation> next) {
     releaseReadRoom();
-    requireNonNull(admission).willRead(this, bytes);
-    long grantsBefore = context.readGrants;
+    requireNonNull(pass).willRead(bytes);
     context.readMemory.acquire(
         bytes,
         context.settings.nanos(Timeout.READ_WAIT),
+        context.settings.nanos(Timeout.OVERLOAD_WAIT) - (context.lock.now() - request.arrivedAt),
         room -> {
           readRoom = room;
-          context.readGrants++;
           resume(() -> next.accept(room));
         },
-        refusal -> {
-          if (context.readGrants != grantsBefore && mayWaitLonger()) {
-            // The line is long, but it moves.
-            context.lock.run(() -> reserveReadRoom(bytes, next));
-          } else {
-            resume(() -> refuse(refusal));
-          }
-        });
-  }
-
-  private boolean mayWaitLonger() {
-    return context.lock.now() - request.arrivedAt < context.settings.nanos(Timeout.OVERLOAD_WAIT);
+        refusal -> resume(() -> refuse(refusal)));
   }
 
   /** Hands the read memory to a new owner. */
@@ -313,11 +274,6 @@ abstract class Operation {
     context.subscriptions.add(session, id, version);
   }
 
-  final void pluginFailed(String who, Throwable failure) {
-    context.diagnostics.failed(who, failure);
-    failBeforeWrite();
-  }
-
   final void failBeforeWrite() {
     resume(() -> refuse(Refusal.of(ErrorCode.STORAGE_ERROR)));
   }
@@ -350,6 +306,6 @@ abstract class Operation {
     }
     lease.forEach(Reservation::release);
     ended();
-    requireNonNull(admission).finished(this);
+    requireNonNull(pass).finished();
   }
 }

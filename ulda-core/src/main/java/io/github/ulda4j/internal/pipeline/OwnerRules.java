@@ -12,6 +12,7 @@ import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.storage.StoredWitness;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
@@ -45,9 +46,9 @@ final class OwnerRules {
     return policyNeedsLookup;
   }
 
-  /** Whether they must be looked up before they are read, so that not even a size is revealed. */
-  boolean readNeedsLookup() {
-    return policyNeedsLookup || (isOn() && sharing == Sharing.NONE);
+  /** Whether a stranger must learn nothing of a resource, not even its size. */
+  boolean hidesResources() {
+    return isOn() && sharing == Sharing.NONE;
   }
 
   boolean hasQuotas() {
@@ -74,10 +75,24 @@ final class OwnerRules {
     return sharing == Sharing.NONE && isStranger(session, owner);
   }
 
-  boolean mayWrite(Session session, StoredWitness stored) {
-    return sharing == Sharing.WRITE
-        || sharing == Sharing.BY_POLICY
-        || !isStranger(session, stored.owner());
+  boolean mayWrite(Session session, List<StoredWitness> stored) {
+    if (sharing != Sharing.WRITE && sharing != Sharing.BY_POLICY) {
+      for (StoredWitness current : stored) {
+        if (isStranger(session, current.owner())) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  /**
+   * Whether a write may go on with these guesses. A policy is shown none of a resource that has no
+   * owner, since only with an owner does every storage count versions and compare sizes.
+   */
+  boolean acceptsGuesses(Session session, List<StoredWitness> guesses) {
+    return mayWrite(session, guesses)
+        && !(policyNeedsLookup && guesses.stream().anyMatch(guess -> guess.owner() == null));
   }
 
   /** Returns the owner of the session's new resources. */

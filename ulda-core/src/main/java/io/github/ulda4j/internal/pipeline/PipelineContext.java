@@ -49,12 +49,7 @@ final class PipelineContext {
   final ChangeOrder order;
   final OwnerRules owners;
   final AuditQueue audit;
-  final LargeReads largeReads = new LargeReads();
-
-  /**
-   * How often {@link #readMemory} has been handed out, which tells a slow line from a stuck one.
-   */
-  long readGrants;
+  final LargeReads largeReads;
 
   PipelineContext(Settings settings, StorageAdapter adapter, Environment environment, Log log) {
     this.settings = settings;
@@ -64,6 +59,7 @@ final class PipelineContext {
     budgets = new Budgets(settings);
     writeLimits = new WriteLimits(settings, adapter.maxRecordBytes());
     queue = new ResourceQueue(lock, budgets.get(Limit.QUEUE_SLOTS));
+    largeReads = new LargeReads(queue);
     createsToReveal = new SessionQueue(lock);
     createsToAnswer = new SessionQueue(lock);
     readMemory = new Waitlist(lock, budgets.get(Limit.READ_BYTES));

@@ -27,6 +27,9 @@ abstract class ReadOperation extends Operation {
 
   private boolean sized;
 
+  /** Whether storage is being read before it is known that the session may see the resources. */
+  private boolean presumingOwn;
+
   ReadOperation(Request request, long[] ids) {
     super(request, ids);
     request.auditAs(this::access);
@@ -40,6 +43,9 @@ abstract class ReadOperation extends Operation {
 
   /** Reads again, now that the heap needed is known. */
   abstract void refetch(long[] sizes, long bytes) throws Refusal;
+
+  /** Whether a first read, before the sizes are known, is likely to bring the rows. */
+  abstract boolean isUsuallySmall();
 
   /** Whether the rows are held in the right budget. If not, they are read again. */
   boolean keeps(long[] sizes) {
@@ -63,12 +69,18 @@ abstract class ReadOperation extends Operation {
   @Override
   void takeTurn() throws Refusal {
     reserveSubscriptions(index -> true);
-    judge();
+    presumingOwn =
+        isUsuallySmall() && context.owners.hidesResources() && !context.owners.policyNeedsLookup();
+    if (presumingOwn) {
+      fetchGuessing();
+    } else {
+      judge();
+    }
   }
 
   /** Asks whether the session may read, and then reads. */
   void judge() throws Refusal {
-    if (context.owners.readNeedsLookup()) {
+    if (context.owners.policyNeedsLookup() || context.owners.hidesResources()) {
       lookUp(() -> authorize(this::access, this::fetchFound));
     } else {
       authorize(this::access, this::fetchGuessing);
@@ -112,6 +124,11 @@ abstract class ReadOperation extends Operation {
   }
 
   private void examine(ReadResult result, ChangeOrder.Claim claim) throws Refusal {
+    if (presumingOwn && !findOwn(result)) {
+      releaseOrder();
+      judge();
+      return;
+    }
     sized = true;
     if (result instanceof ReadResult.Sizes overflow) {
       refetch(overflow.bytes(), measure(overflow.bytes(), 0));
@@ -140,6 +157,27 @@ abstract class ReadOperation extends Operation {
     } else {
       refetch(sizes, bytes);
     }
+  }
+
+  /**
+   * Takes the session's own rows for what a lookup would have found. Any other result is dropped
+   * unseen, so that the answer to a stranger never depends on it.
+   */
+  private boolean findOwn(ReadResult result) {
+    presumingOwn = false;
+    if (!(result instanceof ReadResult.Rows rows)) {
+      return false;
+    }
+    List<@Nullable StoredWitness> own = new ArrayList<>(ids.length);
+    for (Resource row : rows.resources()) {
+      if (row == null || row.owner() == null || OwnerRules.isStranger(session, row.owner())) {
+        return false;
+      }
+      Metadata metadata = new Metadata(row.owner(), row.payload().length);
+      own.add(new StoredWitness(row.witness(), row.version(), metadata));
+    }
+    found = own;
+    return true;
   }
 
   /**
@@ -191,6 +229,11 @@ abstract class ReadOperation extends Operation {
           throw Refusal.of(ErrorCode.TOO_LARGE);
         }
       }
+    }
+
+    @Override
+    boolean isUsuallySmall() {
+      return true;
     }
 
     @Override

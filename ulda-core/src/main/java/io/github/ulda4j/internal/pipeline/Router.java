@@ -86,12 +86,10 @@ public final class Router {
     context.order.onRevoked(disconnect);
   }
 
-  /** Opens a session whose address is unknown, so that it is a client by itself. */
-  public Optional<Session> open(Function<Session, Peer> connect) {
-    return open(null, connect);
-  }
-
-  /** Opens a session, unless the server is stopping or full. {@code connect} only constructs. */
+  /**
+   * Opens a session, unless the server is stopping or full. One with no address is a client by
+   * itself. {@code connect} only constructs.
+   */
   public Optional<Session> open(@Nullable InetAddress address, Function<Session, Peer> connect) {
     return lock.call(() -> stopping ? Optional.<Session>empty() : sessions.open(address, connect));
   }

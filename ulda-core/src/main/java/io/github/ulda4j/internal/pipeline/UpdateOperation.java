@@ -23,7 +23,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** An update or a mixed delete: look up the stored witnesses, verify, compare-and-set, announce. */
@@ -33,21 +32,19 @@ final class UpdateOperation extends WriteOperation {
 
   private static final long PAUSE_NANOS_PER_ENTRY = 50;
 
-  /** Where the witnesses that the write is verified against came from. */
-  private enum Source {
-    /** From {@link KnownWitnesses}. They may let the write through, but never refuse it. */
-    GUESSED,
-    LOOKED_UP
-  }
-
   private List<StoredWitness> stored = List.of();
-  private Source source = Source.GUESSED;
+
+  /**
+   * Whether {@link #stored} is from {@link KnownWitnesses}. Such guesses may let the write through,
+   * but never refuse it.
+   */
+  private boolean guessing;
+
+  /** Ends the write for what a plugin held against the guesses, once a lookup confirms them. */
+  private @Nullable Step objection;
 
   /** How often the witnesses have been looked up. */
   private int rounds;
-
-  /** What a verifier held against the guessed witnesses. It counts once a lookup confirms them. */
-  private @Nullable Throwable objection;
 
   UpdateOperation(Request request, List<Entry> entries) {
     super(request, entries);
@@ -60,77 +57,78 @@ final class UpdateOperation extends WriteOperation {
 
   @Override
   void begin() throws Refusal {
-    if (context.owners.policyNeedsLookup()) {
-      startRound(() -> authorizeWrite(this::checkFound));
-    } else {
+    if (!context.owners.policyNeedsLookup()) {
       authorizeWrite(this::guessOrLookUp);
+    } else if (guess()) {
+      authorizeWrite(this::verify);
+    } else {
+      startRound(this::authorizeFound);
+    }
+  }
+
+  private void guessOrLookUp() {
+    if (guess()) {
+      verify();
+    } else {
+      startRound(this::checkFound);
     }
   }
 
   /**
-   * A lookup also finds an outage while the write can still be refused, with no outcome in doubt.
-   * So it is skipped only if storage has just answered.
+   * Returns whether the write can go on without a lookup. A lookup also finds an outage while the
+   * write can still be refused, with no outcome in doubt. So it is skipped only if storage has just
+   * answered.
    */
-  private void guessOrLookUp() {
-    boolean mayGuess = isOrdinary() && context.storage.hasJustAnswered();
-    stored = mayGuess ? context.known.guess(ids) : List.of();
-    if (stored.isEmpty() || !mayWriteAll()) {
-      startRound();
-    } else {
-      found = Collections.unmodifiableList(stored);
-      context.owners.findQuotas(
-          context.pluginsFor(session),
-          this::growingOwners,
-          quotas -> resume(() -> verify(quotas)),
-          failure -> resume(this::startRound));
+  private boolean guess() {
+    if (!isOrdinary() || !context.storage.hasJustAnswered()) {
+      return false;
     }
-  }
-
-  private void startRound() {
-    startRound(this::checkFound);
+    List<StoredWitness> guesses = context.known.guess(ids);
+    guessing = !guesses.isEmpty() && context.owners.acceptsGuesses(session, guesses);
+    if (guessing) {
+      stored = guesses;
+      found = Collections.unmodifiableList(guesses);
+    }
+    return guessing;
   }
 
   private void startRound(Step next) {
     rounds++;
-    source = Source.LOOKED_UP;
+    guessing = false;
     lookUp(next);
+  }
+
+  private void checkGuesses() throws Refusal {
+    boolean right = context.known.confirm(stored, found);
+    if (right && objection != null) {
+      objection.run();
+    } else if (!right && context.owners.policyNeedsLookup()) {
+      stored = List.of();
+      withdrawPermission(this::authorizeFound);
+    } else {
+      checkFound();
+    }
+  }
+
+  private void authorizeFound() throws Refusal {
+    authorizeWrite(this::checkFound);
   }
 
   private void checkFound() throws Refusal {
     List<StoredWitness> before = stored;
     stored = requireAllFound();
-    if (!mayWriteAll()) {
+    if (!context.owners.mayWrite(session, stored)) {
       throw Refusal.of(ErrorCode.INVALID_PROOF);
     }
     if (context.owners.policyNeedsLookup()) {
-      // The policy is asked only once, and its yes was for the owners that it saw.
+      // The policy is not asked in every round, and its yes was for the owners that it saw.
       for (int i = 0; i < before.size(); i++) {
         if (!Objects.equals(before.get(i).owner(), stored.get(i).owner())) {
           throw Refusal.of(ErrorCode.CONFLICT);
         }
       }
     }
-    Throwable earlier = objection;
-    objection = null;
-    if (rounds == 1 && !before.isEmpty() && guessedRight(before) && earlier != null) {
-      reject(earlier);
-    } else {
-      findQuotas(this::growingOwners, this::verify);
-    }
-  }
-
-  private boolean guessedRight(List<StoredWitness> guesses) {
-    return IntStream.range(0, ids.length)
-        .allMatch(i -> context.known.wasRight(guesses.get(i), stored.get(i)));
-  }
-
-  private boolean mayWriteAll() {
-    for (StoredWitness current : stored) {
-      if (!context.owners.mayWrite(session, current)) {
-        return false;
-      }
-    }
-    return true;
+    verify();
   }
 
   private Set<String> growingOwners() {
@@ -144,22 +142,25 @@ final class UpdateOperation extends WriteOperation {
     return owners;
   }
 
+  private void verify() {
+    findQuotas(this::growingOwners, this::verify);
+  }
+
   private void verify(Function<String, Quota> quotas) {
     context.lock.offload(
         context.verification.isBuiltIn() ? Runnable::run : context.pluginsFor(session),
         () -> context.verification.verify(session.principal(), entries, stored, quotas),
         batch -> resume(() -> apply(batch)),
-        failure -> resume(() -> reject(failure)));
+        failure -> resume(() -> reject("A verifier", failure)));
   }
 
-  private void reject(Throwable failure) {
-    if (source == Source.GUESSED) {
-      objection = failure;
-      startRound();
-    } else if (failure instanceof Refusal refusal) {
-      refuse(refusal);
+  @Override
+  void reject(String plugin, Throwable failure) {
+    if (guessing) {
+      objection = () -> super.reject(plugin, failure);
+      startRound(this::checkGuesses);
     } else {
-      pluginFailed("A verifier", failure);
+      super.reject(plugin, failure);
     }
   }
 
@@ -177,7 +178,7 @@ final class UpdateOperation extends WriteOperation {
     if (rounds == MAX_ROUNDS) {
       throw Refusal.of(ErrorCode.CONFLICT);
     }
-    startRound();
+    startRound(guessing ? this::checkGuesses : this::checkFound);
   }
 
   private void awaitOrder(ChangeOrder.Claim claim) {

@@ -78,7 +78,7 @@ final class UploadCheck extends UploadStep {
         // Any answer now would tell what the policy may want to hide.
         continue;
       }
-      if (stored == null || !context.owners.mayWrite(session, stored)) {
+      if (stored == null || !context.owners.mayWrite(session, List.of(stored))) {
         throw Refusal.of(stored == null ? ErrorCode.NOT_FOUND : ErrorCode.INVALID_PROOF);
       }
       Metadata before = requireNonNull(stored.metadata());

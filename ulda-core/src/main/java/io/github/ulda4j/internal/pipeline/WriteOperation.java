@@ -11,6 +11,8 @@ import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.storage.StorageException;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What creates, updates and deletes share: the host's policy, and what a storage failure means. */
@@ -22,9 +24,6 @@ abstract class WriteOperation extends Operation {
 
   private boolean staged;
   private @Nullable Reservation notificationRoom;
-
-  /** What the policy was asked. Its thread writes this before the step that reads it. */
-  private @Nullable Access asked;
 
   /** What the policy has said yes to, until it hears how the write ended. */
   private @Nullable Access permitted;
@@ -82,12 +81,18 @@ abstract class WriteOperation extends Operation {
       next.run();
       return;
     }
+    AtomicReference<Access> asked = new AtomicReference<>();
     authorize(
-        () -> asked = access(),
+        () -> asked.updateAndGet(none -> access()),
         () -> {
-          permitted = asked;
+          permitted = asked.get();
           next.run();
         });
+  }
+
+  /** Tells the policy that its yes, if it gave one, will not be used. */
+  final void withdrawPermission(Step next) {
+    tellPolicy((policy, access) -> policy.failed(access, false), next, this::resume);
   }
 
   /** Keeps room in the output for the commit's notification. */
@@ -110,7 +115,9 @@ abstract class WriteOperation extends Operation {
   /** The write is durable. The host hears of it before anyone else does. */
   final void committed(Step announce) {
     tellPolicy(
-        (policy, access) -> policy.committed(ids[0] == Entry.NEW ? access() : access), announce);
+        (policy, access) -> policy.committed(ids[0] == Entry.NEW ? access() : access),
+        announce,
+        this::conclude);
   }
 
   final void writeFailed(Throwable failure) {
@@ -133,7 +140,10 @@ abstract class WriteOperation extends Operation {
   final void refuse(Refusal refusal) {
     releaseOrder();
     releaseReadRoom();
-    tellPolicy((policy, access) -> policy.failed(access, false), () -> super.refuse(refusal));
+    tellPolicy(
+        (policy, access) -> policy.failed(access, false),
+        () -> super.refuse(refusal),
+        this::conclude);
   }
 
   @Override
@@ -147,32 +157,34 @@ abstract class WriteOperation extends Operation {
     }
     releaseOrder();
     tellPolicy(
-        (policy, access) -> policy.failed(access, maybeWritten), () -> super.abandon(reason));
+        (policy, access) -> policy.failed(access, maybeWritten),
+        () -> super.abandon(reason),
+        this::conclude);
   }
 
   private interface Report {
     void to(AccessPolicy policy, Access permitted) throws Exception;
   }
 
-  /** Concludes the write whether or not the policy throws. */
-  private void tellPolicy(Report report, Step answer) {
+  /** Passes {@code next} to {@code then}, whether or not the policy throws. */
+  private void tellPolicy(Report report, Step next, Consumer<Step> then) {
     AccessPolicy policy = context.settings.accessPolicy();
     Access access = permitted;
+    permitted = null;
     if (policy == null || access == null || !context.policyHearsOutcomes) {
-      conclude(answer);
+      then.accept(next);
       return;
     }
-    permitted = null;
     context.lock.offload(
         context.pluginsFor(session),
         () -> {
           report.to(policy, access);
-          return answer;
+          return next;
         },
-        this::conclude,
+        then,
         failure -> {
           context.diagnostics.failed("The AccessPolicy", failure);
-          conclude(answer);
+          then.accept(next);
         });
   }
 

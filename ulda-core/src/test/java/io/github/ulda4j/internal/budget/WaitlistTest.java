@@ -57,7 +57,9 @@ class WaitlistTest {
 
   private void ask(String name, int mebibytes) {
     lock.run(
-        () -> waitlist.acquire(mebibytes * MIB, 1, room -> holders.put(name, room), refusal -> {}));
+        () ->
+            waitlist.acquire(
+                mebibytes * MIB, 1, 0, room -> holders.put(name, room), refusal -> {}));
   }
 
   private void release(String name) {

@@ -93,7 +93,7 @@ class WideFanOutTest {
 
   private final class Client implements Peer {
     final BlockingQueue<Reply> replies = new LinkedBlockingQueue<>();
-    private final Session session = router.open(opened -> this).orElseThrow();
+    private final Session session = router.open(null, opened -> this).orElseThrow();
 
     Client send(Command command) {
       router.submit(session, 0, command);

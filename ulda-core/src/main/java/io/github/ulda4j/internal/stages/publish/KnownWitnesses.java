@@ -67,16 +67,25 @@ public final class KnownWitnesses {
   }
 
   /**
-   * Compares a guess with what a lookup then found. Storage that reports other sizes than it is
-   * given, as behind a decorator that compresses, would fail every guess, and so gets no more.
+   * Returns whether a lookup has found what was guessed. Storage that reports other sizes than it
+   * is given, as behind a decorator that compresses, would fail every guess, and so gets no more.
    */
-  public boolean wasRight(StoredWitness guess, StoredWitness found) {
-    boolean same =
-        Arrays.equals(guess.witness(), found.witness())
-            && Objects.equals(guess.owner(), found.owner());
-    Metadata guessed = guess.metadata();
-    disabled |= same && guessed != null && !guessed.equals(found.metadata());
-    return same;
+  public boolean confirm(List<StoredWitness> guesses, List<@Nullable StoredWitness> found) {
+    for (int i = 0; i < guesses.size(); i++) {
+      StoredWitness guess = guesses.get(i);
+      StoredWitness stored = found.get(i);
+      if (stored == null
+          || !Arrays.equals(guess.witness(), stored.witness())
+          || !Objects.equals(guess.owner(), stored.owner())
+          || (guess.owner() != null && guess.version() != stored.version())) {
+        return false;
+      }
+      if (withMetadata && !Objects.equals(guess.metadata(), stored.metadata())) {
+        disabled = true;
+        return false;
+      }
+    }
+    return true;
   }
 
   private Slot assignSlot(Topic topic) {

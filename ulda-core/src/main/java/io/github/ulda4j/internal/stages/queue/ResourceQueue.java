@@ -31,9 +31,14 @@ public final class ResourceQueue {
    * slot and waits for nobody.
    */
   public Ticket join(long[] ids, int slotCount, Runnable onTurn) throws Refusal {
-    Ticket ticket = new Ticket(slots.reserve(slotCount));
+    Ticket ticket = reserve(slotCount);
     ticket.extend(ids, onTurn);
     return ticket;
+  }
+
+  /** Returns a ticket that has its slots, and is in no queue yet. */
+  public Ticket reserve(int slotCount) throws Refusal {
+    return new Ticket(slots.reserve(slotCount));
   }
 
   /** Queues the host's own work, which is not refused for what clients have used up. */
