@@ -109,6 +109,8 @@ export const servers = {
   hosted: (url, settings) => mounted(url, { storage: 'host-pool', plugins: 'idle', ...settings }),
   hostedTls: (url) => servers.hosted(url, { keyStore: selfSigned(), keyStorePassword: KEY_STORE_PASSWORD }),
   fourMethods: (url) => servers.hosted(url, { storage: 'four-methods' }),
+  joined: (url) => servers.hosted(url, { storage: 'joined' }),
+  hostedOwned: (url) => servers.hosted(url, { owned: true }),
   slowCommits: () => launch((port) => java(...main('MountedServer'), ...options({ port, storage: 'slow-commits' }))),
   async spring() {
     const [database, libraries] = [jdbc(await postgres()), readFileSync('target/spring-classpath', 'utf8')];

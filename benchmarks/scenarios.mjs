@@ -139,11 +139,11 @@ const owners = (workload) => async () => {
   return { 'off ops/s': off, '100 owners ratio': hundred / off, 'one owner ratio': one / off };
 };
 
-async function exportAndImport() {
+const exportAndImport = (records, payload) => async () => {
   const [from, to, file] = [await postgres(), await postgres(), join(scratch(), 'export')];
-  await load(await servers.owned(100, from), { workload: 'idle', records: 1_000_000, warmup: 0, seconds: 1 });
+  await load(await servers.owned(100, from), { workload: 'idle', records, payload, warmup: 0, seconds: 1 });
   return { 'export s': administer(from, 'export', file), 'import s': administer(to, 'import', file), MiB: statSync(file).size / MIB };
-}
+};
 
 const single = { connections: 1, warmup: 5 };
 
@@ -169,12 +169,14 @@ export const suites = {
     mounted: versus('mounted'),
     connect: versus('memory', { workload: 'connect', connections: 20 }),
     'mid-size': versus('postgres', { payload: 20_000, connections: 30 }),
+    'four-methods': versus('fourMethods', COLD),
+    joined: versus('joined', COLD),
     'start-up': startUp,
     'beside-upload': beside('update'),
     'beside-download': beside('read'),
     tls: variant('hostedTls'),
     'spring-boot': variant('spring'),
-    'four-methods': variant('fourMethods'),
+    'hosted-owned': variant('hostedOwned'),
     'slow-commits': slowCommits,
     transfers,
   },
@@ -205,7 +207,11 @@ export const suites = {
     'owned-update': owners('rewrite'),
     'owned-resize': owners('resize'),
     'owned-create': owners('create'),
-    'export-import': exportAndImport,
+    'owned-read': owners('read'),
+    'export-import': exportAndImport(1_000_000, 1024),
+    'export-import-tiny': exportAndImport(2_000_000, 16),
+    'export-import-mid-size': exportAndImport(30_000, 30_000),
+    'export-import-large': exportAndImport(1000, 1_000_000),
   },
   cluster: { 'two-servers': twoServers, relay },
 };

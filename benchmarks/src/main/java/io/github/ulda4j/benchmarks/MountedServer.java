@@ -5,7 +5,10 @@ import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.jetty.UldaServer;
 import io.github.ulda4j.jetty.UldaServerBuilder;
 import io.github.ulda4j.postgres.PostgresStorage;
+import io.github.ulda4j.storage.GroupCommitStorage;
 import io.github.ulda4j.storage.StorageAdapter;
+import java.sql.SQLException;
+import javax.sql.DataSource;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.server.handler.ContextHandler;
@@ -20,7 +23,8 @@ public final class MountedServer {
 
   /**
    * Takes a {@code port}, a {@code database} as a JDBC URL, the kind of {@code storage} and of
-   * {@code plugins}, and for TLS a {@code keyStore} with its {@code keyStorePassword}.
+   * {@code plugins}, whether records are {@code owned}, and for TLS a {@code keyStore} with its
+   * {@code keyStorePassword}.
    */
   public static void main(String[] args) throws Exception {
     Options options = new Options(args);
@@ -28,6 +32,9 @@ public final class MountedServer {
         UldaServer.builder()
             .storage(storage(options.text("storage", "own-pool"), options.text("database", "")));
     addPlugins(builder, options.text("plugins", "none"));
+    if (options.flag("owned")) {
+      builder.ownership(OwnedServer.OWNERSHIP);
+    }
 
     Server host = new Server();
     ServerConnector connector =
@@ -40,21 +47,22 @@ public final class MountedServer {
     host.start();
   }
 
-  private static StorageAdapter storage(String kind, String database) {
+  private static StorageAdapter storage(String kind, String database) throws SQLException {
     return switch (kind) {
       case "own-pool" -> PostgresStorage.open(database);
-      case "host-pool" -> onHostPool(database);
-      case "four-methods" -> new FourMethodStorage(onHostPool(database));
+      case "host-pool" -> PostgresStorage.open(hostPool(database));
+      case "four-methods" -> new FourMethodStorage(hostPool(database));
+      case "joined" -> GroupCommitStorage.joining(storage("four-methods", database));
       case "slow-commits" -> new SlowCommitStorage();
       default -> throw new IllegalArgumentException("unknown storage: " + kind);
     };
   }
 
-  private static StorageAdapter onHostPool(String database) {
+  private static DataSource hostPool(String database) {
     HikariDataSource pool = new HikariDataSource();
     pool.setJdbcUrl(database);
     pool.setMaximumPoolSize(POOL_SIZE);
-    return PostgresStorage.open(pool);
+    return pool;
   }
 
   private static void addPlugins(UldaServerBuilder builder, String kind) {

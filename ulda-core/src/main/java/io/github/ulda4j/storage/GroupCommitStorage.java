@@ -12,6 +12,16 @@ import java.util.List;
  */
 public interface GroupCommitStorage extends StorageAdapter {
   /**
+   * Gives group commit to an adapter that has none, by passing the batches of a group to its {@link
+   * #apply} as one. Those commands then share a transaction, and so its delay and its failure.
+   *
+   * <p>A server refuses to start if the adapter has a feed, which would report them as one commit.
+   */
+  static GroupCommitStorage joining(StorageAdapter adapter) {
+    return new JoinedBatches(adapter);
+  }
+
+  /**
    * Does what {@link #apply} does for each batch. The batches share no ID, and a stale one must not
    * affect the rest.
    *

@@ -52,6 +52,7 @@ final class Scenario {
   final int commandsPerClient;
   final int records;
   final int storageConcurrency;
+  final int processors;
   final boolean hasFeed;
   final boolean groupsCommits;
 
@@ -90,6 +91,7 @@ final class Scenario {
     hasFeed = servers > 1 || dice.oneIn(4);
     groupsCommits = !dice.oneIn(3);
     storageConcurrency = dice.between(1, 6);
+    processors = dice.pick(List.of(2, 16));
     largePayloads = dice.oneIn(15);
     // A run with both takes hundreds of megabytes, so it stays rare.
     wideWrites = dice.oneIn(largePayloads ? 150 : 15);

@@ -59,6 +59,11 @@ final class Threads implements Environment {
   }
 
   @Override
+  public int processors() {
+    return world.scenario.processors;
+  }
+
+  @Override
   public Disk disk() {
     return disk;
   }

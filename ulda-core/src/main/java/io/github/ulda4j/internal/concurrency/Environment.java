@@ -16,6 +16,10 @@ public interface Environment {
   /** On another thread, calls {@code step}, which may block, until it returns false. */
   void runStorageWorker(BooleanSupplier step);
 
+  default int processors() {
+    return Runtime.getRuntime().availableProcessors();
+  }
+
   /** Returns where temporary files go, or null if there is no such place. */
   default @Nullable Disk disk() {
     return null;

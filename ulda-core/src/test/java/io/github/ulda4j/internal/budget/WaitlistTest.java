@@ -3,21 +3,23 @@ package io.github.ulda4j.internal.budget;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ulda4j.Limit;
-import io.github.ulda4j.internal.concurrency.Environment;
 import io.github.ulda4j.internal.concurrency.Log;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.internal.concurrency.StoppedEnvironment;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.Test;
 
 class WaitlistTest {
   private static final long MIB = 1 << 20;
 
-  private final Environment clock = new StoppedClock();
+  private final StoppedEnvironment clock = new StoppedEnvironment();
   private final PipelineLock lock = new PipelineLock(clock, new Log(clock, false));
   private final Waitlist waitlist = new Waitlist(lock, new Budget(Limit.READ_BYTES, 10 * MIB));
   private final Map<String, Reservation> holders = new HashMap<>();
+  private final List<String> refused = new ArrayList<>();
 
   @Test
   void aRequestThatFitsDoesNotWaitBehindOneThatDoesNot() {
@@ -55,35 +57,35 @@ class WaitlistTest {
     assertThat(holders).containsOnlyKeys("next");
   }
 
+  @Test
+  void aRequestKeepsItsPlaceWhileTheLineMovesAndIsRefusedOnceItStands() {
+    ask("first", 10);
+    ask("second", 10);
+    ask("third", 10);
+    ask("fourth", 10);
+
+    release("first");
+    clock.ringTimers();
+    release("second");
+    assertThat(holders).containsOnlyKeys("third");
+    clock.ringTimers();
+    assertThat(refused).isEmpty();
+    clock.ringTimers();
+    assertThat(refused).containsExactly("fourth");
+  }
+
   private void ask(String name, int mebibytes) {
     lock.run(
         () ->
             waitlist.acquire(
-                mebibytes * MIB, 1, 0, room -> holders.put(name, room), refusal -> {}));
+                mebibytes * MIB,
+                1,
+                100,
+                room -> holders.put(name, room),
+                refusal -> refused.add(name)));
   }
 
   private void release(String name) {
     holders.remove(name).release();
-  }
-
-  private static final class StoppedClock implements Environment {
-    @Override
-    public long nanoTime() {
-      return 0;
-    }
-
-    @Override
-    public Runnable schedule(long delayNanos, Runnable task) {
-      return () -> {};
-    }
-
-    @Override
-    public void runPlugin(Object caller, Runnable task) {}
-
-    @Override
-    public void runStorageWorker(BooleanSupplier step) {}
-
-    @Override
-    public void randomBytes(byte[] bytes) {}
   }
 }

@@ -88,6 +88,11 @@ final class Timeline implements Environment {
   }
 
   @Override
+  public int processors() {
+    return 2;
+  }
+
+  @Override
   public void randomBytes(byte[] bytes) {
     random.nextBytes(bytes);
   }

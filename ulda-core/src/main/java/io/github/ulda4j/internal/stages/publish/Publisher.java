@@ -27,19 +27,20 @@ public final class Publisher {
   /** More watchers than this are written to by a thread that has nothing else to do. */
   private static final int WIDE = 32;
 
-  /** Past this many such threads the processors are busy, and more would not write any faster. */
-  private static final int MOST_HANDED_OFF =
-      Math.max(4, Runtime.getRuntime().availableProcessors());
-
   private final PipelineLock lock;
   private final Subscriptions subscriptions;
   private final Budget outbound;
+
+  /** Past this many such threads the processors are busy, and more would not write any faster. */
+  private final int mostHandedOff;
+
   private int handedOff;
 
   public Publisher(PipelineLock lock, Subscriptions subscriptions, Budget outbound) {
     this.lock = lock;
     this.subscriptions = subscriptions;
     this.outbound = outbound;
+    mostHandedOff = Math.max(4, lock.environment().processors());
   }
 
   /** Notifies everyone but the author, and then forgets the deleted resources. */
@@ -53,7 +54,7 @@ public final class Publisher {
    */
   public void publishThen(List<Change> commit, Session author, Runnable next) {
     Mailing mailing = address(commit, author);
-    if (mailing.shares.size() > WIDE && handedOff < MOST_HANDED_OFF) {
+    if (mailing.shares.size() > WIDE && handedOff < mostHandedOff) {
       handedOff++;
       lock.handOffEffects(
           mailing::send,

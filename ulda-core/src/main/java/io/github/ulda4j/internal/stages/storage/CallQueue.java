@@ -99,7 +99,7 @@ final class CallQueue {
     return least;
   }
 
-  /** Returns the next call, if one is due. It is in flight until it is {@link #finish finished}. */
+  /** Returns the next call, if one is due. It is in flight until it {@link #land lands}. */
   @Nullable Flight take() {
     assert lock.isHeld();
     while (!singles.isEmpty() && singles.waiting.element().isHopeless()) {
@@ -118,10 +118,14 @@ final class CallQueue {
     return null;
   }
 
-  /** Gives the call's jobs their outcomes, or queues them again to travel alone. */
-  void finish(Flight flight) {
+  /** Frees the call's place in its lane. */
+  void land(Flight flight) {
     assert lock.isHeld();
     flight.lane.ended(flight);
+  }
+
+  /** Gives the jobs of a call that has landed their outcomes, or queues them to travel alone. */
+  void deliver(Flight flight) {
     flight.call.complete(singles.waiting::add);
   }
 

@@ -10,14 +10,21 @@ import org.jspecify.annotations.Nullable;
 /**
  * The threads that call storage. Each makes one call after another while the {@link CallQueue} has
  * any that are due. Another starts only when all are busy, up to the adapter's concurrency.
+ *
+ * <p>A worker also writes the replies of its call. On a small machine the next call waits for that,
+ * since a second thread would only take the first one's processor.
  */
 final class StorageWorkers {
   private static final long MOMENT_NANOS = MILLISECONDS.toNanos(10);
+
+  /** A selector, a plugin thread and two workers can keep this many busy. */
+  private static final int FEW_PROCESSORS = 4;
 
   private final PipelineLock lock;
   private final Diagnostics diagnostics;
   private final CallQueue queue;
   private final int maxWorkers;
+  private final boolean callsWaitForReplies;
 
   private int workers;
 
@@ -38,6 +45,7 @@ final class StorageWorkers {
     this.lock = lock;
     this.diagnostics = diagnostics;
     this.maxWorkers = Math.max(1, maxConcurrency);
+    this.callsWaitForReplies = lock.environment().processors() <= FEW_PROCESSORS;
     this.queue = new CallQueue(lock, maxWorkers, groupsWrites);
   }
 
@@ -114,6 +122,7 @@ final class StorageWorkers {
   private final class Worker {
     private CallQueue.@Nullable Flight flight;
     private Stage stage = Stage.TAKE;
+    private boolean countsAsIdle = true;
 
     void start() {
       try {
@@ -149,7 +158,7 @@ final class StorageWorkers {
     }
 
     private void take() {
-      idleWorkers--;
+      idleWorkers -= countsAsIdle ? 1 : 0;
       flight = queue.take();
       if (flight == null) {
         workers--;
@@ -160,10 +169,16 @@ final class StorageWorkers {
     private void complete() {
       CallQueue.Flight finished = requireNonNull(flight);
       flight = null;
-      idleWorkers++;
+      countsAsIdle = callsWaitForReplies;
       lastEndedAt = lock.now();
       lastWasAnswered = finished.call().wasAnswered();
-      queue.finish(finished);
+      queue.land(finished);
+      if (countsAsIdle) {
+        idleWorkers++;
+      } else {
+        dispatch();
+      }
+      queue.deliver(finished);
       skipIfStopped();
     }
   }

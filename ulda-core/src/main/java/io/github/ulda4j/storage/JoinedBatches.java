@@ -1,0 +1,57 @@
+package io.github.ulda4j.storage;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+
+/** What {@link GroupCommitStorage#joining} returns. */
+final class JoinedBatches extends ForwardingStorageAdapter {
+  private final StorageAdapter adapter;
+
+  JoinedBatches(StorageAdapter adapter) {
+    super(adapter);
+    this.adapter = adapter;
+  }
+
+  @Override
+  public boolean commitsGroups() {
+    return true;
+  }
+
+  @Override
+  public boolean[] applyGroup(List<List<Mutation>> batches) throws Exception {
+    boolean[] applied = new boolean[batches.size()];
+    if (adapter.apply(batches.stream().flatMap(List::stream).toList())) {
+      Arrays.fill(applied, true);
+    } else if (applied.length > 1) {
+      applyEach(batches, applied);
+    }
+    return applied;
+  }
+
+  private void applyEach(List<List<Mutation>> batches, boolean[] applied) throws Exception {
+    boolean hasWritten = false;
+    for (int i = 0; i < applied.length; i++) {
+      try {
+        applied[i] = adapter.apply(batches.get(i));
+      } catch (StorageException e) {
+        // That this batch wrote nothing is no longer true of the group.
+        throw hasWritten ? StorageException.unknown("a part of a group was written", e) : e;
+      }
+      hasWritten |= applied[i];
+    }
+  }
+
+  @Override
+  public Optional<ChangeFeed> openFeed(ChangeFeed.Listener listener) throws Exception {
+    Optional<ChangeFeed> feed = adapter.openFeed(listener);
+    if (feed.isPresent()) {
+      feed.get().close();
+      throw new IllegalStateException(
+          "the change feed of "
+              + adapter.getClass().getName()
+              + " would report joined batches as one commit: implement applyGroup");
+    }
+    return feed;
+  }
+}
