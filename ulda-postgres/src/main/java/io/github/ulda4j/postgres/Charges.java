@@ -2,35 +2,33 @@ package io.github.ulda4j.postgres;
 
 import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.UsageChanges;
+import io.github.ulda4j.storage.UsageChanges.Change;
 import java.sql.Array;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** What one write does to the usage of owners, as the arrays that {@code ulda_charge} takes. */
+/** Whose records one write changes, and what that does to their usage, as its routine takes it. */
 final class Charges {
-  final String[] owners;
-  final long[] records;
-  final long[] bytes;
-  final long[] maxRecords;
-  final long[] maxBytes;
+  private Charges() {}
 
-  Charges(UsageChanges usage) {
-    List<UsageChanges.Change> changes = usage.changes();
-    owners = new String[changes.size()];
-    records = new long[owners.length];
-    bytes = new long[owners.length];
-    maxRecords = new long[owners.length];
-    maxBytes = new long[owners.length];
-    for (int i = 0; i < owners.length; i++) {
-      UsageChanges.Change change = changes.get(i);
-      owners[i] = change.owner();
-      records[i] = change.records();
-      bytes[i] = change.bytes();
-      maxRecords[i] = change.ceiling().records();
-      maxBytes[i] = change.ceiling().bytes();
+  /** Returns the arguments from {@code _owners} on, without those that would say nothing. */
+  static List<Object> arguments(@Nullable String[] owners, UsageChanges usage) {
+    List<Change> changes = usage.changes();
+    if (changes.isEmpty()) {
+      return Arrays.stream(owners).allMatch(Objects::isNull) ? List.of() : List.of((Object) owners);
     }
+    return List.of(
+        owners,
+        changes.stream().map(Change::owner).toArray(String[]::new),
+        changes.stream().mapToLong(Change::records).toArray(),
+        changes.stream().mapToLong(Change::bytes).toArray(),
+        changes.stream().mapToLong(change -> change.ceiling().records()).toArray(),
+        changes.stream().mapToLong(change -> change.ceiling().bytes()).toArray());
   }
 
   /** Throws if the first column of a write's result names owners, who would be over quota. */

@@ -12,6 +12,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,9 +38,9 @@ final class Writes {
   /** No stored record matches this, so a mutation that expects it is stale. */
   private static final Metadata ABSENT = new Metadata(null, -1);
 
-  private static final String INSERT = "CALL @schema@.ulda_insert(" + "?, ".repeat(13) + "NULL)";
-  private static final String REPLACE =
-      "CALL @schema@.ulda_replace(" + "?, ".repeat(19) + "NULL, NULL, NULL)";
+  // Each begins with the places of its results, and is completed for the arguments that it gets.
+  private static final String INSERT = "CALL @schema@.ulda_insert(NULL";
+  private static final String REPLACE = "CALL @schema@.ulda_replace(NULL, NULL, NULL";
 
   /**
    * What became of one statement.
@@ -49,7 +50,6 @@ final class Writes {
    */
   private record Result(Set<Long> stale, long[] reassigned) {
     static Result read(ResultSet row) throws SQLException {
-      Charges.requireAccepted(row);
       return new Result(
           Arrays.stream(SqlArrays.longs(row, 2)).boxed().collect(toSet()), SqlArrays.longs(row, 3));
     }
@@ -78,13 +78,13 @@ final class Writes {
     WriteBuffer buffer = new WriteBuffer(batch.size());
     batch.forEach(resource -> buffer.add(resource.witness(), resource.payload()));
     @Nullable String[] owners = batch.stream().map(NewResource::owner).toArray(String[]::new);
-    Charges charges = new Charges(new UsageChanges().addCreate(batch));
+    List<Object> charges = Charges.arguments(owners, new UsageChanges().addCreate(batch));
     // The only rows that a create can wait for are those of its owners' usage.
     boolean shared = Arrays.stream(owners).anyMatch(owner -> !Objects.equals(owner, owners[0]));
     return waits.write(
         new long[0],
         shared,
-        (lease, call, lockTimeout) -> insert(lease, call, lockTimeout, owners, buffer, charges));
+        (lease, call, lockTimeout) -> insert(lease, call, lockTimeout, buffer, charges));
   }
 
   /** {@code own} is this server's feed, if the server publishes the batches without it. */
@@ -113,40 +113,38 @@ final class Writes {
   }
 
   private long[] insert(
-      Lease lease,
-      long call,
-      String lockTimeout,
-      @Nullable String[] owners,
-      WriteBuffer buffer,
-      Charges charges)
+      Lease lease, long call, String lockTimeout, WriteBuffer buffer, List<Object> charges)
       throws SQLException {
-    long[] ids = new long[owners.length];
+    long[] ids = new long[buffer.starts.length];
     return repeatAfter(
         Failures.UNIQUE_VIOLATION,
         lease,
         attempt -> {
           Arrays.setAll(ids, i -> newIds.getAsLong());
-          lease.allow(ids.length, buffer.getLength());
-          return lease.queryRow(
-              INSERT,
-              row -> {
-                Charges.requireAccepted(row);
-                return ids;
-              },
-              call,
-              lockTimeout,
-              ids,
-              owners,
-              buffer.starts,
-              buffer.witnessSizes,
-              buffer.payloadSizes,
-              buffer,
-              charges.owners,
-              charges.records,
-              charges.bytes,
-              charges.maxRecords,
-              charges.maxBytes);
+          return callRoutine(
+              lease, INSERT, List.of(call, lockTimeout, ids), buffer, charges, row -> ids);
         });
+  }
+
+  private static <T> T callRoutine(
+      Lease lease,
+      String routine,
+      List<Object> first,
+      WriteBuffer buffer,
+      List<Object> charges,
+      Lease.Reader<T> result)
+      throws SQLException {
+    List<Object> arguments = new ArrayList<>(first);
+    Collections.addAll(arguments, buffer.starts, buffer.witnessSizes, buffer.payloadSizes, buffer);
+    arguments.addAll(charges);
+    lease.allow(buffer.starts.length, buffer.getLength());
+    return lease.queryRow(
+        routine + ", ?".repeat(arguments.size()) + ")",
+        row -> {
+          Charges.requireAccepted(row);
+          return result.read(row);
+        },
+        arguments.toArray());
   }
 
   /** Runs a statement again, a few times, while PostgreSQL undoes it with that SQLState. */
@@ -194,7 +192,6 @@ final class Writes {
       count += batchSizes[i];
     }
     boolean shared = batches.size() > 1;
-    Charges charges = new Charges(usage);
     long[] ids = new long[count];
     long[] versions = new long[count];
     byte[][] expected = new byte[count][];
@@ -217,6 +214,7 @@ final class Writes {
         }
       }
     }
+    List<Object> charges = Charges.arguments(owners, usage);
     fence.requireSettled(ids, shared);
     // A resource that changes hands and then changes back is skipped, and yet not found stale.
     Result result =
@@ -227,31 +225,23 @@ final class Writes {
                 repeatAfter(
                     Failures.SERIALIZATION_FAILURE,
                     lease,
-                    attempt -> {
-                      lease.allow(ids.length, buffer.getLength());
-                      return lease.queryRow(
-                          REPLACE,
-                          Result::read,
-                          call,
-                          lockTimeout,
-                          own ? fence.server() : NO_SERVER,
-                          fence.epoch(),
-                          batchSizes,
-                          ids,
-                          versions,
-                          expected,
-                          owners,
-                          oldSizes,
-                          buffer.starts,
-                          buffer.witnessSizes,
-                          buffer.payloadSizes,
-                          buffer,
-                          charges.owners,
-                          charges.records,
-                          charges.bytes,
-                          charges.maxRecords,
-                          charges.maxBytes);
-                    }));
+                    attempt ->
+                        callRoutine(
+                            lease,
+                            REPLACE,
+                            List.of(
+                                call,
+                                lockTimeout,
+                                own ? fence.server() : NO_SERVER,
+                                fence.epoch(),
+                                batchSizes,
+                                ids,
+                                versions,
+                                expected,
+                                oldSizes),
+                            buffer,
+                            charges,
+                            Result::read)));
     if (result.stale().isEmpty()) {
       vacuum.replaced(oldSizes);
     }

@@ -1,6 +1,7 @@
 -- Writing records that may have owners. In _data, each entry's witness lies at its start and its
 -- payload follows. The five arrays from _charged on are the arguments of ulda_charge. If it names
--- an owner, nothing is written, and _over_quota returns the names.
+-- an owner, nothing is written, and _over_quota returns the names. Each array costs a lone write a
+-- hundredth of its time, so a caller leaves out those that would say nothing.
 
 -- Returns the transactions that may hold locks on records or usage, and are no write of ours.
 CREATE OR REPLACE FUNCTION @schema@.ulda_outsiders(_lock_space integer) RETURNS SETOF text
@@ -28,10 +29,10 @@ END $ulda$;
 
 -- The advisory lock on _call blocks nobody. It shows in pg_locks for as long as the write runs.
 CREATE OR REPLACE PROCEDURE @schema@.ulda_insert(
-  _call bigint, _lock_timeout text, _ids bigint[], _owners text[],
+  INOUT _over_quota text[], _call bigint, _lock_timeout text, _ids bigint[],
   _starts integer[], _witness_sizes integer[], _payload_sizes integer[], _data bytea,
-  _charged text[], _records bigint[], _bytes bigint[], _max_records bigint[], _max_bytes bigint[],
-  INOUT _over_quota text[])
+  _owners text[] = NULL, _charged text[] = NULL, _records bigint[] = NULL, _bytes bigint[] = NULL,
+  _max_records bigint[] = NULL, _max_bytes bigint[] = NULL)
 LANGUAGE plpgsql AS $ulda$
 DECLARE
   _ignored text;
@@ -54,7 +55,7 @@ BEGIN
           unnest(_starts), unnest(_witness_sizes), unnest(_payload_sizes))
     e (id, owner, start, witness_size, payload_size);
 
-  IF cardinality(_charged) > 0 THEN
+  IF _charged IS NOT NULL THEN
     _over_quota := @schema@.ulda_charge(_charged, _records, _bytes, _max_records, _max_bytes);
     IF _over_quota IS NOT NULL THEN
       ROLLBACK;
@@ -66,17 +67,17 @@ END $ulda$;
 -- The caller's charges are right because an entry with another owner or size is stale.
 -- _reassigned returns the IDs whose change of hands this server's feed has yet to report.
 CREATE OR REPLACE PROCEDURE @schema@.ulda_replace(
+  INOUT _over_quota text[], INOUT _stale bigint[], INOUT _reassigned bigint[],
   _call bigint, _lock_timeout text, _server bigint, _epoch bigint, _batch_sizes integer[],
-  _ids bigint[], _versions bigint[], _expected bytea[], _owners text[], _old_sizes bigint[],
+  _ids bigint[], _versions bigint[], _expected bytea[], _old_sizes bigint[],
   _starts integer[], _witness_sizes integer[], _payload_sizes integer[], _data bytea,
-  _charged text[], _records bigint[], _bytes bigint[], _max_records bigint[], _max_bytes bigint[],
-  INOUT _over_quota text[], INOUT _stale bigint[], INOUT _reassigned bigint[])
+  _owners text[] = NULL, _charged text[] = NULL, _records bigint[] = NULL, _bytes bigint[] = NULL,
+  _max_records bigint[] = NULL, _max_bytes bigint[] = NULL)
 LANGUAGE plpgsql AS $ulda$
 DECLARE
   _ignored text;
   _applied integer;
-  _readers bigint[];
-  _now bigint := @schema@.ulda_now_millis();
+  _now bigint := CASE WHEN _owners IS NOT NULL THEN @schema@.ulda_now_millis() END;
 BEGIN
   IF current_setting('transaction_isolation') <> 'read committed' THEN
     CALL @schema@.ulda_begin(_lock_timeout, @schema@.ulda_durable());
@@ -89,8 +90,7 @@ BEGIN
     SET version = r.version + 1,
       witness = substr(_data, 1, _witness_sizes[1]),
       payload = substr(_data, 1 + _witness_sizes[1]),
-      written_millis = CASE WHEN r.owner IS NOT NULL THEN _now END,
-      written_minute = CASE WHEN r.owner IS NOT NULL THEN @schema@.ulda_minute(_now) END
+      written_millis = _now, written_minute = @schema@.ulda_minute(_now)
     WHERE r.id = _ids[1] AND r.version = _versions[1] AND r.witness = _expected[1]
       AND r.owner IS NOT DISTINCT FROM _owners[1] AND octet_length(r.payload) = _old_sizes[1];
   ELSE
@@ -132,20 +132,20 @@ BEGIN
   END IF;
 
   -- The row locks are held by now, so the log's numbers follow each record's versions.
-  _readers := @schema@.ulda_readers(_server, _epoch);
-  IF _readers <> '{}' THEN
-    _ignored := @schema@.ulda_announce_commit(
-      _readers, _batch_sizes, _ids, _versions, _starts, _witness_sizes, _payload_sizes, _data);
+  PERFORM FROM @schema@.ulda_members m WHERE (m.server, m.epoch) <> (_server, _epoch);
+  IF FOUND THEN
+    _ignored := @schema@.ulda_announce_commit(@schema@.ulda_readers(_server, _epoch),
+      _batch_sizes, _ids, _versions, _starts, _witness_sizes, _payload_sizes, _data);
   END IF;
 
-  IF cardinality(array_remove(_owners, NULL)) > 0 THEN
-    PERFORM FROM @schema@.ulda_log l WHERE l.notice = 'reassigned';
-    IF FOUND THEN
-      _reassigned := @schema@.ulda_unread_reassignments(_server, _ids);
-    END IF;
+  IF _owners IS NULL THEN
+    RETURN;
   END IF;
-
-  IF cardinality(_charged) > 0 THEN
+  PERFORM FROM @schema@.ulda_log l WHERE l.notice = 'reassigned';
+  IF FOUND THEN
+    _reassigned := @schema@.ulda_unread_reassignments(_server, _ids);
+  END IF;
+  IF _charged IS NOT NULL THEN
     _over_quota := @schema@.ulda_charge(_charged, _records, _bytes, _max_records, _max_bytes);
     IF _over_quota IS NOT NULL THEN
       ROLLBACK;
@@ -176,13 +176,12 @@ BEGIN
   charges (owner, records, bytes) AS (
     SELECT e.owner, sum(least(e.size, 0)), sum(greatest(e.size, 0) - e.old_size)::bigint
     FROM entries e WHERE e.owner IS NOT NULL AND e.size <> e.old_size GROUP BY e.owner)
-  SELECT ARRAY(SELECT e.owner FROM entries e ORDER BY e.n) AS owners,
+  SELECT (SELECT array_agg(e.owner ORDER BY e.n) FROM entries e HAVING count(e.owner) > 0) AS owners,
     ARRAY(SELECT e.old_size FROM entries e ORDER BY e.n) AS sizes,
     array_agg(c.owner) AS charged, array_agg(c.records) AS records, array_agg(c.bytes) AS bytes
   INTO _old FROM charges c;
   CALL @schema@.ulda_replace(
-    _call, _lock_timeout, _server, _epoch, _batch_sizes,
-    _ids, _versions, _expected, _old.owners, _old.sizes,
-    _starts, _witness_sizes, _payload_sizes, _data,
-    _old.charged, _old.records, _old.bytes, NULL, NULL, _over_quota, _stale, _reassigned);
+    _over_quota, _stale, _reassigned, _call, _lock_timeout, _server, _epoch, _batch_sizes,
+    _ids, _versions, _expected, _old.sizes, _starts, _witness_sizes, _payload_sizes, _data,
+    _old.owners, _old.charged, _old.records, _old.bytes);
 END $ulda$;

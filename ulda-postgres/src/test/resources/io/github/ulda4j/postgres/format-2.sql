@@ -83,15 +83,14 @@ BEGIN
   charges (owner, records, bytes) AS (
     SELECT e.owner, sum(least(e.size, 0)), sum(greatest(e.size, 0) - e.old_size)::bigint
     FROM entries e WHERE e.owner IS NOT NULL AND e.size <> e.old_size GROUP BY e.owner)
-  SELECT ARRAY(SELECT e.owner FROM entries e ORDER BY e.n) AS owners,
+  SELECT (SELECT array_agg(e.owner ORDER BY e.n) FROM entries e HAVING count(e.owner) > 0) AS owners,
     ARRAY(SELECT e.old_size FROM entries e ORDER BY e.n) AS sizes,
     array_agg(c.owner) AS charged, array_agg(c.records) AS records, array_agg(c.bytes) AS bytes
   INTO _old FROM charges c;
   CALL stored_format.ulda_replace(
-    _call, _lock_timeout, _server, _epoch, _batch_sizes,
-    _ids, _versions, _expected, _old.owners, _old.sizes,
-    _starts, _witness_sizes, _payload_sizes, _data,
-    _old.charged, _old.records, _old.bytes, NULL, NULL, _over_quota, _stale, _reassigned);
+    _over_quota, _stale, _reassigned, _call, _lock_timeout, _server, _epoch, _batch_sizes,
+    _ids, _versions, _expected, _old.sizes, _starts, _witness_sizes, _payload_sizes, _data,
+    _old.owners, _old.charged, _old.records, _old.bytes);
 END $$;
 
 CREATE PROCEDURE stored_format.ulda_assign(IN _call bigint, IN _lock_timeout text, IN _ids bigint[], IN _owner text, INOUT _changed bigint[])
@@ -143,9 +142,27 @@ CREATE FUNCTION stored_format.ulda_charge(_owners text[], _records bigint[], _by
     LANGUAGE plpgsql
     AS $$
 DECLARE
+  _charged integer;
   _emptied text[];
   _over text[];
 BEGIN
+  -- Usually every owner has a row, keeps it and is below the ceilings. An UPDATE then costs a third
+  -- less than the upsert. Otherwise it is undone, or the rows it skipped would be locked out of order.
+  BEGIN
+    UPDATE stored_format.ulda_usage u SET records = u.records + e.records, bytes = u.bytes + e.bytes
+    FROM (SELECT unnest(_owners) COLLATE "C", unnest(_records), unnest(_bytes),
+            unnest(_max_records), unnest(_max_bytes) ORDER BY 1)
+      e (owner, records, bytes, max_records, max_bytes)
+    WHERE u.owner = ANY (ARRAY[e.owner]) AND u.records + e.records > 0
+      AND (u.records + e.records > e.max_records OR u.bytes + e.bytes > e.max_bytes) IS NOT TRUE;
+    GET DIAGNOSTICS _charged = ROW_COUNT;
+    IF _charged = cardinality(_owners) THEN
+      RETURN NULL;
+    END IF;
+    RAISE no_data_found;
+  EXCEPTION WHEN no_data_found THEN
+  END;
+
   WITH counted AS (
     INSERT INTO stored_format.ulda_usage AS u (owner, records, bytes)
     SELECT unnest(_owners) COLLATE "C", unnest(_records), unnest(_bytes) ORDER BY 1
@@ -304,7 +321,7 @@ BEGIN
   WHERE e.owner IS NOT NULL GROUP BY e.owner;
 END $$;
 
-CREATE PROCEDURE stored_format.ulda_insert(IN _call bigint, IN _lock_timeout text, IN _ids bigint[], IN _owners text[], IN _starts integer[], IN _witness_sizes integer[], IN _payload_sizes integer[], IN _data bytea, IN _charged text[], IN _records bigint[], IN _bytes bigint[], IN _max_records bigint[], IN _max_bytes bigint[], INOUT _over_quota text[])
+CREATE PROCEDURE stored_format.ulda_insert(INOUT _over_quota text[], IN _call bigint, IN _lock_timeout text, IN _ids bigint[], IN _starts integer[], IN _witness_sizes integer[], IN _payload_sizes integer[], IN _data bytea, IN _owners text[] DEFAULT NULL::text[], IN _charged text[] DEFAULT NULL::text[], IN _records bigint[] DEFAULT NULL::bigint[], IN _bytes bigint[] DEFAULT NULL::bigint[], IN _max_records bigint[] DEFAULT NULL::bigint[], IN _max_bytes bigint[] DEFAULT NULL::bigint[])
     LANGUAGE plpgsql
     AS $$
 DECLARE
@@ -328,7 +345,7 @@ BEGIN
           unnest(_starts), unnest(_witness_sizes), unnest(_payload_sizes))
     e (id, owner, start, witness_size, payload_size);
 
-  IF cardinality(_charged) > 0 THEN
+  IF _charged IS NOT NULL THEN
     _over_quota := stored_format.ulda_charge(_charged, _records, _bytes, _max_records, _max_bytes);
     IF _over_quota IS NOT NULL THEN
       ROLLBACK;
@@ -401,12 +418,16 @@ BEGIN
   END IF;
 END $$;
 
+SET default_tablespace = '';
+
+SET default_table_access_method = heap;
+
 CREATE TABLE stored_format.ulda_usage (
     owner text NOT NULL COLLATE pg_catalog."C",
     records bigint NOT NULL,
     bytes bigint NOT NULL
 )
-WITH (fillfactor='50');
+WITH (fillfactor='80');
 
 CREATE FUNCTION stored_format.ulda_list_usage(_after text, _limit integer, _may_wait boolean) RETURNS SETOF stored_format.ulda_usage
     LANGUAGE plpgsql STABLE
@@ -449,7 +470,7 @@ CREATE FUNCTION stored_format.ulda_minute(_millis bigint) RETURNS bigint
     AS $$ SELECT _millis / 60000 $$;
 
 CREATE FUNCTION stored_format.ulda_must_confirm() RETURNS boolean
-    LANGUAGE sql STABLE
+    LANGUAGE sql
     AS $$
   SELECT current_setting('synchronous_standby_names') <> ''
     AND current_setting('synchronous_commit') <> 'local'
@@ -714,14 +735,13 @@ BEGIN
   RETURNING m.beats INTO _beats;
 END $$;
 
-CREATE PROCEDURE stored_format.ulda_replace(IN _call bigint, IN _lock_timeout text, IN _server bigint, IN _epoch bigint, IN _batch_sizes integer[], IN _ids bigint[], IN _versions bigint[], IN _expected bytea[], IN _owners text[], IN _old_sizes bigint[], IN _starts integer[], IN _witness_sizes integer[], IN _payload_sizes integer[], IN _data bytea, IN _charged text[], IN _records bigint[], IN _bytes bigint[], IN _max_records bigint[], IN _max_bytes bigint[], INOUT _over_quota text[], INOUT _stale bigint[], INOUT _reassigned bigint[])
+CREATE PROCEDURE stored_format.ulda_replace(INOUT _over_quota text[], INOUT _stale bigint[], INOUT _reassigned bigint[], IN _call bigint, IN _lock_timeout text, IN _server bigint, IN _epoch bigint, IN _batch_sizes integer[], IN _ids bigint[], IN _versions bigint[], IN _expected bytea[], IN _old_sizes bigint[], IN _starts integer[], IN _witness_sizes integer[], IN _payload_sizes integer[], IN _data bytea, IN _owners text[] DEFAULT NULL::text[], IN _charged text[] DEFAULT NULL::text[], IN _records bigint[] DEFAULT NULL::bigint[], IN _bytes bigint[] DEFAULT NULL::bigint[], IN _max_records bigint[] DEFAULT NULL::bigint[], IN _max_bytes bigint[] DEFAULT NULL::bigint[])
     LANGUAGE plpgsql
     AS $$
 DECLARE
   _ignored text;
   _applied integer;
-  _readers bigint[];
-  _now bigint := stored_format.ulda_now_millis();
+  _now bigint := CASE WHEN _owners IS NOT NULL THEN stored_format.ulda_now_millis() END;
 BEGIN
   IF current_setting('transaction_isolation') <> 'read committed' THEN
     CALL stored_format.ulda_begin(_lock_timeout, stored_format.ulda_durable());
@@ -734,8 +754,7 @@ BEGIN
     SET version = r.version + 1,
       witness = substr(_data, 1, _witness_sizes[1]),
       payload = substr(_data, 1 + _witness_sizes[1]),
-      written_millis = CASE WHEN r.owner IS NOT NULL THEN _now END,
-      written_minute = CASE WHEN r.owner IS NOT NULL THEN stored_format.ulda_minute(_now) END
+      written_millis = _now, written_minute = stored_format.ulda_minute(_now)
     WHERE r.id = _ids[1] AND r.version = _versions[1] AND r.witness = _expected[1]
       AND r.owner IS NOT DISTINCT FROM _owners[1] AND octet_length(r.payload) = _old_sizes[1];
   ELSE
@@ -777,20 +796,20 @@ BEGIN
   END IF;
 
   -- The row locks are held by now, so the log's numbers follow each record's versions.
-  _readers := stored_format.ulda_readers(_server, _epoch);
-  IF _readers <> '{}' THEN
-    _ignored := stored_format.ulda_announce_commit(
-      _readers, _batch_sizes, _ids, _versions, _starts, _witness_sizes, _payload_sizes, _data);
+  PERFORM FROM stored_format.ulda_members m WHERE (m.server, m.epoch) <> (_server, _epoch);
+  IF FOUND THEN
+    _ignored := stored_format.ulda_announce_commit(stored_format.ulda_readers(_server, _epoch),
+      _batch_sizes, _ids, _versions, _starts, _witness_sizes, _payload_sizes, _data);
   END IF;
 
-  IF cardinality(array_remove(_owners, NULL)) > 0 THEN
-    PERFORM FROM stored_format.ulda_log l WHERE l.notice = 'reassigned';
-    IF FOUND THEN
-      _reassigned := stored_format.ulda_unread_reassignments(_server, _ids);
-    END IF;
+  IF _owners IS NULL THEN
+    RETURN;
   END IF;
-
-  IF cardinality(_charged) > 0 THEN
+  PERFORM FROM stored_format.ulda_log l WHERE l.notice = 'reassigned';
+  IF FOUND THEN
+    _reassigned := stored_format.ulda_unread_reassignments(_server, _ids);
+  END IF;
+  IF _charged IS NOT NULL THEN
     _over_quota := stored_format.ulda_charge(_charged, _records, _bytes, _max_records, _max_bytes);
     IF _over_quota IS NOT NULL THEN
       ROLLBACK;
@@ -1042,3 +1061,4 @@ CREATE INDEX ulda_log_reassignments ON stored_format.ulda_log USING btree (seq) 
 CREATE INDEX ulda_resources_by_minute ON stored_format.ulda_resources USING btree (written_minute) WHERE (written_minute IS NOT NULL);
 
 CREATE INDEX ulda_resources_by_owner ON stored_format.ulda_resources USING btree (stored_format.ulda_owner_key(owner, id)) WHERE (owner IS NOT NULL);
+
