@@ -175,7 +175,9 @@ final class Commands {
       done.run();
       return;
     }
-    int size = Math.min(MAX_ENTRIES, chains.size());
+    Chain first = chains.get(0);
+    int fitting = isLarge(first) ? MAX_ENTRIES : 4 * FRAGMENT / (first.payload.length + 1);
+    int size = Math.min(Math.min(MAX_ENTRIES, fitting), chains.size());
     command.accept(
         chains.subList(0, size),
         () -> inGroups(chains.subList(size, chains.size()), command, done));
