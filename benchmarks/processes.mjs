@@ -155,6 +155,15 @@ function generate({ port, pid, keyStore }, { nice = 0, ...plan }) {
 /** Runs the load generator against a server. The plan's keys are those of Plan.java, and `nice`. */
 export const load = (server, plan) => generate(server, plan).figures;
 
+/**
+ * Runs a plan against several servers, which take turns of a fifth of a second, and returns their
+ * operations per second. The machine's speed drifts by more than such servers differ.
+ */
+export async function loadInTurns(rivals, plan) {
+  const figures = await Promise.all(rivals.map((server, turn) => load(server, { ...plan, turn, turns: rivals.length })));
+  return figures.map(({ opsPerSecond }) => opsPerSecond);
+}
+
 /** Runs a plan while a second generator runs another, from before it starts until it has ended. Returns the figures of both. */
 export async function loadBeside(server, plan, otherPlan) {
   const other = generate(server, { ...otherPlan, background: true });

@@ -1,7 +1,7 @@
 // Every benchmark, by suite. A scenario starts its own processes and returns named figures.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { administer, cleanUp, distantPostgres, jdbc, load, loadBeside, postgres, scratch, servers, transfer } from './processes.mjs';
+import { administer, cleanUp, distantPostgres, jdbc, load, loadBeside, loadInTurns, postgres, scratch, servers, transfer } from './processes.mjs';
 
 const MIB = 1024 * 1024;
 
@@ -27,11 +27,10 @@ const versus = (server, plan = {}, database) => async () => {
   };
 };
 
-/** Updates of cold records on the headline's server, and then on a variant of it. */
+/** Updates of cold records on the headline's server, and on a variant of it. */
 const variant = (server) => async () => {
-  const usual = await measure('hosted', COLD);
-  const { opsPerSecond, p99Micros } = await measure(server, COLD);
-  return { 'hosted ops/s': usual.opsPerSecond, 'ops/s': opsPerSecond, ratio: opsPerSecond / usual.opsPerSecond, 'p99 ms': p99Micros / 1000 };
+  const [usual, other] = await loadInTurns([await servers.hosted(), await servers[server]()], COLD);
+  return { 'hosted ops/s': usual, 'ops/s': other, ratio: other / usual };
 };
 
 /** One plan at its usual size and with one setting ten times as large. */
@@ -130,12 +129,7 @@ async function relay() {
 
 /** One plan without ownership, then under a quota with an owner for each connection, and with one for all. */
 const owners = (workload) => async () => {
-  const rates = [];
-  for (const count of [0, 100, 1]) {
-    rates.push((await load(await servers.owned(count), { workload })).opsPerSecond);
-    cleanUp();
-  }
-  const [off, hundred, one] = rates;
+  const [off, hundred, one] = await loadInTurns([await servers.owned(0), await servers.owned(100), await servers.owned(1)], { workload });
   return { 'off ops/s': off, '100 owners ratio': hundred / off, 'one owner ratio': one / off };
 };
 

@@ -19,7 +19,7 @@ public final class Load {
   private Load() {}
 
   /** Takes {@code --name value} pairs, named like the components of {@link Plan}. */
-  public static void main(String[] args) throws IOException {
+  public static void main(String[] args) throws IOException, InterruptedException {
     Plan plan = Plan.parse(args);
     Loop loop = new Loop();
     Meter meter = new Meter(loop, plan);
@@ -27,7 +27,7 @@ public final class Load {
     List<Long> heap = new ArrayList<>();
     sampleHeap(plan, heap);
     workloads.start();
-    loop.runFor(plan.background() ? 0 : plan.warmup());
+    run(loop, plan, plan.background() ? 0 : plan.warmup());
 
     meter.reset();
     long cpuBefore = cpuMicros(plan);
@@ -37,11 +37,11 @@ public final class Load {
     } else {
       int step = plan.heapEvery() == 0 ? plan.seconds() : plan.heapEvery();
       for (int elapsed = 0; elapsed < plan.seconds(); elapsed += step) {
-        loop.runFor(step);
+        run(loop, plan, step);
         sampleHeap(plan, heap);
       }
     }
-    double seconds = (System.nanoTime() - start) / 1e9;
+    double seconds = (System.nanoTime() - start) / 1e9 / plan.turns();
     long operations = meter.operations();
     double cpu = (cpuMicros(plan) - cpuBefore) / (double) Math.max(1, operations);
 
@@ -58,6 +58,14 @@ public final class Load {
         percentile(micros, 1),
         cpu,
         heap);
+  }
+
+  private static void run(Loop loop, Plan plan, int seconds) throws InterruptedException {
+    if (plan.turns() == 1) {
+      loop.runFor(seconds);
+    } else {
+      loop.runInTurns(seconds, plan.turn(), plan.turns());
+    }
   }
 
   private static void runUntilInputEnds(Loop loop) {

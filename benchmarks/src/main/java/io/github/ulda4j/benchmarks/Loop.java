@@ -18,6 +18,8 @@ import java.util.function.Consumer;
 final class Loop {
   private static final long PATIENCE = SECONDS.toNanos(120);
 
+  private static final long TURN_MILLIS = 200;
+
   private record Timer(long due, Runnable task) {}
 
   final Selector selector;
@@ -63,6 +65,21 @@ final class Loop {
     long end = System.nanoTime() + SECONDS.toNanos(seconds);
     while (System.nanoTime() - end < 0) {
       turn();
+    }
+  }
+
+  /**
+   * Runs for that long in all, but only in every {@code turns}th fifth of a second by the clock.
+   */
+  void runInTurns(int seconds, int turn, int turns) throws InterruptedException {
+    long round = TURN_MILLIS * turns;
+    for (long i = 0; i < SECONDS.toMillis(seconds) / TURN_MILLIS; i++) {
+      long start = Math.floorDiv(System.currentTimeMillis(), round) * round + turn * TURN_MILLIS;
+      start += System.currentTimeMillis() > start ? round : 0;
+      Thread.sleep(Math.max(0, start - System.currentTimeMillis()));
+      while (System.currentTimeMillis() < start + TURN_MILLIS) {
+        turn();
+      }
     }
   }
 

@@ -17,6 +17,8 @@ package io.github.ulda4j.benchmarks;
  * @param subscriptions how many other records each connection watches
  * @param pause milliseconds between one operation of a connection and its next
  * @param interval milliseconds between the starts of a connection's operations; 0 for no schedule
+ * @param turns how many generators take turns, so that each has the machine to itself
+ * @param turn which of those turns is this one's, from 0
  * @param background whether to say when the work has begun, and go on until standard input ends
  * @param heapEvery seconds between measurements of the server's live heap; 0 for none
  */
@@ -39,6 +41,8 @@ record Plan(
     int interval,
     int warmup,
     int seconds,
+    int turns,
+    int turn,
     boolean background,
     int heapEvery) {
 
@@ -65,6 +69,8 @@ record Plan(
             options.number("interval", 0),
             options.number("warmup", 10),
             options.number("seconds", 5),
+            options.number("turns", 1),
+            options.number("turn", 0),
             options.flag("background"),
             options.number("heapEvery", 0));
     options.requireAllTaken();
