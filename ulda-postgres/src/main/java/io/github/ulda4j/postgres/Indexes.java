@@ -3,8 +3,6 @@ package io.github.ulda4j.postgres;
 import io.github.ulda4j.storage.StorageException;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.Arrays;
-import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -12,23 +10,25 @@ import org.slf4j.LoggerFactory;
  * The indexes of the records that have an owner. Only listings need them.
  *
  * <p>Building one reads the whole table. Inside a migration that would stop every running server
- * meanwhile, so they are built concurrently after it, or by a later start if that was cut short.
+ * meanwhile, so they are built concurrently, and again later if that was cut short.
  */
 enum Indexes {
+  /** Every start sees to this one. */
   BY_OWNER(
       "ulda_resources_by_owner", "(@schema@.ulda_owner_key(owner, id)) WHERE owner IS NOT NULL"),
 
   /**
-   * An update that changes an indexed column has to write to every index. With only the minute of
-   * the last write indexed, a busy record pays for that once a minute.
+   * An update that changes an indexed column has to write to every index, which costs it a quarter
+   * of its speed. So the first listing that needs this index builds it. With only the minute of the
+   * last write in it, a busy record pays once a minute.
    */
   BY_MINUTE("ulda_resources_by_minute", "(written_minute) WHERE written_minute IS NOT NULL");
 
   private static final Logger LOG = LoggerFactory.getLogger(Indexes.class);
   private static final String RECORDS = "@schema@.ulda_table(NULL::@schema@.ulda_resources)";
-  private static final String VALID =
-      "SELECT c.relname FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid"
-          + (" WHERE i.indisvalid AND i.indrelid = " + RECORDS);
+  private static final String IS_VALID =
+      "SELECT FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid"
+          + (" WHERE c.relname = ? AND i.indisvalid AND i.indrelid = " + RECORDS);
 
   /**
    * Two builds would deadlock. The time covers the moments in which a builder shows no progress.
@@ -50,36 +50,27 @@ enum Indexes {
     definition = indexName + " ON @schema@.ulda_resources " + columns;
   }
 
-  static void createOnEmptyTable(Lease transaction) throws SQLException {
-    for (Indexes index : values()) {
-      transaction.script("CREATE INDEX " + index.definition);
-    }
+  void createOnEmptyTable(Lease transaction) throws SQLException {
+    transaction.script("CREATE INDEX " + definition);
   }
 
-  /** Builds those that are missing, if the user owns the table and nobody else is at it. */
-  static void buildMissing(Database database) {
+  /** Builds it if it is missing, the user owns the table, and nobody else is at it. */
+  void buildIfMissing(Database database) {
     try {
-      database.run(Indexes::buildMissing);
+      database.run(this::buildIfMissing);
     } catch (StorageException e) {
-      LOG.warn(
-          "Listings by owner are slow until a later start builds their indexes: {}",
-          e.getMessage());
+      LOG.warn("Listings are slow until {} has been built: {}", indexName, e.getMessage());
     }
   }
 
-  private static void buildMissing(Lease lease) throws SQLException {
-    List<String> valid = lease.queryRows(VALID, row -> row.getString(1));
-    List<Indexes> missing =
-        Arrays.stream(values()).filter(index -> !valid.contains(index.indexName)).toList();
-    if (missing.isEmpty()
+  private void buildIfMissing(Lease lease) throws SQLException {
+    if (lease.query(IS_VALID, ResultSet::next, indexName)
         || !lease.transaction("READ COMMITTED", claim -> claim.query(CLAIM, ResultSet::next))) {
       return;
     }
-    LOG.info("Indexing the owners of records, while other servers go on serving");
-    for (Indexes index : missing) {
-      lease.allowScanOfRecords();
-      lease.script("DROP INDEX CONCURRENTLY IF EXISTS @schema@." + index.indexName);
-      lease.script("CREATE INDEX CONCURRENTLY " + index.definition);
-    }
+    LOG.info("Building {}, while servers go on serving", indexName);
+    lease.allowScanOfRecords();
+    lease.script("DROP INDEX CONCURRENTLY IF EXISTS @schema@." + indexName);
+    lease.script("CREATE INDEX CONCURRENTLY " + definition);
   }
 }

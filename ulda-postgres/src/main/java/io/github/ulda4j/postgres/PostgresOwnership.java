@@ -76,6 +76,7 @@ final class PostgresOwnership implements OwnershipStorage {
     long millis = afterTime.isBefore(EARLIEST) ? Long.MIN_VALUE : afterTime.toEpochMilli();
     // A time between two milliseconds comes after every record of the first.
     long id = Instant.ofEpochMilli(millis).isBefore(afterTime) ? Long.MAX_VALUE : afterId;
+    Indexes.BY_MINUTE.buildIfMissing(database);
     return listRecords(BY_LAST_WRITE, millis, id, limit);
   }
 

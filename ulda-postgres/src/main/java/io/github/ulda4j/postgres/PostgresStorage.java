@@ -157,7 +157,7 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
               LOG.warn("PostgreSQL runs with fsync off: a power cut can lose acknowledged writes");
             }
           });
-      Indexes.buildMissing(database);
+      Indexes.BY_OWNER.buildIfMissing(database);
       return new PostgresStorage(options, threads, database, newIds);
     } catch (RuntimeException e) {
       database.close();

@@ -80,7 +80,7 @@ final class Schema {
             }
           }
           if (stored == 0) {
-            Indexes.createOnEmptyTable(transaction);
+            Indexes.BY_OWNER.createOnEmptyTable(transaction);
           }
           transaction.execute("UPDATE @schema@.ulda_schema SET version = ?", VERSION);
           // Before the commit, so that new tables are never open to the wrong roles.

@@ -174,6 +174,36 @@ class OwnershipTest extends Fixtures {
   }
 
   @Test
+  void theLastWriteIsIndexedOnlyOnceItIsListed() throws Exception {
+    String index =
+        "pg_index WHERE indexrelid = to_regclass('ulda_resources_by_minute') AND indisvalid";
+    PostgresStorage storage = open();
+    long id = create(storage, "note", "ann");
+    owned(storage).listByOwner("ann", 0, 9);
+    assertThat(database.count(index)).isZero();
+
+    assertThat(owned(storage).listByLastWrite(Instant.MIN, 0, 9))
+        .map(RecordInfo::id)
+        .containsExactly(id);
+    assertThat(database.count(index)).isOne();
+  }
+
+  @Test
+  void theListingByLastWriteIsRightWhileAnotherServerBuildsItsIndex() throws Exception {
+    PostgresStorage storage = open();
+    owned(storage)
+        .importAll(
+            source(LongStream.of(180_000, 5, 60_000).mapToObj(id -> portable(id, 1, "ann"))));
+    database.execute("UPDATE ulda_schema SET indexing_since = now() + interval '1 hour'");
+
+    assertThat(owned(storage).listByLastWrite(Instant.MIN, 0, 2))
+        .map(RecordInfo::id)
+        .containsExactly(5L, 60_000L);
+    assertThat(database.count("pg_class WHERE oid = to_regclass('ulda_resources_by_minute')"))
+        .isZero();
+  }
+
+  @Test
   void assignmentsAndRevocationsReachEveryFeedInOrderWithCommits() throws Exception {
     PostgresStorage storage = open();
     PostgresStorage writer = open();

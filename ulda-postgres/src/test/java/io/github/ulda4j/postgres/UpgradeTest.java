@@ -32,7 +32,7 @@ class UpgradeTest extends Fixtures {
     open();
 
     assertThat(database.query(places)).isEqualTo(before);
-    assertThat(database.count(INDEXES)).isEqualTo(3);
+    assertThat(database.count(INDEXES)).isEqualTo(2);
   }
 
   @Test
@@ -52,7 +52,7 @@ class UpgradeTest extends Fixtures {
 
     oldSnapshot.close();
     opening.get();
-    assertThat(database.count(INDEXES)).isEqualTo(3);
+    assertThat(database.count(INDEXES)).isEqualTo(2);
   }
 
   @Test
@@ -64,7 +64,7 @@ class UpgradeTest extends Fixtures {
 
     open();
 
-    assertThat(database.count(INDEXES)).isEqualTo(3);
+    assertThat(database.count(INDEXES)).isEqualTo(2);
   }
 
   @Test

@@ -1058,7 +1058,5 @@ ALTER TABLE ONLY stored_format.ulda_usage
 
 CREATE INDEX ulda_log_reassignments ON stored_format.ulda_log USING btree (seq) WHERE (notice = 'reassigned'::text);
 
-CREATE INDEX ulda_resources_by_minute ON stored_format.ulda_resources USING btree (written_minute) WHERE (written_minute IS NOT NULL);
-
 CREATE INDEX ulda_resources_by_owner ON stored_format.ulda_resources USING btree (stored_format.ulda_owner_key(owner, id)) WHERE (owner IS NOT NULL);
 
