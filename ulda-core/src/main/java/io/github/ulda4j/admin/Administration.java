@@ -77,18 +77,21 @@ public abstract class Administration {
   }
 
   /**
-   * Lists an owner's records, in the order of their IDs.
+   * Lists an owner's records, in the order of their ranks and then of their IDs.
    *
    * @param owner the owner, or null for the records that have none
-   * @param afterId the ID after which to go on, or 0 to begin
+   * @param afterRank the {@linkplain RecordInfo#rank rank} at which to go on, or 0 to begin
+   * @param afterId among the records of that very rank, the ID after which to go on, or 0
    */
-  public final Page<RecordInfo> listByOwner(@Nullable String owner, long afterId, int pageSize) {
+  public final Page<RecordInfo> listByOwner(
+      @Nullable String owner, long afterRank, long afterId, int pageSize) {
     String valid = owner == null ? null : Ownership.requireValidOwner(owner);
     return new Page<>(
         pageSize,
         last ->
-            call(() -> owned().listByOwner(valid, last == null ? afterId : last.id(), pageSize)),
-        null);
+            call(
+                () -> owned().listByOwner(valid, requireNonNull(last).rank(), last.id(), pageSize)),
+        new RecordInfo(afterId, valid, 0, 0, null, afterRank));
   }
 
   /**
@@ -143,7 +146,7 @@ public abstract class Administration {
   public final long erase(String owner, LongConsumer progress) {
     long deleted = 0;
     Optional<Page<RecordInfo>> page =
-        Optional.of(listByOwner(requireNonNull(owner, "owner"), 0, PAGE));
+        Optional.of(listByOwner(requireNonNull(owner, "owner"), 0, 0, PAGE));
     for (; page.isPresent(); page = page.get().next()) {
       long[] ids = page.get().items().stream().mapToLong(RecordInfo::id).toArray();
       deleted += call(() -> deleteWhere(ids, stored -> owner.equals(stored.owner())));

@@ -34,7 +34,8 @@ record MemoryOwnership(MemoryTable table) implements OwnershipStorage {
   }
 
   @Override
-  public List<RecordInfo> listByOwner(@Nullable String owner, long afterId, int limit) {
+  public List<RecordInfo> listByOwner(
+      @Nullable String owner, long afterRank, long afterId, int limit) {
     return list(
         info -> info.id() > afterId && Objects.equals(info.owner(), owner),
         Comparator.comparingLong(RecordInfo::id),

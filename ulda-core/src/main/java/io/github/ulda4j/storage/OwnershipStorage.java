@@ -32,11 +32,14 @@ public interface OwnershipStorage {
   List<OwnerUsage> listUsage(@Nullable String after, int limit) throws Exception;
 
   /**
-   * Returns up to {@code limit} records with IDs above {@code afterId}, in the order of their IDs.
+   * Returns up to {@code limit} records in the order of their {@linkplain RecordInfo#rank ranks}
+   * and then of their IDs, from the first one after that rank and ID. A record keeps its rank for
+   * as long as its owner, and none is negative. Storage may give every record the rank 0.
    *
    * @param owner whose records, or null for those that have no owner
    */
-  List<RecordInfo> listByOwner(@Nullable String owner, long afterId, int limit) throws Exception;
+  List<RecordInfo> listByOwner(@Nullable String owner, long afterRank, long afterId, int limit)
+      throws Exception;
 
   /**
    * Returns up to {@code limit} records that have an owner, in the order of their last write and

@@ -12,9 +12,22 @@ import org.jspecify.annotations.Nullable;
  * @param version how often it has been updated
  * @param writtenAt when it was last written or assigned, to the millisecond; kept only with an
  *     owner
+ * @param rank what a listing by owner is sorted by before the ID. It is the storage's choice, and 0
+ *     in other listings and for a record that has no owner.
  */
 public record RecordInfo(
-    long id, @Nullable String owner, long size, long version, @Nullable Instant writtenAt) {
+    long id,
+    @Nullable String owner,
+    long size,
+    long version,
+    @Nullable Instant writtenAt,
+    long rank) {
+  /** A record of rank 0. */
+  public RecordInfo(
+      long id, @Nullable String owner, long size, long version, @Nullable Instant writtenAt) {
+    this(id, owner, size, version, writtenAt, 0);
+  }
+
   @Override
   public String toString() {
     return "RecordInfo[" + size + " bytes]";

@@ -15,7 +15,8 @@ import org.slf4j.LoggerFactory;
 enum Indexes {
   /** Every start sees to this one. */
   BY_OWNER(
-      "ulda_resources_by_owner", "(@schema@.ulda_owner_key(owner, id)) WHERE owner IS NOT NULL"),
+      "ulda_resources_by_owner",
+      "(@schema@.ulda_owner_key(owner, owner_rank)) WHERE owner IS NOT NULL"),
 
   /**
    * An update that changes an indexed column has to write to every index, which costs it a quarter

@@ -22,7 +22,7 @@ final class PostgresOwnership implements OwnershipStorage {
 
   private static final String USAGE = "SELECT * FROM @schema@.ulda_read_usage(?, ?)";
   private static final String ALL_USAGE = "SELECT * FROM @schema@.ulda_list_usage(?, ?, ?)";
-  private static final String BY_OWNER = "SELECT * FROM @schema@.ulda_list_by_owner(?, ?, ?, ?)";
+  private static final String BY_OWNER = "SELECT * FROM @schema@.ulda_list_by_owner(?, ?, ?, ?, ?)";
   private static final String BY_LAST_WRITE =
       "SELECT * FROM @schema@.ulda_list_by_last_write(?, ?, ?, ?)";
   private static final String ASSIGN = "CALL @schema@.ulda_assign(?, ?, ?, ?, NULL)";
@@ -64,8 +64,9 @@ final class PostgresOwnership implements OwnershipStorage {
   }
 
   @Override
-  public List<RecordInfo> listByOwner(@Nullable String owner, long afterId, int limit) {
-    return listRecords(BY_OWNER, owner, afterId, limit);
+  public List<RecordInfo> listByOwner(
+      @Nullable String owner, long afterRank, long afterId, int limit) {
+    return listRecords(BY_OWNER, owner, afterRank, afterId, limit, replica.mayWait());
   }
 
   @Override
@@ -77,7 +78,7 @@ final class PostgresOwnership implements OwnershipStorage {
     // A time between two milliseconds comes after every record of the first.
     long id = Instant.ofEpochMilli(millis).isBefore(afterTime) ? Long.MAX_VALUE : afterId;
     Indexes.BY_MINUTE.buildIfMissing(database);
-    return listRecords(BY_LAST_WRITE, millis, id, limit);
+    return listRecords(BY_LAST_WRITE, millis, id, limit, replica.mayWait());
   }
 
   @Override
@@ -112,13 +113,12 @@ final class PostgresOwnership implements OwnershipStorage {
     Import.run(fence, lockTimeout, source);
   }
 
-  private List<RecordInfo> listRecords(String sql, @Nullable Object key, long afterId, int limit) {
+  private List<RecordInfo> listRecords(String sql, @Nullable Object... arguments) {
     return database.call(
         lease -> {
           // Records that have no owner are in no index, and one minute may hold any number.
           lease.allowScanOfRecords();
-          return lease.queryRows(
-              sql, PostgresOwnership::infoOf, key, afterId, limit, replica.mayWait());
+          return lease.queryRows(sql, PostgresOwnership::infoOf, arguments);
         });
   }
 
@@ -129,6 +129,7 @@ final class PostgresOwnership implements OwnershipStorage {
   private static RecordInfo infoOf(ResultSet row) throws SQLException {
     String owner = row.getString(2);
     Instant writtenAt = owner == null ? null : Instant.ofEpochMilli(row.getLong(5));
-    return new RecordInfo(row.getLong(1), owner, row.getInt(3), row.getLong(4), writtenAt);
+    return new RecordInfo(
+        row.getLong(1), owner, row.getInt(3), row.getLong(4), writtenAt, row.getLong(6));
   }
 }

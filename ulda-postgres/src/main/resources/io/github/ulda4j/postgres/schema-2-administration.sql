@@ -2,12 +2,11 @@
 
 -- Listing
 
--- Whether a record is _wanted's and has an ID above _after, in terms that the index by owner serves.
-CREATE OR REPLACE FUNCTION @schema@.ulda_is_owned(_owner text, _id bigint, _wanted text, _after bigint)
+-- Whether a record is _wanted's and has at least that rank, in terms that the index by owner serves.
+CREATE OR REPLACE FUNCTION @schema@.ulda_is_owned(_owner text, _rank integer, _wanted text, _least integer)
 RETURNS boolean LANGUAGE sql IMMUTABLE AS $ulda$
-  SELECT _owner = _wanted AND _id > _after AND @schema@.ulda_owner_key(_owner, _id)
-    BETWEEN @schema@.ulda_owner_key(_wanted, _after)
-    AND @schema@.ulda_owner_key(_wanted, 9223372036854775807)
+  SELECT _owner = _wanted AND @schema@.ulda_owner_key(_owner, _rank)
+    BETWEEN @schema@.ulda_owner_key(_wanted, _least) AND @schema@.ulda_owner_key(_wanted, 2147483647)
 $ulda$;
 
 -- A listing also tells of what is absent, so it waits for the replica whatever it finds.
@@ -40,40 +39,43 @@ BEGIN
   SELECT * FROM @schema@.ulda_usage u WHERE u.owner > _after ORDER BY u.owner LIMIT _limit;
 END $ulda$;
 
--- The index gives an owner's IDs in ranges, and each range that the page reaches is sorted by itself.
+-- The index gives an owner's ranks in order, and each rank that the page reaches is sorted by itself.
 CREATE OR REPLACE FUNCTION @schema@.ulda_list_by_owner(
-  _owner text, _after bigint, _limit integer, _may_wait boolean)
-RETURNS TABLE (id bigint, owner text, size integer, version bigint, written_millis bigint)
+  _owner text, _after_rank bigint, _after_id bigint, _limit integer, _may_wait boolean)
+RETURNS TABLE (id bigint, owner text, size integer, version bigint, written_millis bigint, rank integer)
 LANGUAGE plpgsql STABLE
 SET enable_sort = off SET jit = off SET lock_timeout = '5s'
 AS $ulda$
+DECLARE
+  _least integer := least(greatest(_after_rank, 0), 2147483647);
 BEGIN
   PERFORM @schema@.ulda_confirm_all(_may_wait);
   IF _owner IS NULL THEN
     RETURN QUERY
-    SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis
-    FROM @schema@.ulda_resources r WHERE r.owner IS NULL AND r.id > _after
+    SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis, 0
+    FROM @schema@.ulda_resources r WHERE r.owner IS NULL AND r.id > _after_id
     ORDER BY r.id LIMIT _limit;
   ELSE
     RETURN QUERY
-    SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis
+    SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis, coalesce(r.owner_rank, 0)
     FROM @schema@.ulda_resources r
-    WHERE @schema@.ulda_is_owned(r.owner, r.id, _owner, greatest(_after, 0))
-    ORDER BY @schema@.ulda_owner_key(r.owner, r.id), r.id LIMIT _limit;
+    WHERE @schema@.ulda_is_owned(r.owner, r.owner_rank, _owner, _least)
+      AND (coalesce(r.owner_rank, 0), r.id) > (_after_rank, _after_id)
+    ORDER BY @schema@.ulda_owner_key(r.owner, r.owner_rank), r.id LIMIT _limit;
   END IF;
 END $ulda$;
 
 -- The index gives the minutes in order, and each minute that the page reaches is sorted by itself.
 CREATE OR REPLACE FUNCTION @schema@.ulda_list_by_last_write(
   _after_millis bigint, _after_id bigint, _limit integer, _may_wait boolean)
-RETURNS TABLE (id bigint, owner text, size integer, version bigint, written_millis bigint)
+RETURNS TABLE (id bigint, owner text, size integer, version bigint, written_millis bigint, rank integer)
 LANGUAGE plpgsql STABLE
 SET enable_sort = off SET jit = off SET lock_timeout = '5s'
 AS $ulda$
 BEGIN
   PERFORM @schema@.ulda_confirm_all(_may_wait);
   RETURN QUERY
-  SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis
+  SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis, 0
   FROM @schema@.ulda_resources r
   WHERE r.written_minute >= @schema@.ulda_minute(_after_millis)
     AND (r.written_millis, r.id) > (_after_millis, _after_id)
@@ -106,7 +108,8 @@ BEGIN
     RETURN;
   END IF;
   UPDATE @schema@.ulda_resources r
-  SET owner = _owner, written_millis = _now, written_minute = @schema@.ulda_minute(_now)
+  SET owner = _owner, owner_rank = @schema@.ulda_rank(_now),
+    written_millis = _now, written_minute = @schema@.ulda_minute(_now)
   WHERE r.id = ANY (_changed);
   PERFORM @schema@.ulda_announce(
     @schema@.ulda_readers(0, 0), 'reassigned', '{}', _changed, '{}', '{}', '{}', '');
@@ -144,7 +147,7 @@ BEGIN
   SELECT r.id, r.version, r.witness, octet_length(r.payload),
     CASE WHEN octet_length(r.payload) <= _max_bytes THEN r.payload END, r.owner, r.written_millis
   FROM @schema@.ulda_resources r
-  WHERE _owner IS NULL OR @schema@.ulda_is_owned(r.owner, r.id, _owner, 0);
+  WHERE _owner IS NULL OR @schema@.ulda_is_owned(r.owner, r.owner_rank, _owner, 0);
   RETURN @schema@.ulda_must_confirm();
 END $ulda$;
 
@@ -153,13 +156,15 @@ CREATE OR REPLACE PROCEDURE @schema@.ulda_import(
   _lock_timeout text, _ids bigint[], _versions bigint[], _owners text[], _written_millis bigint[],
   _starts integer[], _witness_sizes integer[], _payload_sizes integer[], _data bytea)
 LANGUAGE plpgsql AS $ulda$
+DECLARE
+  _rank integer := @schema@.ulda_rank(@schema@.ulda_now_millis());
 BEGIN
   PERFORM set_config('lock_timeout', _lock_timeout, true);
   INSERT INTO @schema@.ulda_resources
-    (id, version, witness, payload, owner, written_millis, written_minute)
+    (id, version, witness, payload, owner, written_millis, written_minute, owner_rank)
   SELECT e.id, e.version, substr(_data, e.start + 1, e.witness_size),
     substr(_data, e.start + 1 + e.witness_size, e.payload_size),
-    e.owner, e.millis, @schema@.ulda_minute(e.millis)
+    e.owner, e.millis, @schema@.ulda_minute(e.millis), CASE WHEN e.owner IS NOT NULL THEN _rank END
   FROM (SELECT unnest(_ids), unnest(_versions), unnest(_owners), unnest(_written_millis),
           unnest(_starts), unnest(_witness_sizes), unnest(_payload_sizes))
     e (id, version, owner, millis, start, witness_size, payload_size);

@@ -21,7 +21,8 @@ END $ulda$;
 ALTER TABLE @schema@.ulda_resources
   ADD owner text COLLATE "C",
   ADD written_millis bigint,
-  ADD written_minute bigint;
+  ADD written_minute bigint,
+  ADD owner_rank integer;
 
 -- A row that fits a page stays whole. By default its payload would be cut into chunks from 2 kB on.
 ALTER TABLE @schema@.ulda_resources SET (toast_tuple_target = 8160);
@@ -72,11 +73,16 @@ LANGUAGE sql AS $ulda$ SELECT floor(1000 * date_part('epoch', clock_timestamp())
 CREATE OR REPLACE FUNCTION @schema@.ulda_minute(_millis bigint) RETURNS bigint
 LANGUAGE sql IMMUTABLE AS $ulda$ SELECT _millis / 60000 $ulda$;
 
--- The key of the index by owner: a hash of the name, then the first ten bits of the ID. One integer
--- that many records share is far cheaper to index than the name with the whole ID.
-CREATE OR REPLACE FUNCTION @schema@.ulda_owner_key(_owner text, _id bigint) RETURNS bigint
+-- A record's rank is the sixteenth of a second in which its owner got it, so an owner's new records
+-- go to one page of the index. That the ranks begin again every four years does no harm.
+CREATE OR REPLACE FUNCTION @schema@.ulda_rank(_millis bigint) RETURNS integer
+LANGUAGE sql IMMUTABLE AS $ulda$ SELECT ((_millis >> 6) & 2147483647)::integer $ulda$;
+
+-- The key of the index by owner: a hash of the name, then the rank. One integer is far cheaper to
+-- index than the name. A record whose owner was set with SQL has no rank.
+CREATE OR REPLACE FUNCTION @schema@.ulda_owner_key(_owner text, _rank integer) RETURNS bigint
 LANGUAGE sql IMMUTABLE AS $ulda$
-  SELECT (hashtextextended(_owner, 0) & -1024) | (_id >> 53)
+  SELECT (hashtextextended(_owner, 0) & -2147483648) | coalesce(_rank, 0)
 $ulda$;
 
 -- Adds to the usage of owners, each named once, and returns those who are then past a ceiling, or

@@ -46,11 +46,12 @@ BEGIN
   _ignored := pg_advisory_xact_lock_shared(_call);
 
   INSERT INTO @schema@.ulda_resources
-    (id, version, witness, payload, owner, written_millis, written_minute)
+    (id, version, witness, payload, owner, written_millis, written_minute, owner_rank)
   SELECT e.id, 0, substr(_data, e.start + 1, e.witness_size),
     substr(_data, e.start + 1 + e.witness_size, e.payload_size), e.owner,
     CASE WHEN e.owner IS NOT NULL THEN _now END,
-    CASE WHEN e.owner IS NOT NULL THEN @schema@.ulda_minute(_now) END
+    CASE WHEN e.owner IS NOT NULL THEN @schema@.ulda_minute(_now) END,
+    CASE WHEN e.owner IS NOT NULL THEN @schema@.ulda_rank(_now) END
   FROM (SELECT unnest(_ids), unnest(_owners),
           unnest(_starts), unnest(_witness_sizes), unnest(_payload_sizes))
     e (id, owner, start, witness_size, payload_size);

@@ -62,7 +62,7 @@ class BackupTest extends Fixtures {
     assertThat(run(fromManual("pg_restore -"))).isZero();
 
     assertThat(payload(storage, 2)).isEqualTo("updated twice");
-    assertThat(owned(storage).listByOwner(null, 0, 9)).hasSize(3);
+    assertThat(owned(storage).listByOwner(null, 0, 0, 9)).hasSize(3);
     assertThat(owned(storage).listUsage(null, 9)).isEmpty();
   }
 

@@ -112,7 +112,7 @@ class OpeningTest extends Fixtures {
 
     write(storage, create(storage, "older", "ann"), "new");
 
-    assertThat(owned(storage).listByOwner("ann", 0, 9)).hasSize(1);
+    assertThat(owned(storage).listByOwner("ann", 0, 0, 9)).hasSize(1);
     assertThat(database.count(name + ".ulda_resources WHERE payload = 'new'")).isOne();
   }
 

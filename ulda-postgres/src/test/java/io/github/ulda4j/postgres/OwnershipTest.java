@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.github.ulda4j.Quota;
+import io.github.ulda4j.admin.Administration;
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
 import io.github.ulda4j.storage.OwnerUsage;
-import io.github.ulda4j.storage.PortableRecord;
 import io.github.ulda4j.storage.RecordInfo;
 import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StoredWitness;
@@ -16,6 +16,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Queue;
 import java.util.Random;
@@ -23,7 +24,6 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.postgresql.PGConnection;
 
@@ -121,25 +121,20 @@ class OwnershipTest extends Fixtures {
   }
 
   @Test
-  void theListingByOwnerIsInOrderWithinAndAcrossTheRangesOfItsIndex() throws Exception {
+  void anOwnersRecordsAreListedWithinAndAcrossRanksAndAlsoWithoutOne() throws Exception {
     PostgresStorage storage = open();
-    long range = 1L << 53;
     owned(storage)
         .importAll(
             source(
-                Stream.of(Long.MAX_VALUE, range + 1, 7L, range, range - 1, 3L, 9 * range)
-                    .map(
-                        id ->
-                            new PortableRecord(
-                                portable(id, 1, id == 7 ? "Bob" : "ann").resource(),
-                                Instant.EPOCH))));
+                LongStream.rangeClosed(1, 7)
+                    .mapToObj(id -> portable(id, 1, id == 7 ? "Bob" : "ann"))));
+    database.execute(
+        "UPDATE ulda_resources SET owner_rank = ('{2147483647,5,5,NULL,4,5,5}'::integer[])[id]");
 
-    assertThat(owned(storage).listByOwner("ann", -1, 3))
+    assertThat(Administration.of(storage).listByOwner("ann", -1, 0, 1).andFollowing())
         .extracting(RecordInfo::id)
-        .containsExactly(3L, range - 1, range);
-    assertThat(owned(storage).listByOwner("ann", range, 9))
-        .extracting(RecordInfo::id)
-        .containsExactly(range + 1, 9 * range, Long.MAX_VALUE);
+        .containsExactly(4L, 5L, 2L, 3L, 6L, 1L);
+    assertThat(owned(storage).listByOwner("ann", Long.MAX_VALUE, 0, 9)).isEmpty();
     assertThat(export(storage, "ann")).hasSize(6);
   }
 
@@ -179,7 +174,7 @@ class OwnershipTest extends Fixtures {
         "pg_index WHERE indexrelid = to_regclass('ulda_resources_by_minute') AND indisvalid";
     PostgresStorage storage = open();
     long id = create(storage, "note", "ann");
-    owned(storage).listByOwner("ann", 0, 9);
+    owned(storage).listByOwner("ann", 0, 0, 9);
     assertThat(database.count(index)).isZero();
 
     assertThat(owned(storage).listByLastWrite(Instant.MIN, 0, 9))
@@ -296,8 +291,9 @@ class OwnershipTest extends Fixtures {
       throws Exception {
     List<List<Mutation>> batches = new ArrayList<>();
     for (String owner : OWNERS) {
-      for (RecordInfo info :
-          owned(storage).listByOwner(owner, random.nextLong(Long.MAX_VALUE), 1)) {
+      List<RecordInfo> all = new ArrayList<>(owned(storage).listByOwner(owner, 0, 0, 99));
+      Collections.shuffle(all, random);
+      for (RecordInfo info : all.subList(0, Math.min(1, all.size()))) {
         StoredWitness stored = storage.readWitnesses(new long[] {info.id()}).get(0);
         if (stored != null) {
           batches.add(

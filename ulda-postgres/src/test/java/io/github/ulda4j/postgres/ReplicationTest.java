@@ -146,7 +146,7 @@ class ReplicationTest extends Fixtures {
     OwnershipStorage owners = owned(reader);
     failure(() -> owners.usage(List.of("ann")));
     failure(() -> owners.listUsage(null, 9));
-    failure(() -> owners.listByOwner("ann", 0, 9));
+    failure(() -> owners.listByOwner("ann", 0, 0, 9));
     failure(() -> owners.listByLastWrite(Instant.EPOCH, 0, 9));
     failure(() -> owners.assign(ids, "bob"));
     failure(() -> owners.export(null, record -> fail("a record was exported")));

@@ -34,6 +34,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -345,8 +346,15 @@ abstract class OwnedWritesContract {
     }
   }
 
+  /** Returns an owner's records in the order of their IDs, and without their ranks. */
   final List<RecordInfo> listing(String owner) throws Exception {
-    return owned.listByOwner(owner, 0, 2 * MANY);
+    return owned.listByOwner(owner, 0, 0, 2 * MANY).stream()
+        .map(
+            info ->
+                new RecordInfo(
+                    info.id(), info.owner(), info.size(), info.version(), info.writtenAt()))
+        .sorted(Comparator.comparingLong(RecordInfo::id))
+        .toList();
   }
 
   final List<PortableRecord> imported(PortableRecord... records) throws Exception {

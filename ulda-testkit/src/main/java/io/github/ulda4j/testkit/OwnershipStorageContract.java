@@ -77,13 +77,20 @@ public abstract class OwnershipStorageContract extends OwnedWritesContract {
   }
 
   @Test
-  void anOwnersRecordsAreListedInPagesByTheirIds() throws Exception {
+  void anOwnersRecordsAreListedInPagesByRankAndThenById() throws Exception {
     insert(storage, bob, 1);
     List<RecordInfo> expected = infos(imported(many(ann, 7)));
 
-    assertThat(owned.listByOwner(ann, 0, 3)).isEqualTo(expected.subList(0, 3));
-    assertThat(owned.listByOwner(ann, expected.get(2).id(), 9)).isEqualTo(expected.subList(3, 7));
-    assertThat(owned.listByOwner(ann, Long.MAX_VALUE, 9)).isEmpty();
+    List<RecordInfo> all = owned.listByOwner(ann, 0, 0, 9);
+
+    assertThat(listing(ann)).isEqualTo(expected);
+    assertThat(all)
+        .isSortedAccordingTo(comparingLong(RecordInfo::rank).thenComparingLong(RecordInfo::id));
+    assertThat(owned.listByOwner(ann, 0, 0, 3)).isEqualTo(all.subList(0, 3));
+    for (int i = 0; i < all.size(); i++) {
+      assertThat(owned.listByOwner(ann, all.get(i).rank(), all.get(i).id(), 9))
+          .isEqualTo(all.subList(i + 1, 7));
+    }
   }
 
   @Test
@@ -91,10 +98,10 @@ public abstract class OwnershipStorageContract extends OwnedWritesContract {
     long ownedId = insert(storage, ann, 1).get(0).id();
     long id = insert(storage, null, 9).get(0).id();
 
-    assertThat(owned.listByOwner(null, id - 1, 1))
+    assertThat(owned.listByOwner(null, 0, id - 1, 1))
         .containsExactly(new RecordInfo(id, null, 9, 0, null));
-    assertThat(owned.listByOwner(null, id, 5)).allMatch(info -> info.id() > id);
-    assertThat(owned.listByOwner(null, ownedId - 1, 5)).allMatch(info -> info.id() > ownedId);
+    assertThat(owned.listByOwner(null, 0, id, 5)).allMatch(info -> info.id() > id);
+    assertThat(owned.listByOwner(null, 0, ownedId - 1, 5)).allMatch(info -> info.id() > ownedId);
   }
 
   @Test

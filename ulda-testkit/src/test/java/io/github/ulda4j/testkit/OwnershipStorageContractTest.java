@@ -85,9 +85,9 @@ class OwnershipStorageContractTest {
         shared ->
             new OwningStorage(shared) {
               @Override
-              public List<RecordInfo> listByOwner(String owner, long afterId, int limit)
-                  throws Exception {
-                return inner.listByOwner(owner.strip(), afterId, limit);
+              public List<RecordInfo> listByOwner(
+                  String owner, long afterRank, long afterId, int limit) throws Exception {
+                return inner.listByOwner(owner.strip(), afterRank, afterId, limit);
               }
             });
     broken.add(
@@ -96,9 +96,9 @@ class OwnershipStorageContractTest {
         shared ->
             new OwningStorage(shared) {
               @Override
-              public List<RecordInfo> listByOwner(String owner, long afterId, int limit)
-                  throws Exception {
-                return inner.listByOwner(owner, afterId, limit).stream()
+              public List<RecordInfo> listByOwner(
+                  String owner, long afterRank, long afterId, int limit) throws Exception {
+                return inner.listByOwner(owner, afterRank, afterId, limit).stream()
                     .map(
                         info ->
                             new RecordInfo(
@@ -222,14 +222,14 @@ class OwnershipStorageContractTest {
               }
             });
     broken.add(
-        "anOwnersRecordsAreListedInPagesByTheirIds",
+        "anOwnersRecordsAreListedInPagesByRankAndThenById",
         "repeats the last of a page",
         shared ->
             new OwningStorage(shared) {
               @Override
-              public List<RecordInfo> listByOwner(String owner, long afterId, int limit)
-                  throws Exception {
-                return inner.listByOwner(owner, afterId - 1, limit);
+              public List<RecordInfo> listByOwner(
+                  String owner, long afterRank, long afterId, int limit) throws Exception {
+                return inner.listByOwner(owner, afterRank, afterId - 1, limit);
               }
             });
     broken.add(
@@ -238,9 +238,9 @@ class OwnershipStorageContractTest {
         shared ->
             new OwningStorage(shared) {
               @Override
-              public List<RecordInfo> listByOwner(String owner, long afterId, int limit)
-                  throws Exception {
-                return inner.listByOwner(String.valueOf(owner), afterId, limit);
+              public List<RecordInfo> listByOwner(
+                  String owner, long afterRank, long afterId, int limit) throws Exception {
+                return inner.listByOwner(String.valueOf(owner), afterRank, afterId, limit);
               }
             });
     broken.add(
@@ -358,7 +358,7 @@ class OwnershipStorageContractTest {
             new OwningStorage(shared) {
               @Override
               public void export(String owner, Sink sink) throws Exception {
-                for (RecordInfo info : listByOwner(owner, 0, Integer.MAX_VALUE)) {
+                for (RecordInfo info : listByOwner(owner, 0, 0, Integer.MAX_VALUE)) {
                   Resource row = Rows.read(this, info.id()).get(0);
                   if (row != null) {
                     sink.accept(new PortableRecord(row, info.writtenAt()));

@@ -94,8 +94,9 @@ class OwningStorage extends ForwardingStorageAdapter implements OwnershipStorage
   }
 
   @Override
-  public List<RecordInfo> listByOwner(String owner, long afterId, int limit) throws Exception {
-    return inner.listByOwner(owner, afterId, limit);
+  public List<RecordInfo> listByOwner(String owner, long afterRank, long afterId, int limit)
+      throws Exception {
+    return inner.listByOwner(owner, afterRank, afterId, limit);
   }
 
   @Override

@@ -50,8 +50,8 @@ record SqliteOwnership(Transactions database) implements OwnershipStorage {
   }
 
   @Override
-  public List<RecordInfo> listByOwner(@Nullable String owner, long afterId, int limit)
-      throws InterruptedException {
+  public List<RecordInfo> listByOwner(
+      @Nullable String owner, long afterRank, long afterId, int limit) throws InterruptedException {
     return list(INFO + (owner == null ? ALL : OWNED) + PAGE_OF_OWNER, owner, afterId, limit);
   }
 

@@ -38,7 +38,7 @@ class ReadOnlyTest {
       server.create(ANNS);
 
       assertThat(administration.usage("ann")).isEqualTo(new OwnerUsage("ann", 2, 10));
-      assertThat(administration.listByOwner("ann", 0, 9).items()).hasSize(2);
+      assertThat(administration.listByOwner("ann", 0, 0, 9).items()).hasSize(2);
       assertThat(administration.exportTo(OutputStream.nullOutputStream())).isEqualTo(2);
     }
   }
@@ -51,7 +51,7 @@ class ReadOnlyTest {
     try (SqliteStorage reader = SqliteStorage.openReadOnly(directory)) {
       Administration administration = Administration.of(reader);
       assertThat(Fixtures.contents(reader)).containsExactlyInAnyOrderElementsOf(records);
-      assertThat(administration.listByOwner(null, 0, 99).items()).hasSize(12);
+      assertThat(administration.listByOwner(null, 0, 0, 99).items()).hasSize(12);
       assertThat(administration.listUsage(null, 9).items()).isEmpty();
       assertThat(administration.listByLastWrite(Instant.MIN, 0, 9).items()).isEmpty();
       assertThat(administration.exportTo(OutputStream.nullOutputStream(), "ann")).isZero();

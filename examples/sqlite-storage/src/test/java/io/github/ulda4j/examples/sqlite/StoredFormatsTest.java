@@ -32,7 +32,7 @@ class StoredFormatsTest {
 
     try (SqliteStorage storage = SqliteStorage.open(directory)) {
       Administration administration = Administration.of(storage);
-      List<RecordInfo> unowned = administration.listByOwner(null, 0, 99).items();
+      List<RecordInfo> unowned = administration.listByOwner(null, 0, 0, 99).items();
       long[] ids = unowned.stream().mapToLong(RecordInfo::id).toArray();
       assertThat(Fixtures.contents(storage)).containsExactlyInAnyOrderElementsOf(records);
 
@@ -97,7 +97,7 @@ class StoredFormatsTest {
       assertThat(storage.readWitnesses(large).get(0).metadata())
           .isEqualTo(new Metadata("ann", 9000));
       assertThat(storage.read(large, 10)).isInstanceOf(ReadResult.Sizes.class);
-      assertThat(Administration.of(storage).listByOwner("ann", 0, 9).items()).hasSize(2);
+      assertThat(Administration.of(storage).listByOwner("ann", 0, 0, 9).items()).hasSize(2);
       assertThatExceptionOfType(StorageException.class).isThrownBy(() -> storage.read(large, 9000));
     }
   }
