@@ -128,8 +128,8 @@ async function relay() {
 }
 
 /** One plan without ownership, then under a quota with an owner for each connection, and with one for all. */
-const owners = (workload) => async () => {
-  const [off, hundred, one] = await loadInTurns([await servers.owned(0), await servers.owned(100), await servers.owned(1)], { workload });
+const owners = (plan) => async () => {
+  const [off, hundred, one] = await loadInTurns([await servers.owned(0), await servers.owned(100), await servers.owned(1)], plan);
   return { 'off ops/s': off, '100 owners ratio': hundred / off, 'one owner ratio': one / off };
 };
 
@@ -198,10 +198,10 @@ export const suites = {
     soak,
   },
   ownership: {
-    'owned-update': owners('rewrite'),
-    'owned-resize': owners('resize'),
-    'owned-create': owners('create'),
-    'owned-read': owners('read'),
+    'owned-update': owners({ workload: 'rewrite' }),
+    'owned-resize': owners({ workload: 'resize' }),
+    'owned-create': owners({ workload: 'create', seconds: 10 }),
+    'owned-read': owners({ workload: 'read' }),
     'export-import': exportAndImport(1_000_000, 1024),
     'export-import-tiny': exportAndImport(2_000_000, 16),
     'export-import-mid-size': exportAndImport(30_000, 30_000),
