@@ -8,8 +8,12 @@ import static java.util.Objects.requireNonNull;
  *
  * <p>Every method runs while the command holds its records' turn and before the client is answered.
  * That turn is this server's alone, so another server may write the records meanwhile. A method may
- * block, which delays only commands on the same records. Each permitted write is followed by
- * exactly one call of {@link #committed} or {@link #failed}.
+ * block, which delays only commands on the same records. Each yes to a write is followed by exactly
+ * one call of {@link #committed} or {@link #failed}.
+ *
+ * <p>With {@link Ownership}, a write may be described by what the server last knew of its records.
+ * If that proves stale, the answer is dropped, a yes with a call of {@link #failed}, and the policy
+ * is asked once more.
  */
 @FunctionalInterface
 public interface AccessPolicy {

@@ -1,6 +1,7 @@
 package io.github.ulda4j.e2e;
 
 import static io.github.ulda4j.e2e.Rig.outcome;
+import static io.github.ulda4j.e2e.Users.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ulda4j.Access;
@@ -9,6 +10,7 @@ import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Ownership;
 import io.github.ulda4j.storage.Mutation;
+import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StoredWitness;
 import io.github.ulda4j.testkit.Command;
 import io.github.ulda4j.testkit.Entry;
@@ -17,6 +19,7 @@ import io.github.ulda4j.testkit.FaultyStorage.Fault;
 import io.github.ulda4j.testkit.OwnedRecord;
 import io.github.ulda4j.testkit.Reply;
 import io.github.ulda4j.testkit.UldaClient;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -42,6 +45,30 @@ class OwnedLookupsTest {
 
     assertThat(users.connect("ann").read(note.id())).containsExactly(note.current());
     assertThat(rig.storage.calls(Call.READ)).isEqualTo(1);
+    assertThat(rig.storage.calls(Call.READ_WITNESSES)).isZero();
+  }
+
+  @Test
+  void aRecordThatCannotBeReadStillLooksAbsentToAStranger() {
+    users.own(Ownership.byPrincipalName());
+    UldaClient ann = users.connect("ann");
+    Command read = Command.read(ann.create(OwnedRecord.random()).id());
+
+    rig.storage.before(Call.READ).fail(new IOException("the payload cannot be decrypted"));
+
+    assertRefused(users.connect("eve"), read, ErrorCode.NOT_FOUND);
+    assertRefused(ann, read, ErrorCode.STORAGE_ERROR);
+  }
+
+  @Test
+  void aReadThatMeetsAnOutageDoesNotWaitForItASecondTime() {
+    users.own(Ownership.byPrincipalName());
+    UldaClient ann = users.connect("ann");
+    Command read = Command.read(ann.create(OwnedRecord.random()).id());
+
+    rig.storage.before(Call.READ).fail(StorageException.unavailable("no connection"));
+
+    assertRefused(ann, read, ErrorCode.STORAGE_ERROR);
     assertThat(rig.storage.calls(Call.READ_WITNESSES)).isZero();
   }
 

@@ -9,6 +9,7 @@ import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.Reply;
 import io.github.ulda4j.internal.stages.publish.ChangeOrder;
+import io.github.ulda4j.internal.stages.storage.StorageCalls;
 import io.github.ulda4j.storage.Metadata;
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.Resource;
@@ -116,17 +117,27 @@ abstract class ReadOperation extends Operation {
   final void fetchInto(Reservation room) {
     ChangeOrder.Claim claim = claimOrder(ids);
     context.storage.read(
-        ids,
-        room,
-        sized,
-        result -> resume(() -> examine(result, claim)),
-        failure -> failBeforeWrite());
+        ids, room, sized, result -> resume(() -> examine(result, claim)), this::readFailed);
+  }
+
+  /** That a resource cannot be read would tell a stranger that it exists. */
+  private void readFailed(Throwable failure) {
+    if (presumingOwn && StorageCalls.mayBeDueToOneResource(failure)) {
+      resume(this::startOver);
+    } else {
+      failBeforeWrite();
+    }
+  }
+
+  private void startOver() throws Refusal {
+    presumingOwn = false;
+    releaseOrder();
+    judge();
   }
 
   private void examine(ReadResult result, ChangeOrder.Claim claim) throws Refusal {
     if (presumingOwn && !findOwn(result)) {
-      releaseOrder();
-      judge();
+      startOver();
       return;
     }
     sized = true;
@@ -187,8 +198,7 @@ abstract class ReadOperation extends Operation {
   final boolean confirmOwner(int index, @Nullable String owner) throws Refusal {
     StoredWitness judged = index < found.size() ? found.get(index) : null;
     if (judged != null && owner != null && !owner.equals(judged.owner())) {
-      releaseOrder();
-      judge();
+      startOver();
       return false;
     }
     if (context.owners.hides(owner, session)) {

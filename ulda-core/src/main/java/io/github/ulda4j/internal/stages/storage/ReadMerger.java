@@ -1,6 +1,5 @@
 package io.github.ulda4j.internal.stages.storage;
 
-import io.github.ulda4j.storage.StorageException;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -13,13 +12,9 @@ abstract class ReadMerger<Q, A> implements Merger<Q, A> {
     return true;
   }
 
-  /**
-   * One resource may have caused it, unless the adapter says that the storage as a whole failed.
-   */
   @Override
   public final boolean retriesAlone(Throwable failure) {
-    return !(failure instanceof StorageException explained)
-        || explained.kind() == StorageException.Kind.ROLLED_BACK;
+    return StorageCalls.mayBeDueToOneResource(failure);
   }
 
   final long[] join(List<Q> requests) {

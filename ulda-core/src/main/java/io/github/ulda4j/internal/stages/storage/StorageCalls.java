@@ -9,6 +9,7 @@ import io.github.ulda4j.storage.NewResource;
 import io.github.ulda4j.storage.OwnerUsage;
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.StorageAdapter;
+import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StoredWitness;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -42,6 +43,12 @@ public final class StorageCalls {
     usageReads = workers.newLine(new UsageReads(storage));
     creates = workers.newLine(new WriteMerger.Creates(storage));
     applies = workers.newLine(new WriteMerger.Applies(storage));
+  }
+
+  /** A read's failure may be, unless the adapter says that the storage as a whole failed. */
+  public static boolean mayBeDueToOneResource(Throwable failure) {
+    return !(failure instanceof StorageException explained)
+        || explained.kind() == StorageException.Kind.ROLLED_BACK;
   }
 
   /** Fails every call that has not begun, since the adapter is about to be closed. */
