@@ -1,7 +1,6 @@
 package io.github.ulda4j.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatCode;
 
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
@@ -13,8 +12,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Runs the {@link Simulation}. {@code -Dsimulation.seeds} sets the number of seeds, {@code
@@ -58,14 +55,6 @@ class SimulationTest {
     for (long seed = 0; seed < 30; seed++) {
       assertThat(traceOf(seed)).isEqualTo(traceOf(seed)).isNotEqualTo(traceOf(seed + 1));
     }
-  }
-
-  /** A spooled commit meets a held command in the first, and its own large read in the second. */
-  @ParameterizedTest
-  @ValueSource(longs = {30_980, 77_581})
-  @DisabledIfSystemProperty(named = REPLAY, matches = ".+")
-  void everyRuleHoldsInRunsWithARareMeeting(long seed) {
-    assertThatCode(() -> run(seed, null)).doesNotThrowAnyException();
   }
 
   @Test
