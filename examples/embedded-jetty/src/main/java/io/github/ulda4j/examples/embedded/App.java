@@ -7,6 +7,7 @@ import io.github.ulda4j.jetty.UldaServer;
 import io.github.ulda4j.storage.InMemoryStorage;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.util.Map;
 import java.util.UUID;
 import org.eclipse.jetty.ee10.servlet.ServletContextHandler;
@@ -26,8 +27,13 @@ public final class App {
     jetty.setStopAtShutdown(true);
     jetty.start();
     System.out.printf(
-        "Open %s to see how to log in. The password of demo is %s%n", jetty.getURI(), password);
+        "Open %s to see how to log in. The password of demo is %s%n", homePage(jetty), password);
     jetty.join();
+  }
+
+  /** Without the last slash Jetty answers with a redirect, of which curl shows nothing. */
+  static URI homePage(Server jetty) {
+    return URI.create(jetty.getURI() + "/");
   }
 
   static Server create(int port, Map<String, String> passwords, long bytesPerUser) {

@@ -56,11 +56,9 @@ class AppTest {
 
   @Test
   void thePrintedAddressSaysHowToLogInAndConnect() throws Exception {
-    HttpClient browser =
-        HttpClient.newBuilder().followRedirects(HttpClient.Redirect.NORMAL).build();
+    HttpRequest request = HttpRequest.newBuilder(App.homePage(jetty)).build();
 
-    HttpResponse<String> page =
-        browser.send(HttpRequest.newBuilder(jetty.getURI()).build(), BodyHandlers.ofString());
+    HttpResponse<String> page = HttpClient.newHttpClient().send(request, BodyHandlers.ofString());
 
     assertThat(page.statusCode()).isEqualTo(200);
     assertThat(page.body()).contains(app() + "account/login", "/app/socket.io/");
