@@ -43,7 +43,7 @@ CREATE TABLE @schema@.ulda_usage (
   owner text COLLATE "C" PRIMARY KEY,
   records bigint NOT NULL,
   bytes bigint NOT NULL
-) WITH (fillfactor = 80);
+);
 
 -- What a running import will add to ulda_usage. No row of it is ever committed.
 CREATE TABLE @schema@.ulda_imported_usage (LIKE @schema@.ulda_usage);
@@ -73,10 +73,10 @@ LANGUAGE sql AS $ulda$ SELECT floor(1000 * date_part('epoch', clock_timestamp())
 CREATE OR REPLACE FUNCTION @schema@.ulda_minute(_millis bigint) RETURNS bigint
 LANGUAGE sql IMMUTABLE AS $ulda$ SELECT _millis / 60000 $ulda$;
 
--- A record's rank is the sixteenth of a second in which its owner got it, so an owner's new records
--- go to one page of the index. That the ranks begin again every four years does no harm.
+-- A record's rank is the quarter of a second in which its owner got it, so an owner's new records
+-- go to one page of the index. That the ranks begin again every 17 years does no harm.
 CREATE OR REPLACE FUNCTION @schema@.ulda_rank(_millis bigint) RETURNS integer
-LANGUAGE sql IMMUTABLE AS $ulda$ SELECT ((_millis >> 6) & 2147483647)::integer $ulda$;
+LANGUAGE sql IMMUTABLE AS $ulda$ SELECT ((_millis >> 8) & 2147483647)::integer $ulda$;
 
 -- The key of the index by owner: a hash of the name, then the rank. One integer is far cheaper to
 -- index than the name. A record whose owner was set with SQL has no rank.

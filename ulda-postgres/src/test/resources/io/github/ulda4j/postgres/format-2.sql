@@ -432,8 +432,7 @@ CREATE TABLE stored_format.ulda_usage (
     owner text NOT NULL COLLATE pg_catalog."C",
     records bigint NOT NULL,
     bytes bigint NOT NULL
-)
-WITH (fillfactor='80');
+);
 
 CREATE FUNCTION stored_format.ulda_list_usage(_after text, _limit integer, _may_wait boolean) RETURNS SETOF stored_format.ulda_usage
     LANGUAGE plpgsql STABLE
@@ -639,7 +638,7 @@ END $$;
 
 CREATE FUNCTION stored_format.ulda_rank(_millis bigint) RETURNS integer
     LANGUAGE sql IMMUTABLE
-    AS $$ SELECT ((_millis >> 6) & 2147483647)::integer $$;
+    AS $$ SELECT ((_millis >> 8) & 2147483647)::integer $$;
 
 CREATE FUNCTION stored_format.ulda_read(_ids bigint[], _max_bytes bigint) RETURNS TABLE(id bigint, version bigint, witness bytea, size integer, payload bytea)
     LANGUAGE plpgsql STABLE
