@@ -152,6 +152,9 @@ function generate({ port, pid, keyStore }, { nice = 0, ...plan }) {
   return report(['nice', '-n', String(nice), 'java', ...trust, ...main('Load'), ...settings]);
 }
 
+/** Resolves once a generator waits for its input to end, or has failed. */
+const waiting = ({ child, figures }) => Promise.race([once(child.stdout, 'data'), figures]);
+
 /** Runs the load generator against a server. The plan's keys are those of Plan.java, and `nice`. */
 export const load = (server, plan) => generate(server, plan).figures;
 
@@ -160,14 +163,16 @@ export const load = (server, plan) => generate(server, plan).figures;
  * operations per second. The machine's speed drifts by more than such servers differ.
  */
 export async function loadInTurns(rivals, plan) {
-  const figures = await Promise.all(rivals.map((server, turn) => load(server, { ...plan, turn, turns: rivals.length })));
-  return figures.map(({ opsPerSecond }) => opsPerSecond);
+  const generators = rivals.map((server, turn) => generate(server, { ...plan, turn, turns: rivals.length }));
+  await Promise.all(generators.map(waiting));
+  generators.forEach(({ child }) => child.stdin.end());
+  return Promise.all(generators.map(async ({ figures }) => (await figures).opsPerSecond));
 }
 
 /** Runs a plan while a second generator runs another, from before it starts until it has ended. Returns the figures of both. */
 export async function loadBeside(server, plan, otherPlan) {
   const other = generate(server, { ...otherPlan, background: true });
-  await Promise.race([once(other.child.stdout, 'data'), other.figures]);
+  await waiting(other);
   return Promise.all([load(server, plan).finally(() => other.child.stdin.end()), other.figures]);
 }
 

@@ -47,6 +47,10 @@ public final class Load {
 
     // The latencies include the operations that were still under way, which may be the slowest.
     meter.stop();
+    if (plan.turns() > 1) {
+      // What follows would take from the turns of those that are still measuring.
+      runUntilInputEnds(loop);
+    }
     int[] micros = meter.sortedMicros();
     workloads.verify();
     System.out.printf(
@@ -69,7 +73,7 @@ public final class Load {
   }
 
   private static void runUntilInputEnds(Loop loop) {
-    System.out.println("begun");
+    System.out.println("waiting");
     CompletableFuture<Boolean> ended =
         CompletableFuture.supplyAsync(new Scanner(System.in, UTF_8)::hasNext);
     while (!ended.isDone()) {
