@@ -211,7 +211,7 @@ final class AdmissionControl {
     }
 
     private void admit() throws Refusal {
-      operation.joinQueues();
+      operation.joinQueues(slots);
       admitted = true;
       count(1);
       session.flow().commandAccepted(ingressBytes, operation.replyBytes());

@@ -118,9 +118,9 @@ abstract class Operation {
     return queueKeys().length;
   }
 
-  final void joinQueues() throws Refusal {
+  final void joinQueues(int slots) throws Refusal {
     ticket =
-        context.largeReads.joinBehind(session, queueKeys(), slots(), () -> resume(this::takeTurn));
+        context.largeReads.joinBehind(session, queueKeys(), slots, () -> resume(this::takeTurn));
   }
 
   /** Keeps a reservation until the command ends. */

@@ -113,6 +113,7 @@ final class StorageWorkers {
   }
 
   private enum Stage {
+    START,
     TAKE,
     PERFORM,
     COMPLETE,
@@ -121,8 +122,7 @@ final class StorageWorkers {
 
   private final class Worker {
     private CallQueue.@Nullable Flight flight;
-    private Stage stage = Stage.TAKE;
-    private boolean countsAsIdle = true;
+    private Stage stage = Stage.START;
 
     void start() {
       try {
@@ -141,7 +141,7 @@ final class StorageWorkers {
     /** Taking is a step of its own, so that the replies of the last call are written first. */
     private boolean step() {
       switch (stage) {
-        case TAKE -> {
+        case START, TAKE -> {
           lock.run(this::take);
           stage = flight == null ? Stage.CLOSED : Stage.PERFORM;
         }
@@ -158,7 +158,9 @@ final class StorageWorkers {
     }
 
     private void take() {
-      idleWorkers -= countsAsIdle ? 1 : 0;
+      if (stage == Stage.START || callsWaitForReplies) {
+        idleWorkers--;
+      }
       flight = queue.take();
       if (flight == null) {
         workers--;
@@ -169,11 +171,10 @@ final class StorageWorkers {
     private void complete() {
       CallQueue.Flight finished = requireNonNull(flight);
       flight = null;
-      countsAsIdle = callsWaitForReplies;
       lastEndedAt = lock.now();
       lastWasAnswered = finished.call().wasAnswered();
       queue.land(finished);
-      if (countsAsIdle) {
+      if (callsWaitForReplies) {
         idleWorkers++;
       } else {
         dispatch();
