@@ -40,10 +40,13 @@ public final class Waitlist {
         });
   }
 
-  /**
-   * Calls one of the two steps: at once if there is room, otherwise later. A request is refused
-   * after {@code waitNanos}, or if others are being served meanwhile, after {@code mostNanos}.
-   */
+  /** Calls one of the two steps: at once if there is room, and at the latest after the wait. */
+  public void acquire(
+      long bytes, long waitNanos, Consumer<Reservation> onGranted, Consumer<Refusal> onRefused) {
+    acquire(bytes, waitNanos, waitNanos, onGranted, onRefused);
+  }
+
+  /** Also renews the wait, up to {@code mostNanos} in all, while others are being served. */
   public void acquire(
       long bytes,
       long waitNanos,

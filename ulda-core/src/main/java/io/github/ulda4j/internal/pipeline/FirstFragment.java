@@ -181,7 +181,6 @@ final class FirstFragment extends ReadOperation {
     context.pinMemory.acquire(
         bytes,
         context.settings.nanos(Timeout.READ_WAIT),
-        0,
         this::returnWith,
         refusal -> {
           // Meanwhile a holder may have stalled, or pinned this very resource.
