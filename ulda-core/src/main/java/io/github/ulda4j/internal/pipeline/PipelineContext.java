@@ -13,6 +13,7 @@ import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.session.Shares;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.internal.stages.publish.ChangeOrder;
+import io.github.ulda4j.internal.stages.publish.FeedListener;
 import io.github.ulda4j.internal.stages.publish.KnownWitnesses;
 import io.github.ulda4j.internal.stages.publish.Publisher;
 import io.github.ulda4j.internal.stages.publish.Subscriptions;
@@ -47,6 +48,7 @@ final class PipelineContext {
   final Subscriptions subscriptions;
   final Publisher publisher;
   final ChangeOrder order;
+  final FeedListener feedListener;
   final OwnerRules owners;
   final AuditQueue audit;
   final LargeReads largeReads;
@@ -82,6 +84,7 @@ final class PipelineContext {
             publisher,
             budgets.get(Limit.FEED_BYTES),
             settings.nanos(Timeout.FEED_WAIT));
+    feedListener = new FeedListener(lock, order);
     owners = new OwnerRules(settings, lock);
     audit = new AuditQueue(this, settings.auditListener(), budgets.get(Limit.AUDIT_ENTRIES));
   }

@@ -75,7 +75,7 @@ public final class Router {
 
   /** Opens the storage's change feed, if it has one. This blocks; the caller closes the feed. */
   public Optional<ChangeFeed> follow(StorageAdapter storage) throws Exception {
-    Optional<ChangeFeed> feed = storage.openFeed(context.order);
+    Optional<ChangeFeed> feed = storage.openFeed(context.feedListener);
     feed.ifPresent(context.order::follow);
     feed.ifPresent(opened -> lock.run(context.writeLimits::includeFeed));
     return feed;
@@ -83,7 +83,7 @@ public final class Router {
 
   /** Names what drops the connections of the principals that match. */
   public void onRevoked(Consumer<Predicate<Principal>> disconnect) {
-    context.order.onRevoked(disconnect);
+    context.feedListener.onRevoked(disconnect);
   }
 
   /**

@@ -66,13 +66,13 @@ public final class ServerAdministration extends Administration {
   @Override
   protected long[] reassign(long[] ids, String owner) throws Exception {
     PipelineContext context = running.get().context;
-    return inTurn(context, ids, () -> super.reassign(ids, owner), context.order::reassigned);
+    return inTurn(context, ids, () -> super.reassign(ids, owner), context.feedListener::reassigned);
   }
 
   @Override
   protected void revoke(String principalName) throws Exception {
     PipelineContext context = running.get().context;
-    context.order.revoked(principalName);
+    context.feedListener.revoked(principalName);
     if (context.lock.call(context.order::hasFeed)) {
       super.revoke(principalName);
     }

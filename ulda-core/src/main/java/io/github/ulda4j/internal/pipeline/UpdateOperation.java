@@ -167,7 +167,7 @@ final class UpdateOperation extends WriteOperation {
   private void apply(List<Mutation> batch) {
     ChangeOrder.Claim claim = claimOrder(ids);
     context.storage.apply(
-        context.order.markOwn(batch),
+        context.feedListener.markOwn(batch),
         bytes,
         applied -> resume(applied ? () -> awaitOrder(claim) : this::retry),
         this::writeFailed);

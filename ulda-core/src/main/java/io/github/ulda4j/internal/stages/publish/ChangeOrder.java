@@ -9,16 +9,12 @@ import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.ChangeFeed;
-import io.github.ulda4j.storage.Mutation;
-import java.security.Principal;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * call, so no cycle can form. Remote commits queue per resource and take no place in the {@code
  * ResourceQueue}.
  */
-public final class ChangeOrder implements ChangeFeed.Listener {
+public final class ChangeOrder {
   private final PipelineLock lock;
   private final Subscriptions subscriptions;
   private final Publisher publisher;
@@ -48,7 +44,6 @@ public final class ChangeOrder implements ChangeFeed.Listener {
   private final Map<Long, Deque<Queued>> remotes = new HashMap<>();
   private @Nullable ChangeFeed feed;
   private Sightings sightings = new Sightings();
-  private volatile Consumer<Predicate<Principal>> onRevoked = matches -> {};
 
   /** How often the feed has been lost. */
   private int losses;
@@ -96,72 +91,32 @@ public final class ChangeOrder implements ChangeFeed.Listener {
     sightings = sightings.add(ids);
   }
 
-  /** Returns the batch in a form that {@link #isOwn} recognises. */
-  public List<Mutation> markOwn(List<Mutation> batch) {
-    return new OwnBatch(this, batch);
+  /** Notes that others have changed these resources, and returns those whose changes matter. */
+  long[] watched(long[] ids) {
+    sighted(ids.clone());
+    return Arrays.stream(ids).filter(this::matters).toArray();
   }
 
-  @Override
-  public boolean isOwn(List<Mutation> batch) {
-    return batch instanceof OwnBatch own && equals(own.author);
+  void committed(List<Change> batch) {
+    sighted(batch.stream().mapToLong(Change::id).toArray());
+    enqueue(batch.stream().filter(c -> matters(c.id()) && !isRepeat(c)).toList());
   }
 
-  @Override
-  public long[] watched(long[] ids) {
-    return lock.call(
-        () -> {
-          sighted(ids.clone());
-          return Arrays.stream(ids).filter(this::matters).toArray();
-        });
+  void lost() {
+    sightings = sightings.addUnknown();
+    reset();
   }
 
-  @Override
-  public void committed(List<Change> batch) {
-    lock.run(
-        () -> {
-          sighted(batch.stream().mapToLong(Change::id).toArray());
-          enqueue(batch.stream().filter(c -> matters(c.id()) && !isRepeat(c)).toList());
-        });
-  }
-
-  @Override
-  public void lost() {
-    lock.run(
-        () -> {
-          sightings = sightings.addUnknown();
-          reset();
-        });
-  }
-
-  @Override
-  public void reassigned(long[] ids) {
-    lock.run(
-        () -> {
-          sighted(ids.clone());
-          for (long id : ids) {
-            subscriptions.disconnectWatchers(id, CloseReason.REVOKED);
-            Claim claim = claims.get(id);
-            if (claim != null) {
-              claim.spansReassignment = true;
-            }
-            wake(id);
-          }
-        });
-  }
-
-  @Override
-  public void revoked(String principalName) {
-    onRevoked.accept(principal -> principalName.equals(principal.getName()));
-  }
-
-  @Override
-  public void revocationsLost() {
-    onRevoked.accept(principal -> true);
-  }
-
-  /** Names what drops the principals' connections. Call it before the feed is opened. */
-  public void onRevoked(Consumer<Predicate<Principal>> disconnect) {
-    onRevoked = disconnect;
+  void reassigned(long[] ids) {
+    sighted(ids.clone());
+    for (long id : ids) {
+      subscriptions.disconnectWatchers(id, CloseReason.REVOKED);
+      Claim claim = claims.get(id);
+      if (claim != null) {
+        claim.spansReassignment = true;
+      }
+      wake(id);
+    }
   }
 
   /** Whether a feed reports what others write, the host among them. */

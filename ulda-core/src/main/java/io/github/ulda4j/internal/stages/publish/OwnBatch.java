@@ -7,10 +7,10 @@ import java.util.RandomAccess;
 
 /** A write that a server publishes by itself. A copy of it is no longer marked as such. */
 final class OwnBatch extends AbstractList<Mutation> implements RandomAccess {
-  final ChangeOrder author;
+  final FeedListener author;
   private final List<Mutation> mutations;
 
-  OwnBatch(ChangeOrder author, List<Mutation> mutations) {
+  OwnBatch(FeedListener author, List<Mutation> mutations) {
     this.author = author;
     this.mutations = mutations;
   }

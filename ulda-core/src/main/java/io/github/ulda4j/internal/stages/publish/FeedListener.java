@@ -1,0 +1,70 @@
+package io.github.ulda4j.internal.stages.publish;
+
+import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.storage.Change;
+import io.github.ulda4j.storage.ChangeFeed;
+import io.github.ulda4j.storage.Mutation;
+import java.security.Principal;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/**
+ * The server's side of a {@link ChangeFeed}. News of resources goes to the {@link ChangeOrder},
+ * under the lock. Revocations go straight to the transport, since they have no place in that order.
+ */
+public final class FeedListener implements ChangeFeed.Listener {
+  private final PipelineLock lock;
+  private final ChangeOrder order;
+  private volatile Consumer<Predicate<Principal>> onRevoked = matches -> {};
+
+  public FeedListener(PipelineLock lock, ChangeOrder order) {
+    this.lock = lock;
+    this.order = order;
+  }
+
+  /** Names what drops the principals' connections. Call it before the feed is opened. */
+  public void onRevoked(Consumer<Predicate<Principal>> disconnect) {
+    onRevoked = disconnect;
+  }
+
+  /** Returns the batch in a form that {@link #isOwn} recognises. */
+  public List<Mutation> markOwn(List<Mutation> batch) {
+    return new OwnBatch(this, batch);
+  }
+
+  @Override
+  public boolean isOwn(List<Mutation> batch) {
+    return batch instanceof OwnBatch own && equals(own.author);
+  }
+
+  @Override
+  public long[] watched(long[] ids) {
+    return lock.call(() -> order.watched(ids));
+  }
+
+  @Override
+  public void committed(List<Change> batch) {
+    lock.run(() -> order.committed(batch));
+  }
+
+  @Override
+  public void lost() {
+    lock.run(order::lost);
+  }
+
+  @Override
+  public void reassigned(long[] ids) {
+    lock.run(() -> order.reassigned(ids));
+  }
+
+  @Override
+  public void revoked(String principalName) {
+    onRevoked.accept(principal -> principalName.equals(principal.getName()));
+  }
+
+  @Override
+  public void revocationsLost() {
+    onRevoked.accept(principal -> true);
+  }
+}
