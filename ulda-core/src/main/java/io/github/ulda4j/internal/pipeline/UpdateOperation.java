@@ -99,7 +99,11 @@ final class UpdateOperation extends WriteOperation {
   }
 
   private void checkGuesses() throws Refusal {
-    boolean right = context.known.confirm(stored, found);
+    KnownWitnesses.Verdict verdict = context.known.compare(stored, found);
+    if (verdict == KnownWitnesses.Verdict.OTHER_SIZE) {
+      context.known.stopGuessing();
+    }
+    boolean right = verdict == KnownWitnesses.Verdict.RIGHT;
     if (right && objection != null) {
       objection.run();
     } else if (!right && context.owners.policyNeedsLookup()) {

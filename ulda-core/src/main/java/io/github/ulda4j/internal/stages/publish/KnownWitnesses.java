@@ -25,6 +25,20 @@ import org.jspecify.annotations.Nullable;
  * nothing to copy. When all slots are taken, they are handed on in turn.
  */
 public final class KnownWitnesses {
+  /** How guesses compare with what a lookup has found. */
+  public enum Verdict {
+    RIGHT,
+
+    /** A resource has changed since it was learnt. */
+    STALE,
+
+    /**
+     * Storage reports another size than it was given, as behind a decorator that compresses. Every
+     * later guess would fail too.
+     */
+    OTHER_SIZE
+  }
+
   private final Subscriptions subscriptions;
   private final long capacity;
   private final boolean withMetadata;
@@ -66,11 +80,8 @@ public final class KnownWitnesses {
     return guesses;
   }
 
-  /**
-   * Returns whether a lookup has found what was guessed. Storage that reports other sizes than it
-   * is given, as behind a decorator that compresses, would fail every guess, and so gets no more.
-   */
-  public boolean confirm(List<StoredWitness> guesses, List<@Nullable StoredWitness> found) {
+  /** Returns the verdict on the first guess that is wrong, if any is. */
+  public Verdict compare(List<StoredWitness> guesses, List<@Nullable StoredWitness> found) {
     for (int i = 0; i < guesses.size(); i++) {
       StoredWitness guess = guesses.get(i);
       StoredWitness stored = found.get(i);
@@ -78,14 +89,17 @@ public final class KnownWitnesses {
           || !Arrays.equals(guess.witness(), stored.witness())
           || !Objects.equals(guess.owner(), stored.owner())
           || (guess.owner() != null && guess.version() != stored.version())) {
-        return false;
+        return Verdict.STALE;
       }
       if (withMetadata && !Objects.equals(guess.metadata(), stored.metadata())) {
-        disabled = true;
-        return false;
+        return Verdict.OTHER_SIZE;
       }
     }
-    return true;
+    return Verdict.RIGHT;
+  }
+
+  public void stopGuessing() {
+    disabled = true;
   }
 
   private Slot assignSlot(Topic topic) {
