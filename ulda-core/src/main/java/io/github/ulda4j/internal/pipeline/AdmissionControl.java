@@ -6,6 +6,7 @@ import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.internal.concurrency.Ticker;
 import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.Refusal;
@@ -39,13 +40,13 @@ final class AdmissionControl {
   private final Shares[] budgets;
   private final long maxWaitNanos;
   private final Runnable onFinished;
+  private final Ticker retries;
   private final Map<Session, Pass> line = new LinkedHashMap<>();
   private final Holdings ahead = new Holdings();
 
   /** How many in the line name each resource. A command's input bytes pay for its entries. */
   private Map<Long, Integer> awaited = new HashMap<>();
 
-  private PipelineLock.@Nullable Alarm retry;
   private int unfinished;
   private long latestBytesPerResource;
 
@@ -54,6 +55,7 @@ final class AdmissionControl {
     this.lock = context.lock;
     this.sessions = sessions;
     this.onFinished = onFinished;
+    retries = new Ticker(lock, RETRY_NANOS, this::serve);
     maxWaitNanos = context.settings.nanos(Timeout.OVERLOAD_WAIT);
     budgets =
         new Shares[] {
@@ -92,16 +94,6 @@ final class AdmissionControl {
         return;
       }
     }
-  }
-
-  private void retryLater() {
-    retry =
-        lock.after(
-            RETRY_NANOS,
-            () -> {
-              retryLater();
-              serve();
-            });
   }
 
   /** One operation's claim on the budgets, from its arrival until it has finished. */
@@ -255,9 +247,7 @@ final class AdmissionControl {
       heldSince = lock.now();
       line.put(session, this);
       countHeld(1);
-      if (retry == null) {
-        retryLater();
-      }
+      retries.start();
     }
 
     private void admitFromLine() {
@@ -277,9 +267,8 @@ final class AdmissionControl {
     private void leaveLine() {
       line.remove(session);
       countHeld(-1);
-      if (line.isEmpty() && retry != null) {
-        retry.cancel();
-        retry = null;
+      if (line.isEmpty()) {
+        retries.stop();
         // A map keeps its largest capacity.
         awaited = new HashMap<>();
       }

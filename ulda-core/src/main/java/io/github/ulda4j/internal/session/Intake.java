@@ -7,6 +7,7 @@ import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.internal.concurrency.Ticker;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -31,13 +32,13 @@ public final class Intake {
   private final Budget budget;
   private final long smallBytes;
   private final long maxWaitNanos;
+  private final Ticker rounds;
 
   /** The paused sessions of each client, and since when, with the next to be served first. */
   private final Map<Client, Map<Session, Long>> lines = new LinkedHashMap<>();
 
   private volatile long heldBytes;
   private @Nullable Session latestTurn;
-  private PipelineLock.@Nullable Alarm nextRound;
 
   Intake(
       PipelineLock lock,
@@ -50,6 +51,7 @@ public final class Intake {
     this.budget = budget;
     this.smallBytes = smallBytes;
     this.maxWaitNanos = maxWaitNanos;
+    rounds = new Ticker(lock, TURN_NANOS, this::round);
   }
 
   /** Charges a command that is held back, or with a negative amount one that no longer is. */
@@ -94,9 +96,7 @@ public final class Intake {
     diagnostics.slowed("a packet", Limit.ASSEMBLY_BYTES);
     packet.setPaused(true);
     lines.computeIfAbsent(session.client(), c -> new LinkedHashMap<>()).put(session, lock.now());
-    if (nextRound == null) {
-      nextRound = lock.after(TURN_NANOS, this::round);
-    }
+    rounds.start();
     return true;
   }
 
@@ -120,14 +120,10 @@ public final class Intake {
   }
 
   private void round() {
-    nextRound = null;
     beginTurn();
     long pieces = (budget.limit() / 2 - budget.used()) / PIECE_BYTES;
     for (; pieces > 0 && !lines.isEmpty(); pieces--) {
       resume(lines.values().iterator().next().keySet().iterator().next());
-    }
-    if (!lines.isEmpty()) {
-      nextRound = lock.after(TURN_NANOS, this::round);
     }
   }
 
@@ -157,9 +153,8 @@ public final class Intake {
     line.remove(session);
     if (!line.isEmpty()) {
       lines.put(session.client(), line);
-    } else if (lines.isEmpty() && nextRound != null) {
-      nextRound.cancel();
-      nextRound = null;
+    } else if (lines.isEmpty()) {
+      rounds.stop();
     }
     session.assembly().setPaused(false);
     if (!session.isClosed()) {

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.internal.concurrency.Ticker;
 import java.util.ArrayDeque;
 import java.util.Iterator;
 import java.util.Queue;
@@ -33,14 +34,15 @@ public final class NotificationRoom {
   private final PipelineLock lock;
   private final Budget outbound;
   private final long maxWaitNanos;
+  private final Ticker retries;
   private final Queue<Waiter> line = new ArrayDeque<>();
   private long firstSince;
-  private boolean retrying;
 
   public NotificationRoom(PipelineLock lock, Budget outbound, long maxWaitNanos) {
     this.lock = lock;
     this.outbound = outbound;
     this.maxWaitNanos = maxWaitNanos;
+    retries = new Ticker(lock, RETRY_NANOS, this::serve);
   }
 
   /** Passes on a reservation, which must be released in the step that publishes the commit. */
@@ -71,14 +73,10 @@ public final class NotificationRoom {
         first = false;
       }
     }
-    if (!line.isEmpty() && !retrying) {
-      retrying = true;
-      lock.after(
-          RETRY_NANOS,
-          () -> {
-            retrying = false;
-            serve();
-          });
+    if (line.isEmpty()) {
+      retries.stop();
+    } else {
+      retries.start();
     }
   }
 }
