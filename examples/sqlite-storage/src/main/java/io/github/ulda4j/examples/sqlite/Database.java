@@ -80,6 +80,8 @@ final class Database implements Transactions {
     Database database = new Database(directory);
     try {
       database.lock();
+      database.disk.provide(SMALL_WRITE_BYTES); // Even a reader has to make the log's index.
+      ForeignDatabase.refuse(database.file);
       database.writeEvenIfFull(session -> migrate(session, migrations));
       database.anchor.run(session -> session.number("PRAGMA user_version"));
       database.log.makeRoomFor(0);

@@ -7,7 +7,6 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.sql.SQLException;
-import org.sqlite.SQLiteConfig;
 
 /**
  * A database that a server may be using. Each read has a new connection and looks at the schema's
@@ -34,8 +33,9 @@ final class ReadOnlyDatabase implements Transactions {
       throw Database.unusable(directory, e);
     }
     try {
+      ForeignDatabase.refuse(database.file);
       return database.scan(session -> database);
-    } catch (StorageException e) {
+    } catch (SQLException | StorageException e) {
       throw Database.unusable(directory, e);
     }
   }
@@ -50,11 +50,7 @@ final class ReadOnlyDatabase implements Transactions {
     if (closed) {
       throw Session.closed();
     }
-    SQLiteConfig config = new SQLiteConfig();
-    config.setReadOnly(true);
-    config.setTempStore(SQLiteConfig.TempStore.MEMORY);
-    config.setBusyTimeout(WriteAheadLog.BUSY_MILLIS);
-    try (Session reader = new Session(file, config)) {
+    try (Session reader = Session.readOnly(file.toUri())) {
       return reader.read(
           session -> {
             beginSnapshot(session);

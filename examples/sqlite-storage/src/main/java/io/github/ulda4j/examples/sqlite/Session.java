@@ -1,6 +1,7 @@
 package io.github.ulda4j.examples.sqlite;
 
 import io.github.ulda4j.storage.StorageException;
+import java.net.URI;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -34,8 +35,21 @@ final class Session implements AutoCloseable {
   private boolean closed;
 
   Session(Path file, SQLiteConfig config) {
-    this.url = "jdbc:sqlite:" + file.toUri(); // In a plain path, "?" would start the options.
+    this(file.toUri(), config);
+  }
+
+  private Session(URI file, SQLiteConfig config) {
+    this.url = "jdbc:sqlite:" + file; // In a plain path, "?" would start the options.
     this.config = config;
+  }
+
+  /** Returns a session that cannot change the file. */
+  static Session readOnly(URI file) {
+    SQLiteConfig config = new SQLiteConfig();
+    config.setReadOnly(true);
+    config.setTempStore(SQLiteConfig.TempStore.MEMORY);
+    config.setBusyTimeout(WriteAheadLog.BUSY_MILLIS);
+    return new Session(file, config);
   }
 
   /**

@@ -46,7 +46,7 @@ public final class SqliteStorage implements GroupCommitStorage, PiecewiseStorage
    * Opens the storage in {@code directory}, and creates both if need be.
    *
    * @throws StorageException with a one-line reason if the directory cannot be used, another server
-   *     has it, or a newer release wrote it
+   *     has it, or a newer release or another program wrote it
    */
   public static SqliteStorage open(Path directory) {
     return new SqliteStorage(Database.open(directory, Schema.MIGRATIONS));
@@ -58,7 +58,7 @@ public final class SqliteStorage implements GroupCommitStorage, PiecewiseStorage
    * every write throws {@link StorageException}.
    *
    * @throws StorageException with a one-line reason if the directory cannot be read, holds no
-   *     database, or a newer release wrote it
+   *     database, or a newer release or another program wrote it
    */
   public static SqliteStorage openReadOnly(Path directory) {
     return new SqliteStorage(ReadOnlyDatabase.open(directory));

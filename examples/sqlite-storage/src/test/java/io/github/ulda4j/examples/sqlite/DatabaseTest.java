@@ -19,7 +19,7 @@ import org.sqlite.SQLiteConfig;
 
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class DatabaseTest {
-  private static final String CREATE = "CREATE TABLE item (data BLOB)";
+  private static final String CREATE = Schema.MIGRATIONS.get(0) + "; CREATE TABLE item (data BLOB)";
   private static final String INSERT = "INSERT INTO item (data) VALUES (zeroblob(?))";
   private static final String COUNT = "SELECT count(*) FROM item";
 

@@ -87,6 +87,7 @@ class ReadOnlyTest {
 
   @Test
   void aNewerSchemaIsRefused() throws Exception {
+    Fixtures.install(2, directory);
     try (Session other = new Session(directory.resolve("ulda.db"), new SQLiteConfig())) {
       other.update("PRAGMA user_version = 3");
     }

@@ -15,6 +15,9 @@ import io.github.ulda4j.testkit.UldaClient;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.Statement;
 import java.util.Arrays;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -198,6 +201,23 @@ class CommandsIT {
 
     assertThat(directory.toFile().list()).containsExactly("ulda.db");
     assertThat(empty).isEmptyFile();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"usage", "erase ann", "export all", "import -", "--port 0"})
+  void anotherProgramsDatabaseIsNamedAndStaysAsItIs(String command) throws Exception {
+    Path file = directory.resolve("ulda.db");
+    try (Connection other = DriverManager.getConnection("jdbc:sqlite:" + file);
+        Statement statement = other.createStatement()) {
+      statement.execute("CREATE TABLE notes (text)");
+    }
+    byte[] before = Files.readAllBytes(file);
+    File input = Files.createFile(streams.resolve("input")).toFile();
+
+    finish(jar((Object[]) (command + " --data .").split(" ")).redirectInput(input))
+        .assertFailed(1, "ulda.db is another program's SQLite database");
+
+    assertThat(file).hasBinaryContent(before);
   }
 
   @Test
