@@ -71,7 +71,11 @@ final class Topic {
     if (several != null) {
       peak = Math.max(peak, several.size());
       boolean was = several.remove(session);
-      if (several.size() < peak / 4) {
+      if (several.size() == 1) {
+        only = several.iterator().next();
+        several = null;
+        peak = 0;
+      } else if (several.size() < peak / 4) {
         several = new HashSet<>(several);
         peak = several.size();
       }
@@ -91,7 +95,7 @@ final class Topic {
   }
 
   boolean isEmpty() {
-    return only == null && (several == null || several.isEmpty());
+    return only == null && several == null;
   }
 
   Collection<Session> watchers() {
