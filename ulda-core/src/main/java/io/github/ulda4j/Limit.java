@@ -1,8 +1,10 @@
 package io.github.ulda4j;
 
 /**
- * Every size and count that a server bounds. Most defaults are shares of the maximum heap, chosen
- * to fit together in a heap of 256 MiB or more.
+ * Every size and count that a server bounds. Most defaults are shares of the maximum heap, which
+ * should be 256 MiB or more. Each budget can be used in full, but not all at once: when together
+ * they near the size of the heap, the server discards transfers and closes connections that have a
+ * backlog.
  *
  * <p>Lowering a budget also lowers the largest write, to what can still be read and published.
  * Building a server fails if limits that were set contradict each other.

@@ -8,14 +8,20 @@ import org.jspecify.annotations.Nullable;
 
 /** How much of one shared limit is in use. Any thread may call it. */
 public final class Budget {
+  /** Growth is reported in steps of about this fraction, so that most charges report nothing. */
+  private static final int STEPS = 64;
+
   private final Limit name;
   private final long limit;
   private final AtomicLong used = new AtomicLong();
+  private final int stepBits;
   private Runnable onRelease = () -> {};
+  private Runnable onGrowth = () -> {};
 
   public Budget(Limit name, long limit) {
     this.name = name;
     this.limit = limit;
+    this.stepBits = Long.numberOfTrailingZeros(Long.highestOneBit(Math.max(1, limit / STEPS)));
   }
 
   public Reservation reserve(long amount) throws Refusal {
@@ -30,9 +36,11 @@ public final class Budget {
 
   /** Counts, or with a negative amount releases, something that exists whether or not it fits. */
   public void charge(long amount) {
-    used.addAndGet(amount);
+    long before = used.getAndAdd(amount);
     if (amount < 0) {
       onRelease.run();
+    } else {
+      reportGrowth(before, amount);
     }
   }
 
@@ -65,9 +73,15 @@ public final class Budget {
     return new Usage(used.get(), limit);
   }
 
+  /** Names what the charging thread runs, perhaps under a monitor, when use has grown by a step. */
+  public void onGrowth(Runnable listener) {
+    onGrowth = listener;
+  }
+
   boolean tryCharge(long amount) {
     for (long before = used.get(); amount <= limit - before; before = used.get()) {
       if (used.compareAndSet(before, before + amount)) {
+        reportGrowth(before, amount);
         return true;
       }
     }
@@ -76,5 +90,11 @@ public final class Budget {
 
   void onRelease(Runnable listener) {
     onRelease = listener;
+  }
+
+  private void reportGrowth(long before, long amount) {
+    if ((before + amount) >> stepBits > before >> stepBits) {
+      onGrowth.run();
+    }
   }
 }

@@ -11,6 +11,12 @@ public final class HeapCost {
   /** A place in a connection's queue, which even a shared message costs each recipient. */
   public static final int QUEUE_PLACE = 16;
 
+  /** A connection that polls, with its two sockets. One over WebSocket takes less. */
+  public static final int CONNECTION = 16 * 1024;
+
+  /** A subscription to a resource that has two watchers. With one or with many it takes less. */
+  public static final int SUBSCRIPTION = 150;
+
   private static final Regions REGIONS = Regions.ofThisJvm();
 
   private HeapCost() {}

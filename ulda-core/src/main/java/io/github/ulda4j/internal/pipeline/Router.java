@@ -59,6 +59,7 @@ public final class Router {
     sessions =
         new Sessions(lock, settings, context.budgets, context.diagnostics, new SessionListener());
     admission = new AdmissionControl(context, sessions, this::continueShutdown);
+    HeapCeiling.enforce(context, storage, sessions, transfers.open);
     context.audit.whenIdle(this::completeShutdown);
   }
 

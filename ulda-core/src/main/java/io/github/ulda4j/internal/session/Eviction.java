@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
-/** One round of closing connections, until a budget of backlogs is within its limit again. */
+/** One round of closing connections, until a budget of backlogs is within a limit again. */
 final class Eviction {
   /** A round frees this much more than it must, since it looks at every session. */
   private static final int HEADROOM_PERCENT = 1;
@@ -47,15 +47,15 @@ final class Eviction {
    * Backlogs of no more than {@code smallBytes} come last. A flood can turn the whole budget over
    * between two frames of a small packet, whose sender would then seem the stalest.
    */
-  void run(long smallBytes) {
-    long comfortable = budget.limit() - budget.limit() / 100 * HEADROOM_PERCENT;
+  void run(long limit, long smallBytes) {
+    long comfortable = limit - limit / 100 * HEADROOM_PERCENT;
     Predicate<Holder> large = holder -> holder.bytes > smallBytes;
     closeDownTo(comfortable, large.and(Holder::stalled));
     long share = shareOf(comfortable);
     Predicate<Holder> greedy = holder -> bytesOf(holder.session.client()) > share;
     closeDownTo(comfortable, large.and(greedy));
-    closeDownTo(budget.limit(), greedy);
-    closeDownTo(budget.limit(), holder -> true);
+    closeDownTo(limit, greedy);
+    closeDownTo(limit, holder -> true);
   }
 
   /** Divides the room equally, and what a client leaves of its part among those who want more. */

@@ -70,7 +70,7 @@ public final class Sessions {
     this.maxCommands = settings.limit(Limit.CONNECTION_COMMANDS);
     this.maxCommandBytes = settings.limit(Limit.CONNECTION_INGRESS_BYTES);
     this.listener = listener;
-    this.relieveAssembly = () -> evict(assembly, Session::assembly, CloseReason.ASSEMBLY_EVICTED);
+    this.relieveAssembly = () -> lock.run(() -> shrinkAssembly(assembly.limit()));
     this.intake =
         new Intake(
             lock,
@@ -127,6 +127,16 @@ public final class Sessions {
     return open.isEmpty();
   }
 
+  /** Closes connections until half-received packets and held commands take at most that much. */
+  public void shrinkAssembly(long bytes) {
+    evict(assembly, bytes, Session::assembly, CloseReason.ASSEMBLY_EVICTED);
+  }
+
+  /** Closes connections until unsent output takes at most that much. */
+  public void shrinkOutput(long bytes) {
+    evict(outbound, bytes, Session::outbox, CloseReason.OUTPUT_EVICTED);
+  }
+
   /**
    * Whether a connection with that much unfinished work should wait before it sends more. Once a
    * shared budget is half used, each connection gets one command at a time, so that those who
@@ -149,7 +159,7 @@ public final class Sessions {
 
   void checkOutbound() {
     if (outbound.isOverdrawn()) {
-      evict(outbound, Session::outbox, CloseReason.OUTPUT_EVICTED);
+      lock.run(() -> shrinkOutput(outbound.limit()));
     }
   }
 
@@ -167,13 +177,12 @@ public final class Sessions {
     listener.closed(session, reason);
   }
 
-  private void evict(Budget budget, Function<Session, Backlog> backlogOf, CloseReason reason) {
-    lock.run(
-        () -> {
-          if (budget.isOverdrawn()) {
-            new Eviction(budget, reason, open, backlogOf, lock.now())
-                .run(budgets.perConnection(budget.name()));
-          }
-        });
+  private void evict(
+      Budget budget, long limit, Function<Session, Backlog> backlogOf, CloseReason reason) {
+    assert lock.isHeld();
+    if (budget.used() > limit) {
+      new Eviction(budget, reason, open, backlogOf, lock.now())
+          .run(limit, budgets.perConnection(budget.name()));
+    }
   }
 }

@@ -2,11 +2,14 @@ package io.github.ulda4j.examples.standalone;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.io.BufferedInputStream;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -21,6 +24,7 @@ final class RudeClient {
   private final int port;
   private final Collection<Socket> sockets;
   private final Socket socket;
+  private final InputStream input;
   private String target = "/socket.io/?EIO=4&transport=";
 
   /** Its sockets are added to a collection, for the caller to close. */
@@ -28,6 +32,7 @@ final class RudeClient {
     this.port = port;
     this.sockets = sockets;
     socket = open();
+    input = new BufferedInputStream(socket.getInputStream(), 512);
   }
 
   static RudeClient webSocket(int port, Collection<Socket> sockets) throws IOException {
@@ -57,14 +62,20 @@ final class RudeClient {
   }
 
   void text(String packet) throws IOException {
-    frameHeader(TEXT, packet.length());
+    socket.getOutputStream().write(frameHeader(TEXT, packet.length()));
     socket.getOutputStream().write(packet.getBytes(ISO_8859_1));
   }
 
   /** Sends the first {@code sent} bytes of an attachment. */
   void attachment(int length, int sent) throws IOException {
-    frameHeader(BINARY, length);
+    socket.getOutputStream().write(frameHeader(BINARY, length));
     fill(sent);
+  }
+
+  /** Sends that many attachments of one byte in a single write. */
+  void tinyAttachments(int count) throws IOException {
+    String frame = new String(frameHeader(BINARY, 1), ISO_8859_1) + "A";
+    socket.getOutputStream().write(frame.repeat(count).getBytes(ISO_8859_1));
   }
 
   void post(String body) throws IOException {
@@ -87,7 +98,7 @@ final class RudeClient {
   String readThrough(String end) throws IOException {
     StringBuilder text = new StringBuilder();
     while (text.indexOf(end, text.length() - end.length()) < 0) {
-      int next = socket.getInputStream().read();
+      int next = input.read();
       if (next < 0) {
         throw new EOFException();
       }
@@ -97,6 +108,10 @@ final class RudeClient {
       }
     }
     return text.toString();
+  }
+
+  void hangUp() throws IOException {
+    socket.close();
   }
 
   private Socket open() throws IOException {
@@ -115,7 +130,7 @@ final class RudeClient {
   }
 
   /** The mask is zero, so the payload goes as it is. */
-  private void frameHeader(int type, int length) throws IOException {
+  private static byte[] frameHeader(int type, int length) {
     ByteBuffer header = ByteBuffer.allocate(14).put((byte) type);
     if (length < 126) {
       header.put((byte) (0x80 | length));
@@ -124,7 +139,7 @@ final class RudeClient {
     } else {
       header.put((byte) 0xFF).putLong(length);
     }
-    socket.getOutputStream().write(header.putInt(0).array(), 0, header.position());
+    return Arrays.copyOf(header.putInt(0).array(), header.position());
   }
 
   private void fill(int length) throws IOException {

@@ -40,6 +40,7 @@ public final class ServerProcess implements AutoCloseable {
   private static final Path JAR =
       Path.of(System.getProperty("standalone.jar", "target/ulda-standalone.jar")).toAbsolutePath();
   private static final Pattern LISTENING = Pattern.compile("is listening on (\\S+)");
+  private static final Pattern HEAP_USED = Pattern.compile("used (\\d+)K");
   private static final HttpClient HTTP =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
@@ -181,6 +182,19 @@ public final class ServerProcess implements AutoCloseable {
         .map(line -> Double.valueOf(line.substring(line.lastIndexOf(' ') + 1)))
         .reduce(Double::sum)
         .orElseThrow(() -> new AssertionError("there is no metric " + prefix));
+  }
+
+  /** Has G1 collect all garbage, and returns the bytes of heap that are still in use. */
+  long liveHeap() throws IOException {
+    diagnose("GC.run");
+    Matcher used = HEAP_USED.matcher(diagnose("GC.heap_info"));
+    return Long.parseLong(used.results().findFirst().orElseThrow().group(1)) * 1024;
+  }
+
+  private String diagnose(String command) throws IOException {
+    String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
+    Process tool = new ProcessBuilder(jcmd, Long.toString(process.pid()), command).start();
+    return new String(tool.getInputStream().readAllBytes(), UTF_8);
   }
 
   /** Waits until every budget is back to zero. */

@@ -9,20 +9,26 @@ import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.internal.session.Client;
 import io.github.ulda4j.internal.session.Session;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.Set;
 import java.util.function.Function;
 
 /**
  * Keeps uploads and pins, which may last for hours, from holding a budget against others. A
- * transfer is discarded only when another needs its room, and only if that is enough.
+ * transfer is discarded only when another needs its room and that is enough, or when the heap is
+ * short.
  *
  * <p>Those that have stalled go first. Every byte that a transfer moves buys it time, at {@link
  * #SLOWEST_BYTES_PER_SECOND}, and it can save up to {@link Timeout#TRANSFER_STALL}. So a trickle
@@ -76,6 +82,36 @@ public final class OpenTransfers {
       discarded = true;
     }
     return discarded;
+  }
+
+  /**
+   * Discards transfers until at most that much of the budget is used: first those that have
+   * stalled, and then the largest of the clients that hold most.
+   */
+  public void shrink(Budget budget, long bytes) {
+    assert lock.isHeld();
+    Limit limit = budget.name();
+    List<OpenTransfer> holding = new ArrayList<>();
+    Set<OpenTransfer> stalled = new HashSet<>();
+    Map<Client, Long> byClient = new HashMap<>();
+    for (OpenTransfer transfer : paidUntil.keySet()) {
+      if (transfer.held(limit) > 0) {
+        holding.add(transfer);
+        byClient.merge(transfer.session().client(), transfer.held(limit), Long::sum);
+        if (timeLeft(transfer) < 0) {
+          stalled.add(transfer);
+        }
+      }
+    }
+    holding.sort(
+        Comparator.<OpenTransfer, Boolean>comparing(stalled::contains)
+            .thenComparingLong(
+                transfer -> requireNonNull(byClient.get(transfer.session().client())))
+            .thenComparingLong(transfer -> transfer.held(limit))
+            .reversed());
+    for (int i = 0; i < holding.size() && budget.used() > bytes; i++) {
+      discard(holding.get(i), limit);
+    }
   }
 
   private void discard(OpenTransfer victim, Limit budget) {
