@@ -133,6 +133,7 @@ BEGIN
   END IF;
 
   -- The row locks are held by now, so the log's numbers follow each record's versions.
+  -- A server that is alone pays only for this look, which is quicker than listing the readers.
   PERFORM FROM @schema@.ulda_members m WHERE (m.server, m.epoch) <> (_server, _epoch);
   IF FOUND THEN
     _ignored := @schema@.ulda_announce_commit(@schema@.ulda_readers(_server, _epoch),
