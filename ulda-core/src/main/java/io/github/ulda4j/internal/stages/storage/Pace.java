@@ -9,12 +9,12 @@ import java.util.Deque;
 /**
  * How many groups of one kind may be in flight, and when the next may leave.
  *
- * <p>Two keep a near database busy, and the second leaves only if it is half as large as the first,
- * since a call costs as much as dozens of its members. A far one is mostly waited for, so it gets
- * more, evenly spaced. Distance is judged by the quickest recent call, because the others also
- * measure how busy the processors are, and more calls would only make that worse. If no group has
- * left for a while, one always may, and a call that is long overdue no longer counts, so that a
- * stuck call holds up only its own members.
+ * <p>Two keep a near database busy. A call costs as much as dozens of its members, so the second
+ * leaves only if it is half as large as the first, or as large as a first that is small. A far
+ * database is mostly waited for, so it gets more, evenly spaced. Distance is judged by the quickest
+ * recent call, because the others also measure how busy the processors are, and more calls would
+ * only make that worse. If no group has left for a while, one always may, and a call that is long
+ * overdue no longer counts, so that a stuck call holds up only its own members.
  */
 final class Pace {
   static final long STALL_NANOS = MILLISECONDS.toNanos(10);
@@ -22,6 +22,7 @@ final class Pace {
   /** Closer calls would cost more work than they save waiting. */
   private static final long LEAST_SPACING_NANOS = MICROSECONDS.toNanos(500);
 
+  private static final int SMALL_GROUP = 24;
   private static final int CALLS_PER_WINDOW = 32;
 
   private final int maxInFlight;
@@ -45,12 +46,16 @@ final class Pace {
       departures.removeFirst();
     }
     int inFlight = departures.size();
-    if (inFlight == 0 || (inFlight == 1 && size >= lastSize / 2)) {
+    if (inFlight == 0 || (inFlight == 1 && size >= leastBeside(lastSize))) {
       return 0;
     }
     long spacing = Math.max(LEAST_SPACING_NANOS, latency / maxInFlight);
     long pause = (inFlight + 1) * spacing <= latency ? Math.min(spacing, STALL_NANOS) : STALL_NANOS;
     return Math.max(0, pause - (now - lastLeftAt));
+  }
+
+  private static int leastBeside(int first) {
+    return Math.max(first / 2, Math.min(first, SMALL_GROUP));
   }
 
   void left(long now, int size) {

@@ -3,6 +3,8 @@ package io.github.ulda4j.internal.stages.storage;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class PaceTest {
   private static final long MILLI = 1_000_000;
@@ -17,12 +19,13 @@ class PaceTest {
     assertThat(pace.delay(Pace.STALL_NANOS, 1)).isZero();
   }
 
-  @Test
-  void aSmallGroupWaitsForALargeOneToEnd() {
-    pace.left(0, 40);
+  @ParameterizedTest
+  @CsvSource({"100, 50", "40, 24", "10, 10", "1, 1"})
+  void aSecondGroupWaitsUntilItIsWorthACall(int first, int least) {
+    pace.left(0, first);
 
-    assertThat(pace.delay(0, 19)).isEqualTo(Pace.STALL_NANOS);
-    assertThat(pace.delay(0, 20)).isZero();
+    assertThat(pace.delay(0, least - 1)).isEqualTo(Pace.STALL_NANOS);
+    assertThat(pace.delay(0, least)).isZero();
   }
 
   @Test
