@@ -146,9 +146,9 @@ function report(argv) {
 const durations = Object.fromEntries(
   Object.entries({ warmup: process.env.WARMUP, seconds: process.env.MEASURE }).filter(([, seconds]) => seconds));
 
-function generate({ port, pid, keyStore }, { nice = 0, ...plan }) {
+function generate({ port, otherPort = port, pid, keyStore }, { nice = 0, ...plan }) {
   const trust = keyStore ? [`-Djavax.net.ssl.trustStore=${keyStore}`, `-Djavax.net.ssl.trustStorePassword=${KEY_STORE_PASSWORD}`] : [];
-  const settings = options({ port, pid, tls: Boolean(keyStore), ...plan, ...durations });
+  const settings = options({ port, otherPort, pid, tls: Boolean(keyStore), ...plan, ...durations });
   return report(['nice', '-n', String(nice), 'java', ...trust, ...main('Load'), ...settings]);
 }
 

@@ -109,21 +109,18 @@ async function soak() {
   return { 'connections/s': opsPerSecond, ...Object.fromEntries(minutes) };
 }
 
-async function loadOnTwo(plan) {
+async function twoOnOneDatabase() {
   const url = await postgres();
-  const [first, second] = [await servers.postgres(url), await servers.postgres(url)];
-  return load(first, { otherPort: second.port, ...plan });
+  return { ...await servers.postgres(url), otherPort: (await servers.postgres(url)).port };
 }
 
 async function twoServers() {
-  const plan = { warmup: 20 };
-  const one = await measure('postgres', plan);
-  const two = await loadOnTwo(plan);
-  return { 'one ops/s': one.opsPerSecond, 'two ops/s': two.opsPerSecond, ratio: two.opsPerSecond / one.opsPerSecond };
+  const [one, two] = await loadInTurns([await servers.postgres(), await twoOnOneDatabase()], { warmup: 20, seconds: 10 });
+  return { 'one ops/s': one, 'two ops/s': two, ratio: two / one };
 }
 
 async function relay() {
-  const { opsPerSecond, p50Micros, p99Micros } = await loadOnTwo({ workload: 'relay', pause: 40 });
+  const { opsPerSecond, p50Micros, p99Micros } = await load(await twoOnOneDatabase(), { workload: 'relay', pause: 40 });
   return { 'commits/s': opsPerSecond, 'p50 ms': p50Micros / 1000, 'p99 ms': p99Micros / 1000 };
 }
 
