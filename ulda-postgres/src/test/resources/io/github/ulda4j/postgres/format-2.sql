@@ -44,12 +44,13 @@ DECLARE
 BEGIN
   -- An unmuting waits for these locks, and so for this commit. One that came first is skipped.
   _muted := ARRAY(
-    SELECT l.id
-    FROM (SELECT u.id FROM stored_format.ulda_muted u WHERE u.id = ANY (_ids) AND u.member = ANY (_readers)
-          FOR KEY SHARE SKIP LOCKED) l
-    GROUP BY l.id HAVING count(*) = cardinality(_readers));
-  IF cardinality(_muted) = cardinality(_ids) THEN
+    SELECT u.id FROM stored_format.ulda_muted u WHERE u.id = ANY (_ids) AND u.member = ANY (_readers)
+    FOR KEY SHARE SKIP LOCKED);
+  IF cardinality(_muted) = cardinality(_ids)::bigint * cardinality(_readers) THEN
     RETURN;
+  END IF;
+  IF cardinality(_readers) > 1 THEN
+    _muted := ARRAY(SELECT id FROM unnest(_muted) id GROUP BY id HAVING count(*) = cardinality(_readers));
   END IF;
   IF _muted <> '{}' THEN
     SELECT array_agg(CASE WHEN e.muted THEN 0 ELSE e.witness_size END),
@@ -805,6 +806,7 @@ BEGIN
   END IF;
 
   -- The row locks are held by now, so the log's numbers follow each record's versions.
+  -- A server that is alone pays only for this look, which is quicker than listing the readers.
   PERFORM FROM stored_format.ulda_members m WHERE (m.server, m.epoch) <> (_server, _epoch);
   IF FOUND THEN
     _ignored := stored_format.ulda_announce_commit(stored_format.ulda_readers(_server, _epoch),
