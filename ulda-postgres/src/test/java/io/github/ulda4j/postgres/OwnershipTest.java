@@ -12,6 +12,8 @@ import io.github.ulda4j.storage.OwnerUsage;
 import io.github.ulda4j.storage.RecordInfo;
 import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StoredWitness;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -181,6 +183,20 @@ class OwnershipTest extends Fixtures {
         .map(RecordInfo::id)
         .containsExactly(id);
     assertThat(database.count(index)).isOne();
+  }
+
+  @Test
+  void theManualBuildsTheIndexThatAListingWould() throws Exception {
+    String definition = "SELECT pg_get_indexdef('ulda_resources_by_minute'::regclass)";
+    owned(open()).listByLastWrite(Instant.MIN, 0, 9);
+    String built = database.query(definition);
+    database.execute("DROP INDEX ulda_resources_by_minute");
+
+    Files.readAllLines(Path.of("../docs/scaling.md")).stream()
+        .filter(line -> line.startsWith("CREATE INDEX"))
+        .forEach(database::execute);
+
+    assertThat(database.query(definition)).isEqualTo(built);
   }
 
   @Test
