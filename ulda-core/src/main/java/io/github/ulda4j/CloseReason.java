@@ -34,6 +34,8 @@ public enum CloseReason {
   /** {@link Limit#ASSEMBLY_BYTES} ran out, and it had stalled or its client was over its share. */
   ASSEMBLY_EVICTED(
       "Limit.ASSEMBLY_BYTES ran out, and its packet had stalled or its client was over its share"),
+  /** {@link Limit#HEADER_BYTES} ran out, and its client held the most. */
+  HEADERS_EVICTED("Limit.HEADER_BYTES ran out, and its client held the most"),
   /** {@link Timeout#OUTPUT_STALL} passed. */
   OUTPUT_STALLED("it accepted less than 128 KiB of its output within Timeout.OUTPUT_STALL"),
   /** More output waited for it than one connection may hold. */

@@ -13,6 +13,10 @@ public enum Limit {
   /** Connections, handshakes included. Default: one per 96 KiB of heap. */
   CONNECTIONS(onePer(96 * 1024)),
   /**
+   * Bytes of heap that HTTP headers take, beyond 4 KiB for each request. Default: 6% of the heap.
+   */
+  HEADER_BYTES(percent(6)),
+  /**
    * Bytes of half-received packets, and of CONNECTs and commands that wait to be admitted. Default:
    * 5% of the heap, at least 20 MiB.
    */

@@ -52,9 +52,14 @@ class HandshakeTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"&t=a|b", "&t={a}", "&t=\"a\"", "&t=a^b", "&t=%zz"})
-  void aWebSocketRequestThatIsNoUriGets400AndTakesNoSlot(String query) throws Exception {
-    assertThat(rig.requestWebSocket(query).response.status()).isEqualTo(400);
+  @ValueSource(strings = {"&t=a|b", "&t={a}", "&t=\"a\"", "&t=a^b"})
+  void aWebSocketRequestMayHaveAQueryThatJavaTakesForNoUri(String query) throws Exception {
+    assertThat(rig.requestWebSocket(query).response.status()).isEqualTo(101);
+  }
+
+  @Test
+  void aWebSocketRequestWithAMalformedQueryGets400AndTakesNoSlot() throws Exception {
+    assertThat(rig.requestWebSocket("&t=%zz").response.status()).isEqualTo(400);
     assertThat(rig.used(Limit.CONNECTIONS)).isZero();
   }
 

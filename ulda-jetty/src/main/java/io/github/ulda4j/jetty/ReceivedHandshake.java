@@ -5,12 +5,13 @@ import java.net.SocketAddress;
 import java.security.Principal;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The server's implementation of {@link Handshake}. */
+/** The server's implementation of {@link Handshake}. It keeps no parsed headers or cookies. */
 record ReceivedHandshake(
-    Map<String, List<String>> headers,
-    Map<String, String> cookies,
+    Supplier<Map<String, List<String>>> readHeaders,
+    Supplier<Map<String, String>> readCookies,
     SocketAddress remoteAddress,
     @Nullable Principal user,
     Map<String, Object> session,
@@ -18,8 +19,8 @@ record ReceivedHandshake(
     implements Handshake {
   ReceivedHandshake(FirstRequest request, Map<String, @Nullable Object> auth) {
     this(
-        request.headers(),
-        request.cookies(),
+        request::headers,
+        request::cookies,
         request.remoteAddress(),
         request.visitor().user(),
         request.visitor().session(),
@@ -28,12 +29,17 @@ record ReceivedHandshake(
 
   ReceivedHandshake(Handshake other, Principal user) {
     this(
-        other.headers(),
-        other.cookies(),
-        other.remoteAddress(),
-        user,
-        other.session(),
-        other.auth());
+        other::headers, other::cookies, other.remoteAddress(), user, other.session(), other.auth());
+  }
+
+  @Override
+  public Map<String, List<String>> headers() {
+    return readHeaders.get();
+  }
+
+  @Override
+  public Map<String, String> cookies() {
+    return readCookies.get();
   }
 
   /** Leaves out the headers, cookies, session and auth object, which hold credentials. */

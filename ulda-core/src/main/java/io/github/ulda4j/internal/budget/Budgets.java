@@ -15,6 +15,7 @@ public final class Budgets {
   private static final List<Limit> SHARED =
       List.of(
           Limit.CONNECTIONS,
+          Limit.HEADER_BYTES,
           Limit.ASSEMBLY_BYTES,
           Limit.INGRESS_BYTES,
           Limit.PENDING_COMMANDS,

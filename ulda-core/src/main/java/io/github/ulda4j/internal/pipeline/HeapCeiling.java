@@ -81,6 +81,7 @@ final class HeapCeiling {
             new Counted(staging, 1),
             new Counted(assembly, 1),
             new Counted(outbound, 1),
+            new Counted(budgets.get(Limit.HEADER_BYTES), 1),
             new Counted(budgets.get(Limit.INGRESS_BYTES), 1),
             new Counted(budgets.get(Limit.READ_BYTES), 1),
             new Counted(budgets.get(Limit.FEED_BYTES), 1),

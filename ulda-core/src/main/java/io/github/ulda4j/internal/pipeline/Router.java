@@ -4,6 +4,7 @@ import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Usage;
+import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.concurrency.Environment;
 import io.github.ulda4j.internal.concurrency.Log;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
@@ -192,6 +193,11 @@ public final class Router {
 
   public boolean isStopping() {
     return stopping;
+  }
+
+  /** Returns the budget that the transports charge for HTTP headers. */
+  public Budget headerBudget() {
+    return context.budgets.get(Limit.HEADER_BYTES);
   }
 
   public Map<Limit, Usage> usage() {

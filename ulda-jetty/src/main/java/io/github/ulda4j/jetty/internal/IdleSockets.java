@@ -20,7 +20,7 @@ final class IdleSockets {
   /** Marks the request's socket as busy until its response has ended. */
   static Request follow(Request request, HttpFields.Mutable responseHeaders) {
     OwnSocket socket = (OwnSocket) request.getConnectionMetaData().getConnection().getEndPoint();
-    socket.beginRequest();
+    socket.beginRequest(request);
     request.addHttpStreamWrapper(
         stream ->
             new HttpStream.Wrapper(stream) {

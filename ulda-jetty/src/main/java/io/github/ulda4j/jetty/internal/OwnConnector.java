@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.settings.Settings;
+import io.github.ulda4j.jetty.internal.transport.HeaderRoom;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
@@ -33,7 +34,7 @@ final class OwnConnector extends ServerConnector {
   private static final int SPARE_SOCKETS = 256;
 
   /** Node's own limit, so that cookies which work with other Socket.IO servers work here. */
-  static final int HEADER_BYTES = 16 * 1024;
+  static final int MAX_HEAD_BYTES = 16 * 1024;
 
   /** One socket in this many is closed at a time, since each round looks at all of them. */
   private static final int SOCKETS_PER_CLOSE = 32;
@@ -41,6 +42,7 @@ final class OwnConnector extends ServerConnector {
   private static final long ROUND_MILLIS = 50;
 
   private final long maxSockets;
+  private final HeaderRoom headers;
   private final Consumer<String> warn;
 
   @GuardedBy("this")
@@ -49,8 +51,9 @@ final class OwnConnector extends ServerConnector {
   @GuardedBy("this")
   private boolean makingRoom;
 
-  OwnConnector(Server jetty, Settings settings, Consumer<String> warn) {
+  OwnConnector(Server jetty, Settings settings, HeaderRoom headers, Consumer<String> warn) {
     super(jetty, http());
+    this.headers = headers;
     this.warn = warn;
     long connections = Math.min(settings.limit(Limit.CONNECTIONS), 1 << 24);
     maxSockets = connections * SOCKETS_PER_CONNECTION + SPARE_SOCKETS;
@@ -72,7 +75,7 @@ final class OwnConnector extends ServerConnector {
   @Override
   protected SocketChannelEndPoint newEndPoint(
       SocketChannel channel, ManagedSelector selector, SelectionKey key) {
-    SocketChannelEndPoint endPoint = new OwnSocket(channel, selector, key, getScheduler());
+    SocketChannelEndPoint endPoint = new OwnSocket(channel, selector, key, getScheduler(), headers);
     endPoint.setIdleTimeout(getIdleTimeout());
     return endPoint;
   }
@@ -80,6 +83,7 @@ final class OwnConnector extends ServerConnector {
   @Override
   protected void onEndPointClosed(EndPoint endPoint) {
     super.onEndPointClosed(endPoint);
+    ((OwnSocket) endPoint).destroyed();
     countSockets(-1);
   }
 
@@ -114,7 +118,7 @@ final class OwnConnector extends ServerConnector {
     HttpConfiguration http = new HttpConfiguration();
     http.setSendServerVersion(false);
     http.addCustomizer(IdleSockets::follow);
-    http.setRequestHeaderSize(HEADER_BYTES);
+    http.setRequestHeaderSize(MAX_HEAD_BYTES);
     // Node's polling sends an IPv6 address without its brackets. Only Origins reads the host.
     http.setHttpCompliance(
         http.getHttpCompliance().with("ulda", HttpCompliance.Violation.UNSAFE_HOST_HEADER));

@@ -32,15 +32,16 @@ public final class OwnServer {
     handler.addHealthRoutes();
     jetty.setHandler(handler);
     jetty.setErrorHandler(errorsLoggedBy(handler));
-    ServerConnector connector = new OwnConnector(jetty, handler.settings(), handler::warn);
-    connector.setHost(host);
-    connector.setPort(port);
     try {
       // Jetty binds the connectors that it has before it starts its handlers.
       jetty.start();
-      handler.requireNotClosed();
+      ServerConnector connector =
+          new OwnConnector(jetty, handler.settings(), handler.headerRoom(), handler::warn);
+      connector.setHost(host);
+      connector.setPort(port);
       jetty.addConnector(connector);
       connector.start();
+      return new OwnServer(jetty, connector.getLocalPort());
     } catch (Exception failure) {
       LifeCycle.stop(jetty);
       handler.setServer(null);
@@ -51,7 +52,6 @@ public final class OwnServer {
           ? unchecked
           : new IllegalStateException("the server did not start", failure);
     }
-    return new OwnServer(jetty, connector.getLocalPort());
   }
 
   /** A browser shows its page nothing of this refusal, so the log must. */
@@ -63,7 +63,7 @@ public final class OwnServer {
         if (response.getStatus() == HttpStatus.REQUEST_HEADER_FIELDS_TOO_LARGE_431) {
           handler.warn(
               "Refused a request with over "
-                  + OwnConnector.HEADER_BYTES
+                  + OwnConnector.MAX_HEAD_BYTES
                   + " bytes of headers, such as cookies");
         }
         return super.handle(request, response, callback);

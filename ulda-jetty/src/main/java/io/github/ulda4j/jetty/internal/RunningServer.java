@@ -10,6 +10,7 @@ import io.github.ulda4j.internal.pipeline.Router;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.engine.Engine;
 import io.github.ulda4j.jetty.internal.transport.Endpoint;
+import io.github.ulda4j.jetty.internal.transport.HeaderRoom;
 import io.github.ulda4j.jetty.internal.transport.Services;
 import io.github.ulda4j.jetty.internal.transport.Watchdog;
 import io.github.ulda4j.storage.ChangeFeed;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class RunningServer {
   final Router router;
   final Endpoint endpoint;
+  final HeaderRoom headers;
   final Log log;
   private final Configuration configuration;
   private final StorageAdapter storage;
@@ -53,6 +55,7 @@ final class RunningServer {
     }
     engine = new Engine(settings, log);
     readiness = new Readiness(storage, threads, log);
+    headers = new HeaderRoom(router.headerBudget(), log::warn);
     Services services =
         new Services(
             settings,
@@ -63,6 +66,7 @@ final class RunningServer {
             configuration.proxies(),
             configuration.admissionRule(),
             threads.admissions,
+            headers,
             new ConcurrentHashMap<>());
     endpoint = new Endpoint(services, configuration.origins(), webSockets);
     router.onRevoked(endpoint::disconnect);

@@ -1,5 +1,7 @@
 package io.github.ulda4j.jetty.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Usage;
 import io.github.ulda4j.admin.Administration;
@@ -8,6 +10,7 @@ import io.github.ulda4j.internal.pipeline.ServerAdministration;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.host.HostLogin;
 import io.github.ulda4j.jetty.internal.transport.Exchange;
+import io.github.ulda4j.jetty.internal.transport.HeaderRoom;
 import io.github.ulda4j.jetty.internal.transport.Screening;
 import java.security.Principal;
 import java.util.Map;
@@ -168,6 +171,13 @@ public final class UldaHandler extends Handler.Wrapper {
     if (server != null) {
       server.log.warn(line);
     }
+  }
+
+  /** Returns that of the run that has just started, and throws if it has been closed since. */
+  HeaderRoom headerRoom() {
+    RunningServer server = runs.current();
+    requireNotClosed();
+    return requireNonNull(server).headers;
   }
 
   void addHealthRoutes() {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.Ownership;
 import io.github.ulda4j.internal.session.Assembly;
+import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.jetty.internal.codec.Packet;
 import io.github.ulda4j.jetty.internal.transport.AdmissionRule.Verdict;
 import java.net.InetAddress;
@@ -26,6 +27,7 @@ final class ConnectionAdmitter {
   private final @Nullable Principal hostUser;
   private final @Nullable FirstRequest firstRequest;
   private volatile @Nullable Runnable policyCall;
+  private volatile HeaderRoom.@Nullable Claim headers;
 
   ConnectionAdmitter(
       Services services,
@@ -53,6 +55,20 @@ final class ConnectionAdmitter {
     return address;
   }
 
+  /**
+   * Charges for the copy of the first request, until the policy has answered or it is cancelled.
+   */
+  void chargeHeadersTo(Session session) {
+    if (firstRequest != null) {
+      HeaderRoom.Claim claim = services.headers().claimFor(session, address);
+      headers = claim;
+      claim.hold(firstRequest.lines().length());
+      if (session.isClosed()) {
+        claim.release();
+      }
+    }
+  }
+
   /** A CONNECT that has to wait for the policy is charged like a half-received packet. */
   void decide(Packet.Connect connect, Assembly assembly, Consumer<Verdict> answer) {
     AdmissionRule rule = services.admissionRule();
@@ -63,12 +79,14 @@ final class ConnectionAdmitter {
           () -> {
             Verdict verdict = withOwner(ask(rule, connect));
             assembly.finish();
+            releaseHeaders();
             answer.accept(verdict);
           };
       assembly.charge(connect.footprint());
       policyCall = call;
       if (!services.admissions().add(call)) {
         services.log().warn("Refused a connection: the pluginExecutor took no more work");
+        releaseHeaders();
         answer.accept(FAILED);
       }
     }
@@ -79,6 +97,14 @@ final class ConnectionAdmitter {
     Runnable waiting = policyCall;
     if (waiting != null) {
       services.admissions().remove(waiting);
+    }
+    releaseHeaders();
+  }
+
+  private void releaseHeaders() {
+    HeaderRoom.Claim claim = headers;
+    if (claim != null) {
+      claim.release();
     }
   }
 

@@ -9,6 +9,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.eclipse.jetty.http.HttpMethod;
+import org.eclipse.jetty.http.HttpURI;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.util.Fields;
 import org.eclipse.jetty.websocket.core.FrameHandler;
@@ -19,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The Socket.IO path: checks each request, and takes it to a new or an existing connection. */
 public final class Endpoint {
+  private static final HttpURI BLANK_URI = HttpURI.from("http://localhost/");
+
   private final Services services;
   private final Origins origins;
   private final WebSocketComponents webSockets;
@@ -88,17 +91,10 @@ public final class Endpoint {
     services.pollingSessions().values().forEach(connection -> connection.transport().cutOff());
   }
 
-  /**
-   * Returns null if it is malformed. Jetty would notice a WebSocket's bad URI only after the
-   * session was opened, and would then log the URI, which may hold a credential.
-   */
+  /** Returns null if it is malformed. */
   private static @Nullable Fields queryOf(Request request) {
     try {
-      Fields query = Request.extractQueryParameters(request);
-      if ("websocket".equals(query.getValue("transport"))) {
-        var unused = request.getHttpURI().toURI();
-      }
-      return query;
+      return Request.extractQueryParameters(request);
     } catch (RuntimeException malformed) {
       return null;
     }
@@ -157,13 +153,23 @@ public final class Endpoint {
         };
     if (!handshaker.upgradeRequest(
         negotiator,
-        SelectorReads.of(exchange.request()),
+        SelectorReads.of(withoutUri(exchange.request())),
         exchange.response(),
         exchange.callback(),
         webSockets,
         WebSocketTransport::configure)) {
       exchange.refuse(Exchange.Problem.BAD_REQUEST);
     }
+  }
+
+  /** Jetty would keep the URI for as long as the WebSocket, and log it if it is malformed. */
+  private static Request withoutUri(Request request) {
+    return new Request.Wrapper(request) {
+      @Override
+      public HttpURI getHttpURI() {
+        return BLANK_URI;
+      }
+    };
   }
 
   private @Nullable WebSocketTransport openWebSocket(
@@ -194,6 +200,7 @@ public final class Endpoint {
       exchange.refuse(Exchange.Problem.UNAVAILABLE);
       return null;
     }
+    admitter.chargeHeadersTo(session.get());
     return (Connection) session.get().peer();
   }
 }

@@ -10,30 +10,39 @@ import java.util.TreeMap;
 import org.eclipse.jetty.http.HttpField;
 import org.eclipse.jetty.server.Request;
 
-/** A copy of a client's first HTTP request, which Jetty recycles before the CONNECT comes. */
-public record FirstRequest(
-    Map<String, List<String>> headers,
-    Map<String, String> cookies,
-    SocketAddress remoteAddress,
-    Visitor visitor) {
+/**
+ * A copy of a client's first HTTP request, which Jetty recycles before the CONNECT comes.
+ *
+ * @param lines the headers as text. They are parsed for each use, since as maps a client could make
+ *     them take forty times as much heap for as long as a policy runs.
+ */
+public record FirstRequest(String lines, SocketAddress remoteAddress, Visitor visitor) {
   static FirstRequest of(
       Request request, SocketAddress remoteAddress, Visitor visitor, boolean withLogin) {
-    Map<String, List<String>> headers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    StringBuilder lines = new StringBuilder();
     for (HttpField field : request.getHeaders()) {
-      headers.computeIfAbsent(field.getName(), name -> new ArrayList<>(1)).add(field.getValue());
+      if (withLogin || !(field.is("Cookie") || field.is("Authorization"))) {
+        String value = field.getValue().replace('\r', ' ').replace('\n', ' ');
+        lines.append(field.getName()).append(':').append(value).append('\n');
+      }
     }
+    return new FirstRequest(lines.toString(), remoteAddress, visitor);
+  }
+
+  public Map<String, List<String>> headers() {
+    Map<String, List<String>> headers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    lines
+        .lines()
+        .map(line -> line.split(":", 2))
+        .forEach(
+            field -> headers.computeIfAbsent(field[0], name -> new ArrayList<>(1)).add(field[1]));
+    return Collections.unmodifiableMap(headers);
+  }
+
+  public Map<String, String> cookies() {
     Map<String, String> cookies = new HashMap<>();
-    if (withLogin) {
-      headers.getOrDefault("Cookie", List.of()).forEach(line -> addCookies(line, cookies));
-    } else {
-      headers.remove("Cookie");
-      headers.remove("Authorization");
-    }
-    return new FirstRequest(
-        Collections.unmodifiableMap(headers),
-        Collections.unmodifiableMap(cookies),
-        remoteAddress,
-        visitor);
+    headers().getOrDefault("Cookie", List.of()).forEach(line -> addCookies(line, cookies));
+    return Collections.unmodifiableMap(cookies);
   }
 
   /**

@@ -62,6 +62,8 @@ final class PollingTransport implements Transport {
   @Override
   public void handle(Exchange exchange) {
     String method = exchange.request().getMethod();
+    Services services = connection.services();
+    services.headers().charge(connection.session(), exchange.request(), services.proxies());
     exchange.ignoreIdleTimeout();
     if (HttpMethod.GET.is(method) && hold(exchange)) {
       // A pong waits behind the client's POST, which a proxy may keep to itself until it is whole.

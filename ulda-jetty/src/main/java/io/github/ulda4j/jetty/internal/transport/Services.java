@@ -22,4 +22,5 @@ public record Services(
     TrustedProxies proxies,
     @Nullable AdmissionRule admissionRule,
     AdmissionQueue admissions,
+    HeaderRoom headers,
     Map<String, Connection> pollingSessions) {}
