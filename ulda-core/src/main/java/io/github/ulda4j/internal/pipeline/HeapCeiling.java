@@ -12,6 +12,7 @@ import io.github.ulda4j.storage.InMemoryStorage;
 import io.github.ulda4j.storage.StorageAdapter;
 import java.util.List;
 import java.util.function.LongConsumer;
+import java.util.function.LongSupplier;
 
 /**
  * Keeps the budgets within the heap together. Each is as large as a server may need of its kind, so
@@ -47,7 +48,13 @@ final class HeapCeiling {
     }
   }
 
-  private record Yielding(Budget budget, LongConsumer shrinkTo) {}
+  /**
+   * A budget that can take room back.
+   *
+   * @param evictable what its holders could give back at most. A commit gives nothing back, and
+   *     small holders must not be evicted in its place.
+   */
+  private record Yielding(Budget budget, LongSupplier evictable, LongConsumer shrinkTo) {}
 
   private final PipelineLock lock;
   private final Diagnostics diagnostics;
@@ -71,10 +78,12 @@ final class HeapCeiling {
     Budget outbound = budgets.get(Limit.OUTBOUND_BYTES);
     yielding =
         List.of(
-            new Yielding(pinned, bytes -> transfers.shrink(pinned, bytes)),
-            new Yielding(staging, bytes -> transfers.shrink(staging, bytes)),
-            new Yielding(outbound, sessions::shrinkOutput),
-            new Yielding(assembly, sessions::shrinkAssembly));
+            new Yielding(
+                pinned, () -> transfers.held(pinned), bytes -> transfers.shrink(pinned, bytes)),
+            new Yielding(
+                staging, () -> transfers.held(staging), bytes -> transfers.shrink(staging, bytes)),
+            new Yielding(outbound, sessions::outputBytes, sessions::shrinkOutput),
+            new Yielding(assembly, assembly::used, sessions::shrinkAssembly));
     counted =
         List.of(
             new Counted(pinned, 1),
@@ -115,14 +124,18 @@ final class HeapCeiling {
 
   private void makeRoom() {
     for (Yielding part : yielding) {
+      long excess = excess();
+      if (excess <= 0) {
+        return;
+      }
       long used = part.budget.used();
-      long target = Math.max(used - excess(), part.budget.limit() / KEPT_PART);
-      if (target < used) {
+      long spare = Math.min(used, part.evictable.getAsLong()) - part.budget.limit() / KEPT_PART;
+      if (spare > 0) {
         diagnostics.warn(
             "The budgets together hold too much of the heap, so Limit."
                 + part.budget.name()
                 + " gives up room: raise -Xmx");
-        part.shrinkTo.accept(target);
+        part.shrinkTo.accept(used - Math.min(excess, spare));
       }
     }
   }

@@ -132,6 +132,12 @@ public final class Sessions {
     evict(assembly, bytes, Session::assembly, CloseReason.ASSEMBLY_EVICTED);
   }
 
+  /** Returns the unsent output of all connections, in which a notification counts for each. */
+  public long outputBytes() {
+    assert lock.isHeld();
+    return open.stream().mapToLong(session -> session.outbox().bytes()).sum();
+  }
+
   /** Closes connections until unsent output takes at most that much. */
   public void shrinkOutput(long bytes) {
     evict(outbound, bytes, Session::outbox, CloseReason.OUTPUT_EVICTED);

@@ -7,22 +7,18 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.Budget;
+import io.github.ulda4j.internal.budget.Victims;
 import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
-import io.github.ulda4j.internal.session.Client;
 import io.github.ulda4j.internal.session.Session;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.Deque;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Queue;
-import java.util.Set;
 import java.util.function.Function;
 
 /**
@@ -91,27 +87,25 @@ public final class OpenTransfers {
   public void shrink(Budget budget, long bytes) {
     assert lock.isHeld();
     Limit limit = budget.name();
-    List<OpenTransfer> holding = new ArrayList<>();
-    Set<OpenTransfer> stalled = new HashSet<>();
-    Map<Client, Long> byClient = new HashMap<>();
-    for (OpenTransfer transfer : paidUntil.keySet()) {
-      if (transfer.held(limit) > 0) {
-        holding.add(transfer);
-        byClient.merge(transfer.session().client(), transfer.held(limit), Long::sum);
-        if (timeLeft(transfer) < 0) {
-          stalled.add(transfer);
+    List<OpenTransfer> stalled = new ArrayList<>();
+    List<OpenTransfer> moving = new ArrayList<>();
+    paidUntil.keySet().forEach(open -> (timeLeft(open) < 0 ? stalled : moving).add(open));
+    for (List<OpenTransfer> group : List.of(stalled, moving)) {
+      for (OpenTransfer victim :
+          Victims.inOrder(group, open -> open.session().client(), open -> open.held(limit))) {
+        if (budget.used() > bytes) {
+          discard(victim, limit);
         }
       }
     }
-    holding.sort(
-        Comparator.<OpenTransfer, Boolean>comparing(stalled::contains)
-            .thenComparingLong(
-                transfer -> requireNonNull(byClient.get(transfer.session().client())))
-            .thenComparingLong(transfer -> transfer.held(limit))
-            .reversed());
-    for (int i = 0; i < holding.size() && budget.used() > bytes; i++) {
-      discard(holding.get(i), limit);
-    }
+  }
+
+  /**
+   * Returns how much of that budget open transfers hold. Commits and storage reads hold the rest.
+   */
+  public long held(Budget budget) {
+    assert lock.isHeld();
+    return paidUntil.keySet().stream().mapToLong(open -> open.held(budget.name())).sum();
   }
 
   private void discard(OpenTransfer victim, Limit budget) {

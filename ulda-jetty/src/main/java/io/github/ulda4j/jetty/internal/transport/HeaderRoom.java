@@ -1,20 +1,16 @@
 package io.github.ulda4j.jetty.internal.transport;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.internal.budget.Budget;
+import io.github.ulda4j.internal.budget.Victims;
 import io.github.ulda4j.internal.session.Session;
 import java.net.InetAddress;
 import java.net.SocketAddress;
 import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -136,18 +132,8 @@ public final class HeaderRoom {
   }
 
   private synchronized List<Claim> evict() {
-    Map<Optional<InetAddress>, Long> byAddress = new HashMap<>();
-    staying.forEach(claim -> byAddress.merge(claim.address, claim.bytes, Long::sum));
     Iterator<Claim> heaviest =
-        staying.stream()
-            .filter(claim -> claim.bytes > 0)
-            .sorted(
-                Comparator.<Claim>comparingLong(
-                        claim -> requireNonNull(byAddress.get(claim.address)))
-                    .thenComparingLong(claim -> claim.bytes)
-                    .reversed())
-            .toList()
-            .iterator();
+        Victims.inOrder(staying, claim -> claim.address, claim -> claim.bytes).iterator();
     List<Claim> evicted = new ArrayList<>();
     while (stayingBytes > budget.limit() - budget.limit() / PART_PER_ROUND) {
       Claim next = heaviest.next();

@@ -1,0 +1,33 @@
+package io.github.ulda4j.jetty.internal.transport;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.budget.Budget;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class HeaderRoomTest {
+  private final HeaderRoom room =
+      new HeaderRoom(new Budget(Limit.HEADER_BYTES, 1_000_000), warning -> {});
+  private final List<String> closed = new ArrayList<>();
+
+  @Test
+  void anAddressLosesNoMoreOnceAnotherHoldsMost() throws UnknownHostException {
+    for (int i = 0; i < 101; i++) {
+      hold("192.0.2.1", 5000);
+    }
+
+    hold("192.0.2.2", 502_000);
+
+    assertThat(closed).containsExactly("192.0.2.1", "192.0.2.2");
+  }
+
+  private void hold(String address, long chargedBytes) throws UnknownHostException {
+    room.new Claim(InetAddress.getByName(address), () -> closed.add(address))
+        .hold(4096 + chargedBytes);
+  }
+}
