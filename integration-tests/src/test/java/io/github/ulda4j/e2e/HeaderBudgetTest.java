@@ -67,12 +67,44 @@ class HeaderBudgetTest {
 
   @Test
   void trailersAreChargedLikeHeaders() throws Exception {
-    rig.http()
-        .write(HttpSocket.head("POST", openSession(), "Transfer-Encoding: chunked"))
-        .write("1\r\n6\r\n0\r\n" + TINY_LINES);
+    rig.http().write(chunkedPost(openSession())).write("1\r\n6\r\n0\r\n" + TINY_LINES);
 
     Rig.eventually(() -> assertThat(rig.used(HEADER_BYTES)).isGreaterThan(100_000));
     rig.server().close();
+  }
+
+  @Test
+  void theFramingOfALongChunkedBodyIsNotTakenForHeaders() throws Exception {
+    rig.with(HEADER_BYTES, 100_000);
+    HttpSocket socket = rig.http().write(chunkedPost(openSession()));
+
+    socket.write("6\r\n40{\"a\"\r\n2\r\n:\"\r\n");
+    socket.write(("40\r\n" + "A".repeat(64) + "\r\n").repeat(900));
+    socket.write("2\r\n\"}\r\n0\r\n\r\n");
+
+    assertThat(socket.response().status()).isEqualTo(200);
+    assertThat(socket.get("/health").status()).isEqualTo(200);
+    rig.server().closeNow();
+  }
+
+  @Test
+  void aSocketIsNotChargedForTheChunksOfItsEarlierRequests() throws Exception {
+    String noop = chunkedPost(openSession()) + "1\r\n6\r\n0\r\n\r\n";
+    HttpSocket socket = rig.http();
+
+    for (int i = 0; i < 50; i++) {
+      assertThat(socket.write(noop).response().status()).isEqualTo(200);
+    }
+
+    rig.awaitUsed(HEADER_BYTES, 0);
+    rig.server().closeNow();
+  }
+
+  @Test
+  void aRequestWithoutAPathIsRefused() throws Exception {
+    HttpSocket socket = rig.http().write(HttpSocket.head("CONNECT", "localhost:80"));
+
+    assertThat(socket.response().status()).isBetween(400, 499);
   }
 
   @Test
@@ -98,6 +130,10 @@ class HeaderBudgetTest {
     }
 
     Rig.eventually(() -> assertThat(rig.closes()).contains(CloseReason.HEADERS_EVICTED));
+  }
+
+  private static String chunkedPost(String target) {
+    return HttpSocket.head("POST", target, "Transfer-Encoding: chunked");
   }
 
   private String openSession() throws IOException {

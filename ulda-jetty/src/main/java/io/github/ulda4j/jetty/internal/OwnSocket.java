@@ -43,7 +43,7 @@ final class OwnSocket extends SocketChannelEndPoint {
     }
     int filled = room.isFarOverdrawn() ? 0 : super.fill(buffer);
     if (filled > 0) {
-      meter.received(filled);
+      meter.received(buffer, filled);
     }
     return filled;
   }
