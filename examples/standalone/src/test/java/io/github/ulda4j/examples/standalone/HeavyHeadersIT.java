@@ -68,7 +68,7 @@ class HeavyHeadersIT {
         newcomer.update(record.advance());
       }
       assertThat(user.read(record.id())).containsExactly(record.current());
-      assertThat(server.liveHeap()).isLessThan(36 << 20);
+      assertThat(server.liveObjectBytes()).isLessThan(36 << 20);
       assertThat(server.log()).doesNotContain("OutOfMemory", "ERROR");
     } finally {
       for (Socket socket : sockets) {

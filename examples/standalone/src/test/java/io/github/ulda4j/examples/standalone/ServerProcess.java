@@ -191,6 +191,12 @@ public final class ServerProcess implements AutoCloseable {
     return Long.parseLong(used.results().findFirst().orElseThrow().group(1)) * 1024;
   }
 
+  /** Unlike {@link #liveHeap}, counts no garbage that a busy server makes after the collection. */
+  long liveObjectBytes() throws IOException {
+    String histogram = diagnose("GC.class_histogram").strip();
+    return Long.parseLong(histogram.substring(histogram.lastIndexOf(' ') + 1));
+  }
+
   private String diagnose(String command) throws IOException {
     String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
     Process tool = new ProcessBuilder(jcmd, Long.toString(process.pid()), command).start();
