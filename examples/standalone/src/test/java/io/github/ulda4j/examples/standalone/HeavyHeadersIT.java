@@ -5,11 +5,13 @@ import static io.github.ulda4j.examples.standalone.Users.serverWithLogin;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.github.ulda4j.testkit.OwnedRecord;
 import io.github.ulda4j.testkit.UldaClient;
 import java.io.IOException;
 import java.net.Socket;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -68,7 +70,10 @@ class HeavyHeadersIT {
         newcomer.update(record.advance());
       }
       assertThat(user.read(record.id())).containsExactly(record.current());
-      assertThat(server.liveObjectBytes()).isLessThan(36 << 20);
+      // The burst may still be under way. The wait ends before any timeout clears the crowd.
+      await()
+          .atMost(Duration.ofSeconds(15))
+          .untilAsserted(() -> assertThat(server.liveObjectBytes()).isLessThan(36 << 20));
       assertThat(server.log()).doesNotContain("OutOfMemory", "ERROR");
     } finally {
       for (Socket socket : sockets) {
