@@ -78,6 +78,25 @@ class SkippedLookupsTest {
     assertThat(lookupsToUpdateInTurn(records)).isEqualTo(RUN);
   }
 
+  @Test
+  void aWitnessThatWasForgottenIsNotReplacedByAnotherRecords() throws Exception {
+    AtomicInteger refusals = new AtomicInteger();
+    WitnessVerifier counting =
+        (stored, candidate) -> {
+          Verdict verdict = WitnessVerifier.compactV1().verify(stored, candidate);
+          refusals.addAndGet(verdict == Verdict.ACCEPTED ? 0 : 1);
+          return verdict;
+        };
+    rig.with(Limit.KNOWN_WITNESSES, 5).with(builder -> builder.witnessVerifier(counting));
+    UldaClient watcher = rig.client();
+    List<OwnedRecord> records = rig.storedMany(RUN);
+    records.forEach(record -> watcher.read(record.id()));
+
+    lookupsToUpdateInTurn(records);
+
+    assertThat(refusals).hasValue(0);
+  }
+
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void whatAVerifierSaysAboutAWrongGuessDoesNotCount(boolean byThrowing) throws Exception {

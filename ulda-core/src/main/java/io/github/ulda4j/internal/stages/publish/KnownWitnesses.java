@@ -1,7 +1,6 @@
 package io.github.ulda4j.internal.stages.publish;
 
-import static java.util.Objects.requireNonNull;
-
+import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.storage.Metadata;
 import io.github.ulda4j.storage.Resource;
@@ -60,7 +59,12 @@ public final class KnownWitnesses {
     if (topic == null || disabled) {
       return;
     }
-    Slot slot = topic.known == null ? assignSlot(topic) : topic.known;
+    Slot slot = topic.known();
+    if (slot == null) {
+      slot = vacantSlot();
+      slot.id = topic.id;
+      topic.assign(slot);
+    }
     slot.set(resource);
     if (!Objects.equals(slot.owner, resource.owner())) {
       slot.owner = resource.owner();
@@ -72,10 +76,11 @@ public final class KnownWitnesses {
     List<StoredWitness> guesses = new ArrayList<>(ids.length);
     for (long id : ids) {
       Topic topic = subscriptions.topic(id);
-      if (disabled || topic == null || topic.known == null) {
+      Slot slot = disabled || topic == null ? null : topic.known();
+      if (slot == null) {
         return List.of();
       }
-      guesses.add(topic.known.get());
+      guesses.add(slot.get());
     }
     return guesses;
   }
@@ -102,18 +107,18 @@ public final class KnownWitnesses {
     disabled = true;
   }
 
-  private Slot assignSlot(Topic topic) {
-    if (free.isEmpty() && slots.size() < capacity) {
-      slots.add(new Slot());
-      free.add(slots.get(slots.size() - 1));
-    } else if (free.isEmpty()) {
-      slots.get(nextToEvict).release();
-      nextToEvict = (nextToEvict + 1) % slots.size();
+  private Slot vacantSlot() {
+    if (!free.isEmpty()) {
+      return free.remove();
     }
-    Slot slot = free.remove();
-    slot.topic = topic;
-    topic.known = slot;
-    return slot;
+    if (slots.size() < capacity) {
+      Slot slot = new Slot();
+      slots.add(slot);
+      return slot;
+    }
+    Slot evicted = slots.get(nextToEvict);
+    nextToEvict = (nextToEvict + 1) % slots.size();
+    return evicted;
   }
 
   /** What is known of one resource. */
@@ -123,7 +128,13 @@ public final class KnownWitnesses {
     private int size;
     private long version;
     private @Nullable String owner;
-    private @Nullable Topic topic;
+
+    /** Not the topic, since the collector pays for each old object that points to a new one. */
+    private long id;
+
+    boolean isFor(long resource) {
+      return id == resource;
+    }
 
     /** Leaves the owner as it is, because a feed does not report it. */
     void set(Resource resource) {
@@ -135,8 +146,7 @@ public final class KnownWitnesses {
     }
 
     void release() {
-      requireNonNull(topic).known = null;
-      topic = null;
+      id = Entry.NEW;
       owner = null;
       free.add(this);
     }

@@ -12,7 +12,9 @@ import org.jspecify.annotations.Nullable;
 final class Topic {
   final long id;
   long version;
-  KnownWitnesses.@Nullable Slot known;
+
+  /** It may have been handed on since. */
+  private KnownWitnesses.@Nullable Slot slot;
 
   /** Most resources have one watcher, and a set would double what that subscription costs. */
   private @Nullable Session only;
@@ -25,6 +27,14 @@ final class Topic {
   Topic(long id, long version) {
     this.id = id;
     this.version = version;
+  }
+
+  KnownWitnesses.@Nullable Slot known() {
+    return slot != null && slot.isFor(id) ? slot : null;
+  }
+
+  void assign(KnownWitnesses.Slot slot) {
+    this.slot = slot;
   }
 
   boolean has(Session session) {
@@ -53,6 +63,7 @@ final class Topic {
   /** Brings it to the version that a commit has made. */
   void advance(Change change) {
     version = change.version();
+    KnownWitnesses.Slot known = known();
     if (known != null && change instanceof Change.Updated updated) {
       known.set(updated.resource());
     }
@@ -89,6 +100,8 @@ final class Topic {
   void clear() {
     only = null;
     several = null;
+    KnownWitnesses.Slot known = known();
+    slot = null;
     if (known != null) {
       known.release();
     }
