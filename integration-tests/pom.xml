@@ -62,6 +62,16 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.eclipse.jetty.http2</groupId>
+      <artifactId>jetty-http2-server</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.eclipse.jetty.http2</groupId>
+      <artifactId>jetty-http2-client</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>io.github.ulda4j</groupId>
       <artifactId>ulda-testkit</artifactId>
       <version>${project.version}</version>
@@ -141,6 +151,7 @@
             <configuration>
               <classpathDependencyExcludes>
                 <exclude>org.eclipse.jetty:*</exclude>
+                <exclude>org.eclipse.jetty.http2:*</exclude>
                 <exclude>org.eclipse.jetty.websocket:*</exclude>
                 <exclude>org.eclipse.jetty.ee10*:*</exclude>
                 <exclude>jakarta.servlet:*</exclude>
@@ -154,6 +165,16 @@
                 <dependency>
                   <groupId>org.eclipse.jetty.websocket</groupId>
                   <artifactId>jetty-websocket-jetty-server</artifactId>
+                  <version>${jetty-12.0.version}</version>
+                </dependency>
+                <dependency>
+                  <groupId>org.eclipse.jetty.http2</groupId>
+                  <artifactId>jetty-http2-server</artifactId>
+                  <version>${jetty-12.0.version}</version>
+                </dependency>
+                <dependency>
+                  <groupId>org.eclipse.jetty.http2</groupId>
+                  <artifactId>jetty-http2-client</artifactId>
                   <version>${jetty-12.0.version}</version>
                 </dependency>
               </additionalClasspathDependencies>

@@ -26,6 +26,12 @@ final class WebSocketTransport implements Transport, FrameHandler {
   private static final int BUFFER_BYTES = 32 * 1024;
   private static final int FRAGMENT_BYTES = 64 * 1024;
 
+  /**
+   * The heartbeat finds a client that has gone. Zero would say so too, but early Jetty 12.0 then
+   * ends an HTTP/2 stream at the connector's deadline, however busy it is.
+   */
+  private static final Duration NEVER_IDLE = Duration.ofDays(365);
+
   private final Connection connection;
   private volatile @Nullable Upgrade upgrade;
   private volatile @Nullable CoreSession socket;
@@ -48,7 +54,7 @@ final class WebSocketTransport implements Transport, FrameHandler {
     socket.setMaxFrameSize(FRAGMENT_BYTES);
     socket.setInputBufferSize(BUFFER_BYTES);
     socket.setOutputBufferSize(BUFFER_BYTES);
-    socket.setIdleTimeout(Duration.ZERO);
+    socket.setIdleTimeout(NEVER_IDLE);
   }
 
   @Override
