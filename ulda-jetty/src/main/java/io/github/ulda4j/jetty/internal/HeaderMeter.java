@@ -78,6 +78,10 @@ final class HeaderMeter {
     betweenRequests = lastFourBytes == BLANK_LINE;
   }
 
+  synchronized boolean isInRequest() {
+    return current != null;
+  }
+
   /** Returns the heap that is held once Jetty has parsed all that it has read. */
   synchronized long whenParsed() {
     explainFraming();

@@ -1,11 +1,11 @@
 package io.github.ulda4j.jetty.internal;
 
+import io.github.ulda4j.jetty.internal.transport.Exchange;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import org.eclipse.jetty.http.HttpFields;
 import org.eclipse.jetty.io.EndPoint;
-import org.eclipse.jetty.server.HttpStream;
 import org.eclipse.jetty.server.Request;
 
 /**
@@ -21,16 +21,7 @@ final class IdleSockets {
   static Request follow(Request request, HttpFields.Mutable responseHeaders) {
     OwnSocket socket = (OwnSocket) request.getConnectionMetaData().getConnection().getEndPoint();
     socket.beginRequest(request);
-    request.addHttpStreamWrapper(
-        stream ->
-            new HttpStream.Wrapper(stream) {
-              // After a failure Jetty closes the socket.
-              @Override
-              public void succeeded() {
-                socket.endRequest();
-                super.succeeded();
-              }
-            });
+    Exchange.whenEnded(request, socket::endRequest);
     return request;
   }
 

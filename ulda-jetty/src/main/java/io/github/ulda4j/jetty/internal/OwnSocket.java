@@ -21,7 +21,6 @@ final class OwnSocket extends SocketChannelEndPoint {
   private final SelectionKey key;
   private final HeaderRoom room;
   private final HeaderRoom.Claim headers;
-  private volatile boolean inRequest;
   private volatile long awaitsRequestSince = System.nanoTime();
 
   OwnSocket(
@@ -69,20 +68,18 @@ final class OwnSocket extends SocketChannelEndPoint {
   }
 
   void beginRequest(Request request) {
-    inRequest = true;
     headers.hold(meter.begin(request));
   }
 
   void endRequest() {
+    awaitsRequestSince = System.nanoTime();
     meter.end();
     headers.hold(meter.whenParsed());
-    awaitsRequestSince = System.nanoTime();
-    inRequest = false;
   }
 
   /** Whether it carries neither a WebSocket nor a request whose headers are complete. */
   boolean awaitsRequest() {
-    return !inRequest && speaksHttp();
+    return !meter.isInRequest() && speaksHttp();
   }
 
   long awaitsRequestSince() {

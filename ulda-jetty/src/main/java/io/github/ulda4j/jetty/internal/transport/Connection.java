@@ -14,6 +14,7 @@ import io.github.ulda4j.jetty.internal.codec.PacketEncoder;
 import io.github.ulda4j.jetty.internal.codec.Violation;
 import io.github.ulda4j.jetty.internal.engine.EngineSession;
 import io.github.ulda4j.jetty.internal.transport.AdmissionRule.Verdict;
+import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.security.Principal;
 import java.time.Instant;
@@ -43,6 +44,7 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
   private final PacketAssembler assembler;
   private final Sender sender;
   private final EngineSession engine;
+  private final @Nullable InetAddress address;
   private final long openedAt;
   private final AtomicBoolean awaitingPong = new AtomicBoolean();
   private volatile Transport transport;
@@ -64,6 +66,7 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
     this.session = session;
     this.library = library;
     this.admitter = admitter;
+    this.address = admitter.address();
     this.assembler =
         new PacketAssembler(this, session.assembly(), services.settings().limit(Limit.FRAME_BYTES));
     this.sender = new Sender(this, session.outbox());
@@ -89,6 +92,11 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
       fail(failure);
     }
     return false;
+  }
+
+  /** Returns a claim on the room for headers, whose eviction closes this connection. */
+  HeaderRoom.Claim claimHeaderRoom() {
+    return services.headers().new Claim(address, () -> session.close(CloseReason.HEADERS_EVICTED));
   }
 
   /** A polling body has been read to its end. */

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.Ownership;
 import io.github.ulda4j.internal.session.Assembly;
-import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.jetty.internal.codec.Packet;
 import io.github.ulda4j.jetty.internal.transport.AdmissionRule.Verdict;
 import java.net.InetAddress;
@@ -58,12 +57,12 @@ final class ConnectionAdmitter {
   /**
    * Charges for the copy of the first request, until the policy has answered or it is cancelled.
    */
-  void chargeHeadersTo(Session session) {
+  void chargeHeadersTo(Connection connection) {
     if (firstRequest != null) {
-      HeaderRoom.Claim claim = services.headers().claimFor(session, address);
+      HeaderRoom.Claim claim = connection.claimHeaderRoom();
       headers = claim;
       claim.hold(firstRequest.lines().length());
-      if (session.isClosed()) {
+      if (connection.session().isClosed()) {
         claim.release();
       }
     }

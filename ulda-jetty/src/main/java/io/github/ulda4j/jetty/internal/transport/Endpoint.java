@@ -200,7 +200,8 @@ public final class Endpoint {
       exchange.refuse(Exchange.Problem.UNAVAILABLE);
       return null;
     }
-    admitter.chargeHeadersTo(session.get());
-    return (Connection) session.get().peer();
+    Connection connection = (Connection) session.get().peer();
+    admitter.chargeHeadersTo(connection);
+    return connection;
   }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 import org.eclipse.jetty.http.HttpHeader;
+import org.eclipse.jetty.server.HttpStream;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.util.Callback;
@@ -30,6 +31,25 @@ public record Exchange(Request request, Response response, Callback callback) {
       this.status = status;
       this.json = "{\"code\":" + code + ",\"message\":\"" + message + "\"}";
     }
+  }
+
+  /** Runs a step when a request has been answered or has failed, before Jetty reads the next. */
+  public static void whenEnded(Request request, Runnable step) {
+    request.addHttpStreamWrapper(
+        stream ->
+            new HttpStream.Wrapper(stream) {
+              @Override
+              public void succeeded() {
+                step.run();
+                super.succeeded();
+              }
+
+              @Override
+              public void failed(Throwable cause) {
+                step.run();
+                super.failed(cause);
+              }
+            });
   }
 
   public void reply(int status, String text) {

@@ -1,12 +1,9 @@
 package io.github.ulda4j.jetty.internal.transport;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.budget.Victims;
-import io.github.ulda4j.internal.session.Session;
 import java.net.InetAddress;
-import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -14,8 +11,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.eclipse.jetty.server.HttpStream;
-import org.eclipse.jetty.server.Request;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class HeaderRoom {
   /** A browser's request takes about this much, which is part of what a connection costs. */
-  private static final int FREE_BYTES = 4096;
+  static final int FREE_BYTES = 4096;
 
   /** A round frees this fraction of the budget, since it looks at every claim. */
   private static final int PART_PER_ROUND = 8;
@@ -50,37 +45,6 @@ public final class HeaderRoom {
    */
   public boolean isFarOverdrawn() {
     return -budget.free() > budget.limit() / 2;
-  }
-
-  /** Returns a claim whose eviction closes that session. */
-  Claim claimFor(Session session, @Nullable InetAddress address) {
-    return new Claim(address, () -> session.close(CloseReason.HEADERS_EVICTED));
-  }
-
-  /** Charges a session for one of its polling requests, until that has been answered. */
-  void charge(Session session, Request request, TrustedProxies proxies) {
-    long heap = RequestHead.of(request).heap();
-    if (heap <= FREE_BYTES) {
-      return;
-    }
-    SocketAddress peer = request.getConnectionMetaData().getRemoteSocketAddress();
-    Claim claim = claimFor(session, proxies.clientOf(peer, request.getHeaders()));
-    request.addHttpStreamWrapper(
-        stream ->
-            new HttpStream.Wrapper(stream) {
-              @Override
-              public void succeeded() {
-                claim.release();
-                super.succeeded();
-              }
-
-              @Override
-              public void failed(Throwable cause) {
-                claim.release();
-                super.failed(cause);
-              }
-            });
-    claim.hold(heap);
   }
 
   /** What one socket, request or handshake holds. Any thread may call it. */

@@ -10,6 +10,7 @@ import io.github.ulda4j.jetty.internal.codec.Violation;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.eclipse.jetty.http.HttpMethod;
+import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.util.Callback;
 import org.jspecify.annotations.Nullable;
 
@@ -62,8 +63,7 @@ final class PollingTransport implements Transport {
   @Override
   public void handle(Exchange exchange) {
     String method = exchange.request().getMethod();
-    Services services = connection.services();
-    services.headers().charge(connection.session(), exchange.request(), services.proxies());
+    chargeHeaders(exchange.request());
     exchange.ignoreIdleTimeout();
     if (HttpMethod.GET.is(method) && hold(exchange)) {
       // A pong waits behind the client's POST, which a proxy may keep to itself until it is whole.
@@ -82,6 +82,15 @@ final class PollingTransport implements Transport {
     exchange.refuse(Exchange.Problem.BAD_REQUEST);
     if (!hasEnded() && (HttpMethod.GET.is(method) || HttpMethod.POST.is(method))) {
       connection.close(new Violation("overlapping polling requests"));
+    }
+  }
+
+  private void chargeHeaders(Request request) {
+    long heap = RequestHead.of(request).heap();
+    if (heap > HeaderRoom.FREE_BYTES) {
+      HeaderRoom.Claim claim = connection.claimHeaderRoom();
+      Exchange.whenEnded(request, claim::release);
+      claim.hold(heap);
     }
   }
 
