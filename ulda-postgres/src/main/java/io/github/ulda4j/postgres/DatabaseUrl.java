@@ -109,7 +109,11 @@ record DatabaseUrl(
     }
   }
 
+  /** A NUL would end a path, or a field of the start-up message, early. */
   static String decode(String text) {
+    if (text.contains("\0") || text.contains("%00")) {
+      throw malformed("it holds a NUL character, or %00");
+    }
     try {
       return URLDecoder.decode(text.replace("+", "%2B"), UTF_8);
     } catch (IllegalArgumentException quotesTheText) {

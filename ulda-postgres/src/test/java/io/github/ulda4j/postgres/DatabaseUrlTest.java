@@ -200,6 +200,20 @@ class DatabaseUrlTest {
     assertThat(DatabaseUrl.parse("jdbc:postgresql://db/ulda", defaults).properties()).isEmpty();
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "u%00@db/ulda",
+        "u:p%00@db/ulda",
+        "db/ul%00da",
+        "/ulda?host=/a%00",
+        "db?options=\0"
+      })
+  void aNulIsRefusedInEveryPart(String rest) {
+    assertThat(Fixtures.failure(() -> DatabaseUrl.parse("postgres://" + rest, LibpqDefaults.NONE)))
+        .hasMessageContaining("a NUL character");
+  }
+
   @Test
   void aVariableThatCannotBeHonouredIsNamed() {
     LibpqDefaults defaults = new LibpqDefaults(Map.of("PGSERVICE", "x"), null, null);

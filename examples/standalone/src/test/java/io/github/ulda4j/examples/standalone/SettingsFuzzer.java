@@ -63,9 +63,10 @@ public final class SettingsFuzzer {
         check(thrower.startsWith("io.github.ulda4j."), "a refusal in the words of " + thrower);
       }
     }
-    String encoded = URLEncoder.encode(text, UTF_8).replace("+", "%20");
+    String allowed = text.replace("\0", "");
+    String encoded = URLEncoder.encode(allowed, UTF_8).replace("+", "%20");
     check(
-        text.equals(DatabaseUrls.password("postgres://user:" + encoded + "@host/db")),
+        allowed.equals(DatabaseUrls.password("postgres://user:" + encoded + "@host/db")),
         "an encoded password changed");
     // With a ? and then an =, an unencoded password can spell another valid URL.
     String raw = (text.contains("?") ? text.replace("=", "") : text).replace(MARK, "");
