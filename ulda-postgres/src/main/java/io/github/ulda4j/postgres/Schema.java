@@ -10,9 +10,13 @@ import java.io.UncheckedIOException;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Brings the tables and routines up to date. Step n turns format n - 1 into format n. */
 final class Schema {
+  private static final Logger LOG = LoggerFactory.getLogger(Schema.class);
+
   /** The scripts of each step. */
   private static final List<List<String>> STEPS =
       List.of(
@@ -22,7 +26,8 @@ final class Schema {
               "schema-2-owners.sql",
               "schema-2-logging.sql",
               "schema-2-writes.sql",
-              "schema-2-administration.sql"));
+              "schema-2-administration.sql"),
+          List.of("schema-3.sql"));
 
   static final int VERSION = STEPS.size();
 
@@ -30,7 +35,8 @@ final class Schema {
   private static final String EXISTS =
       "SELECT FROM pg_tables WHERE quote_ident(schemaname) = ? AND tablename = 'ulda_schema'";
 
-  private static final String REVOKE_DEFAULT_GRANTS = "CALL @schema@.ulda_revoke_default_grants()";
+  private static final String REVOKE_DEFAULT_GRANTS =
+      "CALL @schema@.ulda_revoke_default_grants(NULL)";
 
   /** What to do about a schema that has none of the tables. */
   enum IfAbsent {
@@ -53,7 +59,7 @@ final class Schema {
                 + "; check the URL's database and currentSchema");
       }
       if (stored < VERSION) {
-        runSteps(lease, binding);
+        logRevoked(runSteps(lease, binding));
       }
     } catch (SQLException e) {
       if (Failures.state(e).equals(Failures.INSUFFICIENT_PRIVILEGE)) {
@@ -65,11 +71,12 @@ final class Schema {
       }
       throw e;
     }
-    lease.execute(REVOKE_DEFAULT_GRANTS);
+    logRevoked(revokeDefaultGrants(lease));
   }
 
-  private static void runSteps(Lease lease, SchemaBinding binding) throws SQLException {
-    lease.transaction(
+  /** Returns the default grants that it has revoked. */
+  private static String[] runSteps(Lease lease, SchemaBinding binding) throws SQLException {
+    return lease.transaction(
         "READ COMMITTED",
         transaction -> {
           transaction.execute("SELECT pg_advisory_xact_lock(?, 0)", binding.lockSpace());
@@ -84,9 +91,20 @@ final class Schema {
           }
           transaction.execute("UPDATE @schema@.ulda_schema SET version = ?", VERSION);
           // Before the commit, so that new tables are never open to the wrong roles.
-          transaction.execute(REVOKE_DEFAULT_GRANTS);
-          return VERSION;
+          return revokeDefaultGrants(transaction);
         });
+  }
+
+  private static String[] revokeDefaultGrants(Lease lease) throws SQLException {
+    return lease.queryRow(REVOKE_DEFAULT_GRANTS, row -> (String[]) row.getArray(1).getArray());
+  }
+
+  private static void logRevoked(String[] grants) {
+    for (String grant : grants) {
+      LOG.warn(
+          "Revoked the default privileges of {}. If that role needs these tables, GRANT them again",
+          grant);
+    }
   }
 
   private static int storedVersion(Lease lease, SchemaBinding binding) throws SQLException {

@@ -34,7 +34,7 @@ class HostedDatabaseTest extends Fixtures {
     TestDatabase.on(CLUSTER)
         .execute(
             """
-            CREATE ROLE anon; CREATE ROLE app_group; CREATE USER reporting;
+            CREATE ROLE anon; CREATE ROLE app_group; CREATE USER reporting; CREATE USER backup;
             CREATE USER ulda_owner; CREATE USER ulda_server; CREATE USER app IN ROLE app_group""");
   }
 
@@ -47,6 +47,28 @@ class HostedDatabaseTest extends Fixtures {
 
     assertThat(tablesOpenTo("anon")).isEqualTo("ulda_of_the_host");
     assertThat(tablesOpenTo("reporting")).isEqualTo("ulda_of_the_host");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"IN SCHEMA public", ""})
+  void aRoleThatLogsInAndMayOnlyReadKeepsItsDefaultGrantAndEachRevocationIsLogged(String scope) {
+    hosted.execute(
+        """
+        ALTER DEFAULT PRIVILEGES %1$s GRANT SELECT ON TABLES TO backup, anon, reporting;
+        ALTER DEFAULT PRIVILEGES %1$s GRANT SELECT ON SEQUENCES TO backup;
+        ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT DELETE ON TABLES TO reporting"""
+            .formatted(scope));
+    LogCapture log = closeLater(new LogCapture());
+
+    open(hosted.url(), DEFAULTS);
+
+    assertThat(tablesOpenTo("backup")).isEqualTo(tablesOpenTo("postgres"));
+    assertThat(tablesOpenTo("anon")).isNull();
+    assertThat(tablesOpenTo("reporting")).isNull();
+    assertThat(log.text.toString().lines().filter(line -> line.contains("WARNING: Revoked")))
+        .satisfiesExactly(
+            line -> assertThat(line).contains(" anon on ", "ulda_resources", "ulda_usage"),
+            line -> assertThat(line).contains(" reporting on ", "ulda_resources"));
   }
 
   @Test
@@ -251,7 +273,7 @@ class HostedDatabaseTest extends Fixtures {
   private String tablesOpenTo(String role) {
     return hosted.query(
         """
-        SELECT string_agg(relname, ' ') FROM pg_class
+        SELECT string_agg(relname, ' ' ORDER BY relname) FROM pg_class
         WHERE relname LIKE 'ulda%%' AND relkind IN ('r', 'S')
           AND has_table_privilege('%s', oid, 'SELECT, INSERT, UPDATE, DELETE, TRUNCATE')"""
             .formatted(role));

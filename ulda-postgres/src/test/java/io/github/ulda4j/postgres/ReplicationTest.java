@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.fail;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.jetty.UldaServer;
 import io.github.ulda4j.storage.OwnershipStorage;
+import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.testkit.Command;
 import io.github.ulda4j.testkit.Entry;
@@ -27,6 +28,8 @@ import org.postgresql.ds.PGSimpleDataSource;
 /** Two servers on a primary and its streaming replica, with a URL that lists both. */
 class ReplicationTest extends Fixtures {
   private static final Reply UNAVAILABLE = Reply.refused(ErrorCode.STORAGE_ERROR);
+  private static final String WAITING_READS =
+      "pg_stat_activity WHERE wait_event = 'SyncRep' AND query LIKE '%ulda_read(%'";
 
   @AutoClose private static final TestClusterPair PAIR = new TestClusterPair();
 
@@ -153,6 +156,25 @@ class ReplicationTest extends Fixtures {
 
     PAIR.replica().restart();
     await().ignoreException(StorageException.class).until(() -> export(reader, "bob").size() == 1);
+  }
+
+  @Test
+  void readsThatWaitForTheReplicaTogetherMakeNoMultixact() throws Exception {
+    String made = "SELECT mxid_age('1')";
+    PostgresStorage storage = open(replicated.url(), DEFAULTS.withTimeout(Duration.ofMinutes(1)));
+    String before = replicated.query(made);
+
+    PAIR.replica().crash();
+    // A read of an absent record always waits.
+    List<Future<Resource>> reads =
+        List.of(inBackground(() -> read(storage, 1)), inBackground(() -> read(storage, 2)));
+    await().until(() -> replicated.count(WAITING_READS) == 2);
+    PAIR.replica().restart();
+    for (Future<Resource> read : reads) {
+      assertThat(read.get()).isNull();
+    }
+
+    assertThat(replicated.query(made)).isEqualTo(before);
   }
 
   @Test
