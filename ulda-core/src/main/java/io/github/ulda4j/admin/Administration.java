@@ -3,8 +3,6 @@ package io.github.ulda4j.admin;
 import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.Ownership;
-import io.github.ulda4j.storage.ForwardingStorageAdapter;
-import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.OwnerUsage;
 import io.github.ulda4j.storage.OwnershipStorage;
 import io.github.ulda4j.storage.RecordInfo;
@@ -15,7 +13,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -23,7 +20,6 @@ import java.util.concurrent.Callable;
 import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,12 +30,12 @@ import org.jspecify.annotations.Nullable;
  * <p>Methods block, and any thread may call them but a policy's or a verifier's, which holds its
  * records' turn. A failure of storage is a {@link StorageException}. Only {@link #delete} works
  * without {@link OwnershipStorage}; the rest then throw {@link UnsupportedOperationException}.
+ *
+ * <p>A server's administration commits nothing after the server has closed. A call that is cut
+ * short by that throws {@link IllegalStateException}.
  */
 public abstract class Administration {
   private static final int PAGE = 1024;
-
-  /** A deletion of this many still reaches every client as one ordinary notification. */
-  private static final int BATCH = 64;
 
   /** For the server's own subclass. */
   protected Administration() {}
@@ -124,12 +120,13 @@ public abstract class Administration {
   }
 
   /**
-   * Deletes records, and tells their watchers on every server. It is not one commit.
+   * Deletes records, even those that clients keep writing, and tells their watchers on every
+   * server. It is not one commit.
    *
    * @return how many there were
    */
   public final long delete(long... ids) {
-    return chunks(ids, PAGE).mapToLong(some -> call(() -> deleteWhere(some, stored -> true))).sum();
+    return chunks(ids, PAGE).mapToLong(some -> deleteWhere(some, stored -> true)).sum();
   }
 
   /**
@@ -149,7 +146,7 @@ public abstract class Administration {
         Optional.of(listByOwner(requireNonNull(owner, "owner"), 0, 0, PAGE));
     for (; page.isPresent(); page = page.get().next()) {
       long[] ids = page.get().items().stream().mapToLong(RecordInfo::id).toArray();
-      deleted += call(() -> deleteWhere(ids, stored -> owner.equals(stored.owner())));
+      deleted += deleteWhere(ids, stored -> owner.equals(stored.owner()));
       progress.accept(deleted);
     }
     return deleted;
@@ -212,20 +209,19 @@ public abstract class Administration {
    * @throws StorageException if one of the records exists already, or the storage fails
    */
   public final long importFrom(InputStream in, LongConsumer progress) throws IOException {
-    OwnershipStorage storage = owned();
     Progress count = new Progress(requireNonNull(progress, "progress"));
     ExportReader reader =
         new ExportReader(requireNonNull(in, "in"), storage().maxRecordBytes(), count);
-    transfer(() -> storage.importAll(reader));
+    transfer(() -> importAll(reader));
     return count.records();
   }
 
   /** Returns the storage, for one call. */
   protected abstract StorageAdapter storage();
 
-  /** Commits batches of deletions, each whole or not at all, and returns which were applied. */
-  protected boolean[] commit(List<List<Mutation>> batches) throws Exception {
-    return new ForwardingStorageAdapter(storage()) {}.applyGroup(batches);
+  /** Runs a deletion of these records. A server keeps its own clients from them meanwhile. */
+  protected long deleteInTurn(long[] ids, Deleter deleter) throws Exception {
+    return deleter.deleteFrom(storage());
   }
 
   /** Commits one assignment, and returns the IDs that changed hands. */
@@ -238,56 +234,15 @@ public abstract class Administration {
     owned().revoke(principalName);
   }
 
-  /** A record that a client writes meanwhile is tried again, then in a batch of its own. */
-  private long deleteWhere(long[] wanted, Predicate<StoredWitness> chosen) throws Exception {
-    long deleted = 0;
-    long[] ids = wanted;
-    for (int batchSize = BATCH; ids.length > 0; batchSize = 1) {
-      List<List<Mutation>> batches = deletions(ids, chosen, batchSize);
-      boolean[] applied;
-      try {
-        applied = batches.isEmpty() ? new boolean[0] : commit(batches);
-      } catch (StorageException failure) {
-        if (failure.kind() != StorageException.Kind.FULL || ids.length == 1) {
-          throw failure;
-        }
-        return deleted + deleteInHalves(ids, chosen);
-      }
-      LongStream.Builder stale = LongStream.builder();
-      for (int i = 0; i < applied.length; i++) {
-        if (applied[i]) {
-          deleted += batches.get(i).size();
-        } else {
-          batches.get(i).forEach(deletion -> stale.add(deletion.id()));
-        }
-      }
-      ids = stale.build().toArray();
-    }
-    return deleted;
+  /** Commits one import. */
+  protected void importAll(OwnershipStorage.Source source) throws Exception {
+    owned().importAll(source);
   }
 
-  /** Even deletions need room in a database's log, and a full disk has it only for a few. */
-  private long deleteInHalves(long[] ids, Predicate<StoredWitness> chosen) throws Exception {
-    int middle = ids.length / 2;
-    return deleteWhere(Arrays.copyOfRange(ids, 0, middle), chosen)
-        + deleteWhere(Arrays.copyOfRange(ids, middle, ids.length), chosen);
-  }
-
-  private List<List<Mutation>> deletions(long[] ids, Predicate<StoredWitness> chosen, int batchSize)
-      throws Exception {
-    List<@Nullable StoredWitness> stored = storage().readWitnesses(ids);
-    List<List<Mutation>> batches = new ArrayList<>();
-    int count = 0;
-    for (int i = 0; i < ids.length; i++) {
-      StoredWitness current = stored.get(i);
-      if (current != null && chosen.test(current)) {
-        if (count++ % batchSize == 0) {
-          batches.add(new ArrayList<>());
-        }
-        batches.get(batches.size() - 1).add(new Mutation.Delete(ids[i], current));
-      }
-    }
-    return batches;
+  private long deleteWhere(long[] ids, Predicate<StoredWitness> chosen) {
+    return ids.length == 0
+        ? 0
+        : call(() -> deleteInTurn(ids, storage -> Deletion.run(storage, ids, chosen)));
   }
 
   private OwnershipStorage owned() {
@@ -332,6 +287,12 @@ public abstract class Administration {
       Thread.currentThread().interrupt();
     }
     return StorageException.unknown("the StorageAdapter failed", checked);
+  }
+
+  /** What {@link #deleteInTurn} runs. */
+  protected interface Deleter {
+    /** Looks the records up and deletes them, and returns how many there were. */
+    long deleteFrom(StorageAdapter storage) throws Exception;
   }
 
   private interface Transfer {

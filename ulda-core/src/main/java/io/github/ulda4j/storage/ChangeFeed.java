@@ -58,12 +58,12 @@ public interface ChangeFeed extends AutoCloseable {
     default void revocationsLost() {}
 
     /**
-     * Returns whether this very list is a write of the server's own, which the server publishes
-     * without the feed. Any other write to the same storage object comes from the host, and must be
-     * reported like another server's. Any thread may call this at any time.
+     * Returns whether this is a write of the server's own, which the server publishes without the
+     * feed. Any other write to the same storage object comes from the host, and must be reported
+     * like another server's. Any thread may call this at any time.
      */
     default boolean isOwn(List<Mutation> batch) {
-      return false;
+      return batch.stream().allMatch(mutation -> equals(mutation.author()));
     }
   }
 }

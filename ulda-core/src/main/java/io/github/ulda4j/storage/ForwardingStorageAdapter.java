@@ -72,12 +72,22 @@ public abstract class ForwardingStorageAdapter implements GroupCommitStorage, Pi
   /** If the delegate has no group commit, the server passes one batch at a time. */
   @Override
   public boolean[] applyGroup(List<List<Mutation>> batches) throws Exception {
-    if (delegate instanceof GroupCommitStorage grouping) {
-      return grouping.applyGroup(batches);
-    }
+    return delegate instanceof GroupCommitStorage grouping
+        ? grouping.applyGroup(batches)
+        : applyEach(batches);
+  }
+
+  final boolean[] applyEach(List<List<Mutation>> batches) throws Exception {
     boolean[] applied = new boolean[batches.size()];
+    boolean hasWritten = false;
     for (int i = 0; i < applied.length; i++) {
-      applied[i] = delegate.apply(batches.get(i));
+      try {
+        applied[i] = delegate.apply(batches.get(i));
+      } catch (StorageException e) {
+        // The exception may say that nothing was written, which is no longer true of the group.
+        throw hasWritten ? StorageException.unknown("a part of a group was written", e) : e;
+      }
+      hasWritten |= applied[i];
     }
     return applied;
   }

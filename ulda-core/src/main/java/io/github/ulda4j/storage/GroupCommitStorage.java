@@ -29,7 +29,10 @@ public interface GroupCommitStorage extends StorageAdapter {
    */
   boolean[] applyGroup(List<List<Mutation>> batches) throws Exception;
 
-  /** Returns whether the server should form groups. A decorator may depend on what it wraps. */
+  /**
+   * Returns whether the server should form groups, which must not change while it runs. A decorator
+   * may depend on what it wraps.
+   */
   default boolean commitsGroups() {
     return true;
   }

@@ -24,22 +24,9 @@ final class JoinedBatches extends ForwardingStorageAdapter {
     if (adapter.apply(batches.stream().flatMap(List::stream).toList())) {
       Arrays.fill(applied, true);
     } else if (applied.length > 1) {
-      applyEach(batches, applied);
+      return applyEach(batches);
     }
     return applied;
-  }
-
-  private void applyEach(List<List<Mutation>> batches, boolean[] applied) throws Exception {
-    boolean hasWritten = false;
-    for (int i = 0; i < applied.length; i++) {
-      try {
-        applied[i] = adapter.apply(batches.get(i));
-      } catch (StorageException e) {
-        // That this batch wrote nothing is no longer true of the group.
-        throw hasWritten ? StorageException.unknown("a part of a group was written", e) : e;
-      }
-      hasWritten |= applied[i];
-    }
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.github.ulda4j.storage;
 
 import io.github.ulda4j.Quota;
+import org.jspecify.annotations.Nullable;
 
 /** A compare-and-set write to one record. */
 public sealed interface Mutation {
@@ -14,6 +15,12 @@ public sealed interface Mutation {
   StoredWitness expected();
 
   /**
+   * Returns the listener of the server whose client made this write, or null for a write of the
+   * host's. A feed asks {@link ChangeFeed.Listener#isOwn} rather than this.
+   */
+  ChangeFeed.@Nullable Listener author();
+
+  /**
    * Replaces a record's witness and payload.
    *
    * @param id the record's ID
@@ -21,17 +28,29 @@ public sealed interface Mutation {
    * @param witness the new witness
    * @param payload the new payload, which may be empty
    * @param quota the quota of the record's owner
+   * @param author as in {@link Mutation#author()}
    */
-  record Update(long id, StoredWitness expected, byte[] witness, byte[] payload, Quota quota)
+  record Update(
+      long id,
+      StoredWitness expected,
+      byte[] witness,
+      byte[] payload,
+      Quota quota,
+      ChangeFeed.@Nullable Listener author)
       implements Mutation {
-    /** An update that no quota limits. */
+    /** An update of the host's. */
+    public Update(long id, StoredWitness expected, byte[] witness, byte[] payload, Quota quota) {
+      this(id, expected, witness, payload, quota, null);
+    }
+
+    /** An update of the host's that no quota limits. */
     public Update(long id, StoredWitness expected, byte[] witness, byte[] payload) {
       this(id, expected, witness, payload, Quota.UNLIMITED);
     }
 
-    /** Returns the same update with another payload. A decorator uses this to keep its quota. */
+    /** Returns the same update with another payload. A decorator uses this to keep the rest. */
     public Update withPayload(byte[] other) {
-      return new Update(id, expected, witness, other, quota);
+      return new Update(id, expected, witness, other, quota, author);
     }
 
     @Override
@@ -45,8 +64,25 @@ public sealed interface Mutation {
    *
    * @param id the record's ID
    * @param expected what must still be stored
+   * @param forced whether it is an administrator's, which other servers' writes must not hold off.
+   *     Storage with a {@link ChangeFeed} applies it if the record exists and still has the
+   *     expected owner, whatever its witness, version and size have become. Other storage may
+   *     compare as usual. The mutations of one call are all forced, or none is.
+   * @param author as in {@link Mutation#author()}
    */
-  record Delete(long id, StoredWitness expected) implements Mutation {
+  record Delete(
+      long id, StoredWitness expected, boolean forced, ChangeFeed.@Nullable Listener author)
+      implements Mutation {
+    /** A deletion of the host's that applies only to what it expects. */
+    public Delete(long id, StoredWitness expected) {
+      this(id, expected, false, null);
+    }
+
+    /** Returns an administrator's deletion. */
+    public static Delete forced(long id, StoredWitness expected) {
+      return new Delete(id, expected, true, null);
+    }
+
     @Override
     public String toString() {
       return "Delete";

@@ -328,11 +328,19 @@ public abstract class ChangeFeedContract {
     ownership(host);
     Server other = join();
     List<Resource> rows = OwnedRows.insert(host.storage, OwnedRows.newOwner(), SMALL, SMALL);
-    List<Mutation> own = List.copyOf(updates(host.storage, rows.subList(0, 1), SMALL));
+    Mutation.Update update = updates(host.storage, rows, SMALL).get(0);
+    List<Mutation> own =
+        List.of(
+            new Mutation.Update(
+                update.id(),
+                update.expected(),
+                update.witness(),
+                update.payload(),
+                update.quota(),
+                host.heard));
     List<Mutation> hosts = List.of(OwnedRows.deletion(host.storage, rows.get(1)));
-    host.heard.claim(own);
 
-    assertThat(host.storage.apply(own)).as("a valid batch was applied").isTrue();
+    mustApply(host.storage, own);
     mustApply(host.storage, hosts);
 
     assertThat(host.heard.await(patience(), hosts)).contains(reportOf(hosts));

@@ -28,17 +28,11 @@ final class FeedRecorder implements ChangeFeed.Listener {
   private final Map<Long, Long> versionsAtReassignment = new ConcurrentHashMap<>();
   private final Set<Long> maySkipAVersion = new HashSet<>();
   private final Set<String> revoked = ConcurrentHashMap.newKeySet();
-  private volatile List<Mutation> ownWrite = List.of();
   private volatile @Nullable String violation;
   private volatile boolean closed;
 
   void ignore(long id) {
     ignored.add(id);
-  }
-
-  /** Makes this very list a write of the listening server. */
-  void claim(List<Mutation> batch) {
-    ownWrite = batch;
   }
 
   /** Makes any further call a violation. */
@@ -79,12 +73,6 @@ final class FeedRecorder implements ChangeFeed.Listener {
   public void revoked(String principalName) {
     called();
     revoked.add(principalName);
-  }
-
-  @Override
-  @SuppressWarnings("ReferenceEquality") // The server knows its writes by identity.
-  public boolean isOwn(List<Mutation> batch) {
-    return batch == ownWrite;
   }
 
   private void called() {

@@ -52,6 +52,7 @@ final class PipelineContext {
   final OwnerRules owners;
   final AuditQueue audit;
   final LargeReads largeReads;
+  final AdministrationGate administration = new AdministrationGate();
 
   PipelineContext(Settings settings, StorageAdapter adapter, Environment environment, Log log) {
     this.settings = settings;
@@ -67,7 +68,6 @@ final class PipelineContext {
     readMemory = new Waitlist(lock, budgets.get(Limit.READ_BYTES));
     pinMemory = new Waitlist(lock, budgets.get(Limit.PINNED_BYTES));
     storage = new StorageCalls(lock, diagnostics, adapter, readMemory);
-    verification = new Verification(settings);
     subscriptions =
         new Subscriptions(
             lock,
@@ -85,6 +85,7 @@ final class PipelineContext {
             budgets.get(Limit.FEED_BYTES),
             settings.nanos(Timeout.FEED_WAIT));
     feedListener = new FeedListener(lock, order);
+    verification = new Verification(settings, feedListener);
     owners = new OwnerRules(settings, lock);
     audit = new AuditQueue(this, settings.auditListener(), budgets.get(Limit.AUDIT_ENTRIES));
   }

@@ -171,7 +171,7 @@ final class UpdateOperation extends WriteOperation {
   private void apply(List<Mutation> batch) {
     ChangeOrder.Claim claim = claimOrder(ids);
     context.storage.apply(
-        context.feedListener.markOwn(batch),
+        batch,
         bytes,
         applied -> resume(applied ? () -> awaitOrder(claim) : this::retry),
         this::writeFailed);

@@ -10,6 +10,7 @@ import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.ProofCandidate;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.settings.Settings;
+import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.StoredWitness;
 import java.security.Principal;
@@ -24,8 +25,11 @@ final class Verification {
 
   private final WitnessVerifier witnesses;
   private final @Nullable ProofVerifier proofs;
+  private final ChangeFeed.Listener author;
 
-  Verification(Settings settings) {
+  /** {@code author} marks the mutations as this server's own, which its feed need not report. */
+  Verification(Settings settings, ChangeFeed.Listener author) {
+    this.author = author;
     witnesses = settings.witnessVerifier();
     proofs = settings.proofVerifier();
   }
@@ -62,8 +66,8 @@ final class Verification {
       Quota quota = owner == null ? Quota.UNLIMITED : quotas.apply(owner);
       batch.add(
           payload == null
-              ? new Mutation.Delete(entry.id(), current)
-              : new Mutation.Update(entry.id(), current, entry.witness(), payload, quota));
+              ? new Mutation.Delete(entry.id(), current, false, author)
+              : new Mutation.Update(entry.id(), current, entry.witness(), payload, quota, author));
     }
     return batch;
   }

@@ -7,6 +7,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.concurrency.Log;
 import io.github.ulda4j.internal.pipeline.Router;
+import io.github.ulda4j.internal.pipeline.ServerAdministration;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.engine.Engine;
 import io.github.ulda4j.jetty.internal.transport.Endpoint;
@@ -110,8 +111,9 @@ final class RunningServer {
     boolean interrupted = awaitDrain();
     router.shutdownNow();
     readiness.stop();
-    interrupted |=
-        threads.endStorageCalls(() -> log.warn("Stopping: waiting for a storage call to end"));
+    Runnable onDelay = () -> log.warn("Stopping: waiting for a storage call to end");
+    interrupted |= threads.endStorageCalls(onDelay);
+    ServerAdministration.awaitWrites(router, onDelay);
     if (feed != null) {
       closeQuietly("Closing the change feed", feed);
     }

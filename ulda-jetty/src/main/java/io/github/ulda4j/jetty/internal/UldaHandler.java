@@ -146,11 +146,7 @@ public final class UldaHandler extends Handler.Wrapper {
     return new ServerAdministration(
         () -> {
           RunningServer server = runs.current();
-          if (server == null || server.router.isStopping()) {
-            throw new IllegalStateException(
-                "the server is not running; use Administration.of(storage)");
-          }
-          return server.router;
+          return server == null ? null : server.router;
         });
   }
 

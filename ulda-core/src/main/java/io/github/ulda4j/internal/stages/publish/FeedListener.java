@@ -3,7 +3,6 @@ package io.github.ulda4j.internal.stages.publish;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.ChangeFeed;
-import io.github.ulda4j.storage.Mutation;
 import java.security.Principal;
 import java.util.List;
 import java.util.function.Consumer;
@@ -26,16 +25,6 @@ public final class FeedListener implements ChangeFeed.Listener {
   /** Names what drops the principals' connections. Call it before the feed is opened. */
   public void onRevoked(Consumer<Predicate<Principal>> disconnect) {
     onRevoked = disconnect;
-  }
-
-  /** Returns the batch in a form that {@link #isOwn} recognises. */
-  public List<Mutation> markOwn(List<Mutation> batch) {
-    return new OwnBatch(this, batch);
-  }
-
-  @Override
-  public boolean isOwn(List<Mutation> batch) {
-    return batch instanceof OwnBatch own && equals(own.author);
   }
 
   @Override

@@ -4,6 +4,7 @@ import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.budget.Waitlist;
 import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.storage.GroupCommitStorage;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
 import io.github.ulda4j.storage.OwnerUsage;
@@ -33,16 +34,15 @@ public final class StorageCalls {
 
   public StorageCalls(
       PipelineLock lock, Diagnostics diagnostics, StorageAdapter storage, Waitlist readMemory) {
-    workers =
-        new StorageWorkers(
-            lock, diagnostics, storage.maxConcurrency(), WriteMerger.commitsGroups(storage));
+    boolean groups = storage instanceof GroupCommitStorage grouping && grouping.commitsGroups();
+    workers = new StorageWorkers(lock, diagnostics, storage.maxConcurrency(), groups);
     reads = workers.newLine(new ResourceReads(storage, readMemory));
     sizedReads = workers.newLine(new ResourceReads(storage, readMemory));
     largeReads = workers.newLine(new SingleCalls("read"));
     witnessReads = workers.newLine(new WitnessReads(storage));
     usageReads = workers.newLine(new UsageReads(storage));
-    creates = workers.newLine(new WriteMerger.Creates(storage));
-    applies = workers.newLine(new WriteMerger.Applies(storage));
+    creates = workers.newLine(new WriteMerger.Creates(storage, groups));
+    applies = workers.newLine(new WriteMerger.Applies(storage, groups));
   }
 
   /** A read's failure may be, unless the adapter says that the storage as a whole failed. */

@@ -14,18 +14,16 @@ import java.util.Set;
 /** A call that writes. Only an adapter that asks for it gets several commands at once. */
 abstract class WriteMerger<Q, A> implements Merger<Q, A> {
   final StorageAdapter storage;
+  private final boolean merges;
 
-  WriteMerger(StorageAdapter storage) {
+  WriteMerger(StorageAdapter storage, boolean merges) {
     this.storage = storage;
+    this.merges = merges;
   }
 
   @Override
   public final boolean merges() {
-    return commitsGroups(storage);
-  }
-
-  static boolean commitsGroups(StorageAdapter storage) {
-    return storage instanceof GroupCommitStorage grouping && grouping.commitsGroups();
+    return merges;
   }
 
   /** Only with proof that nothing was written, and so never after a timeout. */
@@ -38,8 +36,8 @@ abstract class WriteMerger<Q, A> implements Merger<Q, A> {
 
   /** Stores the resources of several creates as one batch. */
   static final class Creates extends WriteMerger<List<NewResource>, long[]> {
-    Creates(StorageAdapter storage) {
-      super(storage);
+    Creates(StorageAdapter storage, boolean merges) {
+      super(storage, merges);
     }
 
     @Override
@@ -74,8 +72,8 @@ abstract class WriteMerger<Q, A> implements Merger<Q, A> {
 
   /** Commits several updates and deletes together, each with an outcome of its own. */
   static final class Applies extends WriteMerger<List<Mutation>, Boolean> {
-    Applies(StorageAdapter storage) {
-      super(storage);
+    Applies(StorageAdapter storage, boolean merges) {
+      super(storage, merges);
     }
 
     @Override
