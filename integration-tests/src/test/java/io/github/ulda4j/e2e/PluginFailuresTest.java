@@ -197,7 +197,7 @@ class PluginFailuresTest {
     RawClient refused = rig.open(transport);
     refused.send("40{\"throw\":1}", "420[\"ulda:hello\",{}]");
 
-    assertThat(refused.rest()).containsExactly("44{\"message\":\"Refused\"}");
+    assertThat(refused.rest()).isEmpty();
     rig.awaitCloses(CloseReason.REFUSED);
     rig.raw(transport).hello();
     release.countDown();

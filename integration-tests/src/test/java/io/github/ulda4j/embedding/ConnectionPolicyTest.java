@@ -95,7 +95,9 @@ class ConnectionPolicyTest {
                   throw new IOException("the directory's password is wrong");
                 }));
 
-    assertThatThrownBy(ulda::connect).hasMessage("Refused");
+    assertThatThrownBy(ulda::connect)
+        .isInstanceOf(ConnectionRefusedException.class)
+        .hasMessageNotContaining("password");
   }
 
   @ParameterizedTest

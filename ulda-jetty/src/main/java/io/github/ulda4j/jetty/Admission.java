@@ -26,9 +26,20 @@ public sealed interface Admission {
     return new Accepted(requireNonNull(principal, "principal"), requireNonNull(expiry, "expiry"));
   }
 
-  /** Turns the client away. It gets the message in a {@code connect_error} event. */
+  /**
+   * Turns the client away. It gets the message in a {@code connect_error} event, and stock clients
+   * do not try again.
+   */
   static Admission refuse(String message) {
-    return new Refused(message);
+    return new Refused(message, false);
+  }
+
+  /**
+   * Turns the client away because its login cannot be checked for now. Its connection is closed
+   * without an answer, which is what makes stock clients try again.
+   */
+  static Admission retryLater() {
+    return new Refused("Login unavailable", true);
   }
 
   /**
@@ -42,9 +53,10 @@ public sealed interface Admission {
   /**
    * The client may not connect.
    *
-   * @param message what it is told
+   * @param message what it is told, unless the refusal is temporary
+   * @param temporary whether it should {@linkplain #retryLater try again}
    */
-  record Refused(String message) implements Admission {
+  record Refused(String message, boolean temporary) implements Admission {
     /** Requires a message. */
     public Refused {
       requireNonNull(message, "message");

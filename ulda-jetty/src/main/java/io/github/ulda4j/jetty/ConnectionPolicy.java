@@ -8,7 +8,8 @@ import java.util.stream.Stream;
 
 /**
  * Decides who may connect, among the clients that the host's own login has let through. It may
- * block, which delays no client that is connected already. If it throws, the client is refused.
+ * block, which delays no client that is connected already. If it throws, the client is made to
+ * {@linkplain Admission#retryLater try again}.
  */
 @FunctionalInterface
 public interface ConnectionPolicy {

@@ -48,7 +48,7 @@ public final class JwtLogin implements ConnectionPolicy {
   private static final Admission MISSING = Admission.refuse("Missing token");
   private static final Admission INVALID = Admission.refuse("Invalid token");
   private static final Admission EXPIRED = Admission.refuse("Expired token");
-  private static final Admission UNAVAILABLE = Admission.refuse("Login unavailable");
+  private static final Admission UNAVAILABLE = Admission.retryLater();
 
   private final JWSKeySelector<SecurityContext> keys;
   private final @Nullable String issuer;

@@ -12,7 +12,7 @@ record PolicyAdmissionRule(ConnectionPolicy policy) implements AdmissionRule {
   public Verdict judge(FirstRequest request, Map<String, @Nullable Object> auth) throws Exception {
     Admission admission = policy.admit(new ReceivedHandshake(request, auth));
     if (admission instanceof Admission.Refused refused) {
-      return Verdict.refuse(refused.message());
+      return refused.temporary() ? Verdict.RETRY_LATER : Verdict.refuse(refused.message());
     }
     Admission.Accepted accepted = (Admission.Accepted) admission;
     Principal chosen = accepted.principal();

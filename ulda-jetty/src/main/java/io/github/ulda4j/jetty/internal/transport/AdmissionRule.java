@@ -13,22 +13,27 @@ public interface AdmissionRule {
    * Whether a client is let in, and as whom.
    *
    * @param refusal what a client that is turned away is told, or else null
+   * @param temporary whether it is turned away without being told, so that it tries again
    */
   record Verdict(
       @Nullable Principal principal,
       @Nullable String owner,
       @Nullable Instant expiry,
-      @Nullable String refusal) {
+      @Nullable String refusal,
+      boolean temporary) {
+    /** The client's login could not be checked, for a reason that may pass. */
+    public static final Verdict RETRY_LATER = new Verdict(null, null, null, "", true);
+
     public static Verdict admit(@Nullable Principal principal, @Nullable Instant expiry) {
-      return new Verdict(principal, null, expiry, null);
+      return new Verdict(principal, null, expiry, null, false);
     }
 
     public static Verdict refuse(String message) {
-      return new Verdict(null, null, null, message);
+      return new Verdict(null, null, null, message, false);
     }
 
     Verdict actingFor(String owner) {
-      return new Verdict(principal, owner, expiry, refusal);
+      return new Verdict(principal, owner, expiry, refusal, temporary);
     }
   }
 }

@@ -174,7 +174,10 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
           admitter = null;
           String refusal = verdict.refusal();
           if (refusal != null) {
-            sender.sendControl(PacketEncoder.connectError(connect.namespace(), refusal));
+            // Stock clients reconnect after a closed transport, but never after a CONNECT_ERROR.
+            if (!verdict.temporary()) {
+              sender.sendControl(PacketEncoder.connectError(connect.namespace(), refusal));
+            }
             session.closeAfterOutput(CloseReason.REFUSED);
             resume();
             return;

@@ -18,8 +18,6 @@ import org.jspecify.annotations.Nullable;
  * Remembers a client's first request, and asks the host's policy about it when its CONNECT comes.
  */
 final class ConnectionAdmitter {
-  private static final Verdict FAILED = Verdict.refuse("Refused");
-
   private final Services services;
   private final Revocations.Mark arrival;
   private final @Nullable InetAddress address;
@@ -86,7 +84,7 @@ final class ConnectionAdmitter {
       if (!services.admissions().add(call)) {
         services.log().warn("Refused a connection: the pluginExecutor took no more work");
         releaseHeaders();
-        answer.accept(FAILED);
+        answer.accept(Verdict.RETRY_LATER);
       }
     }
   }
@@ -129,7 +127,10 @@ final class ConnectionAdmitter {
           : verdict.actingFor(ownership.ownerOf(principal));
     } catch (Throwable failure) {
       services.log().failure("Finding the owner of a principal", failure);
-      return FAILED;
+      // A name that is no valid owner will be the same at the next attempt.
+      return failure instanceof IllegalArgumentException
+          ? Verdict.refuse("Refused")
+          : Verdict.RETRY_LATER;
     }
   }
 
@@ -138,7 +139,7 @@ final class ConnectionAdmitter {
       return rule.judge(requireNonNull(firstRequest), connect.auth());
     } catch (Throwable failure) {
       services.log().failure("The ConnectionPolicy", failure);
-      return FAILED;
+      return Verdict.RETRY_LATER;
     }
   }
 }
