@@ -65,5 +65,33 @@ public interface ChangeFeed extends AutoCloseable {
     default boolean isOwn(List<Mutation> batch) {
       return batch.stream().allMatch(mutation -> equals(mutation.author()));
     }
+
+    /**
+     * Returns whether a client watches a record, or has a command under way that may begin a watch.
+     * While none does, the feed may leave out every commit and assignment, provided that it reports
+     * all those that the next watcher's first call to storage does not see. That call is made only
+     * once this returns true. Any thread may call this at any time.
+     */
+    default boolean hasWatchers() {
+      return true;
+    }
+
+    /**
+     * Returns whether any client is connected. While none is, the feed may leave out revocations
+     * too. Any thread may call this at any time.
+     */
+    default boolean hasConnections() {
+      return true;
+    }
+
+    /**
+     * Returns whether a reported deletion still waits for a call to storage that began before it.
+     * If an {@linkplain OwnershipStorage#importAll import} brought the record back now, that call
+     * could find it, and its client would then be told that it is deleted. So an import must wait
+     * until every server has been told of the deletion, and this has returned false there.
+     */
+    default boolean hasPendingDeletion() {
+      return false;
+    }
   }
 }

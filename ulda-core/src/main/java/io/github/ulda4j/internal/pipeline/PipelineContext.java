@@ -84,7 +84,7 @@ final class PipelineContext {
             publisher,
             budgets.get(Limit.FEED_BYTES),
             settings.nanos(Timeout.FEED_WAIT));
-    feedListener = new FeedListener(lock, order);
+    feedListener = new FeedListener(lock, order, budgets);
     verification = new Verification(settings, feedListener);
     owners = new OwnerRules(settings, lock);
     audit = new AuditQueue(this, settings.auditListener(), budgets.get(Limit.AUDIT_ENTRIES));

@@ -119,6 +119,15 @@ public final class ChangeOrder {
     }
   }
 
+  boolean hasPendingDeletion() {
+    return remotes.values().stream()
+        .flatMap(Deque::stream)
+        .map(Queued::remote)
+        .distinct()
+        .flatMap(remote -> remote.changes.stream())
+        .anyMatch(Change.Deleted.class::isInstance);
+  }
+
   /** Whether a feed reports what others write, the host among them. */
   public boolean hasFeed() {
     assert lock.isHeld();

@@ -1,5 +1,7 @@
 package io.github.ulda4j.internal.stages.publish;
 
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.budget.Budgets;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.ChangeFeed;
@@ -15,11 +17,13 @@ import java.util.function.Predicate;
 public final class FeedListener implements ChangeFeed.Listener {
   private final PipelineLock lock;
   private final ChangeOrder order;
+  private final Budgets budgets;
   private volatile Consumer<Predicate<Principal>> onRevoked = matches -> {};
 
-  public FeedListener(PipelineLock lock, ChangeOrder order) {
+  public FeedListener(PipelineLock lock, ChangeOrder order, Budgets budgets) {
     this.lock = lock;
     this.order = order;
+    this.budgets = budgets;
   }
 
   /** Names what drops the principals' connections. Call it before the feed is opened. */
@@ -55,5 +59,21 @@ public final class FeedListener implements ChangeFeed.Listener {
   @Override
   public void revocationsLost() {
     onRevoked.accept(principal -> true);
+  }
+
+  /** A command reserves its subscriptions before it calls storage, so the budget counts it too. */
+  @Override
+  public boolean hasWatchers() {
+    return lock.call(() -> budgets.get(Limit.SUBSCRIPTIONS).used() > 0);
+  }
+
+  @Override
+  public boolean hasConnections() {
+    return lock.call(() -> budgets.get(Limit.CONNECTIONS).used() > 0);
+  }
+
+  @Override
+  public boolean hasPendingDeletion() {
+    return lock.call(order::hasPendingDeletion);
   }
 }
