@@ -9,8 +9,6 @@ import static io.github.ulda4j.testkit.Rows.mixed;
 import static io.github.ulda4j.testkit.Rows.mustApply;
 import static io.github.ulda4j.testkit.Rows.updates;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assertions.assertAll;
-import static org.junit.jupiter.api.Assumptions.abort;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.ulda4j.storage.ChangeFeed;
@@ -20,16 +18,10 @@ import io.github.ulda4j.storage.OwnershipStorage;
 import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.storage.StorageAdapter;
 import io.github.ulda4j.storage.StoredWitness;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.ConcurrentLinkedDeque;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.function.Executable;
 
 /**
  * The rules of {@link ChangeFeed}, as JUnit tests for storage that several servers share. Override
@@ -37,43 +29,16 @@ import org.junit.jupiter.api.function.Executable;
  *
  * <p>In every test, a feed may repeat a commit, report its own server's, and leave out what is not
  * watched. It may not skip a version, call its listener from two threads at once, or report a loss.
- * The contract cannot cut your connections: test for yourself that a real gap ends in {@link
- * ChangeFeed.Listener#lost()}.
+ * Losses are expected only in the tests of outages, which are skipped until you override {@link
+ * #openSeverableStorage()}.
  *
  * <p>The tests of administration are skipped for an adapter without {@link OwnershipStorage}. An
  * assignment may raise a version, which need not be reported as a commit.
  */
 @Timeout(120)
-public abstract class ChangeFeedContract {
-  private final Deque<Executable> closers = new ConcurrentLinkedDeque<>();
-
-  private record Server(StorageAdapter storage, ChangeFeed feed, FeedRecorder heard) {}
-
+public abstract class ChangeFeedContract extends SharedStoreContract {
   /** Creates the tests. */
   protected ChangeFeedContract() {}
-
-  /**
-   * Opens one more adapter, as another server would. All those of one test must share a store,
-   * which need not be empty. The contract closes them.
-   *
-   * @return a new adapter
-   * @throws Exception if it cannot be opened
-   */
-  protected abstract StorageAdapter openStorage() throws Exception;
-
-  /**
-   * Says how long a commit may take to be reported.
-   *
-   * @return 30 seconds, unless overridden
-   */
-  protected Duration patience() {
-    return Waits.PATIENCE;
-  }
-
-  @AfterEach
-  final void closeServers() {
-    assertAll(closers);
-  }
 
   @Test
   void versionsStartAtZeroAndCountUpdatesOnEveryServer() throws Exception {
@@ -235,43 +200,6 @@ public abstract class ChangeFeedContract {
   }
 
   @Test
-  void everyCommitAfterAJoinIsReportedWhileWritesGoOn() throws Exception {
-    Server writer = join();
-    List<Resource> rows = insert(writer.storage, 1);
-    Deque<List<Mutation>> committed = new ConcurrentLinkedDeque<>();
-    AtomicBoolean joining = new AtomicBoolean(true);
-
-    Waits.together(
-        2,
-        thread -> {
-          if (thread == 0) {
-            for (int round = 0; round < 3; round++) {
-              joinAndHearWhatFollows(rows, committed);
-            }
-            joining.set(false);
-          }
-          while (joining.get() && !Thread.interrupted()) {
-            committed.add(update(writer, rows, SMALL));
-          }
-          return thread;
-        });
-  }
-
-  private void joinAndHearWhatFollows(List<Resource> rows, Deque<List<Mutation>> committed)
-      throws Exception {
-    Server newcomer = join();
-    // A server that has joined reads a record, and relies on the feed from that version on.
-    long read = Rows.witnesses(newcomer.storage, ids(rows)).get(0).version();
-    assertThat(Waits.until(Waits.PATIENCE, () -> committed.size() > read + 3))
-        .as("the writer goes on")
-        .isTrue();
-    List<List<Mutation>> later = committed.stream().skip(read).limit(3).toList();
-
-    assertThat(newcomer.heard.await(patience(), flatten(later))).containsSequence(reportsOf(later));
-    newcomer.feed.close();
-  }
-
-  @Test
   void aClosedFeedIsSilentAndTheOthersGoOn() throws Exception {
     Server writer = join();
     Server leaving = join();
@@ -279,7 +207,7 @@ public abstract class ChangeFeedContract {
     List<Resource> rows = insert(writer.storage, 1);
     List<List<Mutation>> batches = new ArrayList<>(List.of(update(writer, rows, SMALL)));
 
-    leaving.feed.close();
+    leaving.closeFeed();
     leaving.heard.feedClosed();
 
     for (int round = 0; round < 3; round++) {
@@ -293,7 +221,7 @@ public abstract class ChangeFeedContract {
   void anAssignmentReachesEveryServerBeforeTheNextCommit() throws Exception {
     List<Server> servers = List.of(join(), join());
     Server assigner = servers.get(0);
-    OwnershipStorage owned = ownership(assigner);
+    OwnershipStorage owned = assigner.ownership();
     String heir = OwnedRows.newOwner();
     List<Resource> rows = OwnedRows.insert(assigner.storage, OwnedRows.newOwner(), SMALL);
     long id = rows.get(0).id();
@@ -317,7 +245,7 @@ public abstract class ChangeFeedContract {
     List<Server> servers = List.of(join(), join());
     String principal = OwnedRows.newOwner() + " 'zoë', \"🦊\":\\";
 
-    ownership(servers.get(0)).revoke(principal);
+    servers.get(0).ownership().revoke(principal);
 
     servers.forEach(server -> server.heard.awaitRevoked(patience(), principal));
   }
@@ -325,7 +253,7 @@ public abstract class ChangeFeedContract {
   @Test
   void aWriteOfTheHostReachesItsOwnServerToo() throws Exception {
     Server host = join();
-    ownership(host);
+    host.ownership();
     Server other = join();
     List<Resource> rows = OwnedRows.insert(host.storage, OwnedRows.newOwner(), SMALL, SMALL);
     Mutation.Update update = updates(host.storage, rows, SMALL).get(0);
@@ -348,58 +276,9 @@ public abstract class ChangeFeedContract {
         .containsExactlyInAnyOrder(reportOf(own), reportOf(hosts));
   }
 
-  /** Skips the test if the adapter has none. */
-  private static OwnershipStorage ownership(Server server) {
-    return server.storage.ownership().orElseGet(() -> abort("the adapter keeps no owners"));
-  }
-
-  private Server join() throws Exception {
-    StorageAdapter storage = openStorage();
-    closers.addFirst(storage::close);
-    FeedRecorder heard = new FeedRecorder();
-    ChangeFeed feed =
-        storage.openFeed(heard).orElseThrow(() -> new AssertionError("the adapter has no feed"));
-    ChangeFeed closedOnce = closedOnce(feed);
-    closers.addFirst(closedOnce::close);
-    return new Server(storage, closedOnce, heard);
-  }
-
-  /** A feed need not allow a second close. */
-  private static ChangeFeed closedOnce(ChangeFeed feed) {
-    AtomicBoolean open = new AtomicBoolean(true);
-    return new ChangeFeed() {
-      @Override
-      public void catchUp() {
-        feed.catchUp();
-      }
-
-      @Override
-      public void close() {
-        if (open.getAndSet(false)) {
-          feed.close();
-        }
-      }
-    };
-  }
-
-  private static List<Mutation> update(Server server, List<Resource> rows, int length)
-      throws Exception {
-    List<Mutation> batch = List.copyOf(updates(server.storage, rows, length));
-    mustApply(server.storage, batch);
-    return batch;
-  }
-
   private void assertHears(Server server, List<List<Mutation>> batches) {
     assertThat(server.heard.await(patience(), flatten(batches)))
         .as("reported batches")
         .isEqualTo(reportsOf(batches));
-  }
-
-  private static List<Mutation> flatten(List<List<Mutation>> batches) {
-    return batches.stream().flatMap(List::stream).toList();
-  }
-
-  private static List<List<String>> reportsOf(List<List<Mutation>> batches) {
-    return batches.stream().map(FeedRecorder::reportOf).toList();
   }
 }

@@ -29,10 +29,26 @@ final class FeedRecorder implements ChangeFeed.Listener {
   private final Set<Long> maySkipAVersion = new HashSet<>();
   private final Set<String> revoked = ConcurrentHashMap.newKeySet();
   private volatile @Nullable String violation;
+  private final AtomicInteger losses = new AtomicInteger();
+  private final AtomicInteger revocationLosses = new AtomicInteger();
+  private volatile boolean lossesAllowed;
   private volatile boolean closed;
 
   void ignore(long id) {
     ignored.add(id);
+  }
+
+  /** Announces an outage. Without one, a report of a loss is a violation. */
+  void allowLosses() {
+    lossesAllowed = true;
+  }
+
+  int losses() {
+    return losses.get();
+  }
+
+  int revocationLosses() {
+    return revocationLosses.get();
   }
 
   /** Makes any further call a violation. */
@@ -55,7 +71,22 @@ final class FeedRecorder implements ChangeFeed.Listener {
   @Override
   public void lost() {
     called();
-    violation = "the feed reported lost commits, though nothing failed";
+    if (!lossesAllowed) {
+      violation = "the feed reported lost commits, though nothing failed";
+    }
+    synchronized (this) {
+      maySkipAVersion.addAll(versions.keySet());
+    }
+    losses.incrementAndGet();
+  }
+
+  @Override
+  public void revocationsLost() {
+    called();
+    if (!lossesAllowed) {
+      violation = "the feed reported lost revocations, though nothing failed";
+    }
+    revocationLosses.incrementAndGet();
   }
 
   @Override
@@ -124,6 +155,22 @@ final class FeedRecorder implements ChangeFeed.Listener {
     await(patience, "a revoked principal", () -> revoked.contains(principalName));
   }
 
+  /** Waits for a loss beyond the {@code earlier} ones, as the next two methods may. */
+  void awaitLossAfter(Duration patience, int earlier) {
+    await(patience, "a loss", () -> losses() > earlier);
+  }
+
+  void awaitCommitOrLossAfter(Duration patience, List<Mutation> batch, int earlier) {
+    await(patience, "a commit or its loss", () -> hasReached(batch) || losses() > earlier);
+  }
+
+  void awaitRevokedOrLossAfter(Duration patience, String principalName, int earlier) {
+    await(
+        patience,
+        "a revocation or its loss",
+        () -> revoked.contains(principalName) || revocationLosses() > earlier);
+  }
+
   private void await(Duration patience, String news, BooleanSupplier heard) {
     boolean arrived = Waits.until(patience, () -> violation != null || heard.getAsBoolean());
     check();
@@ -139,7 +186,7 @@ final class FeedRecorder implements ChangeFeed.Listener {
     }
   }
 
-  private synchronized boolean hasReached(Collection<? extends Mutation> mutations) {
+  synchronized boolean hasReached(Collection<? extends Mutation> mutations) {
     return mutations.stream()
         .allMatch(m -> versions.getOrDefault(m.id(), 0L) > m.expected().version());
   }

@@ -32,6 +32,20 @@ class ChangeFeedContractTest {
                 protected StorageAdapter openStorage() {
                   return adapters.get();
                 }
+
+                private boolean outage;
+
+                @Override
+                protected Severable openSeverableStorage() {
+                  outage = true;
+                  return (Severable) adapters.get();
+                }
+
+                /** During an outage, a timer reports the losses. */
+                @Override
+                protected Duration patience() {
+                  return outage ? Duration.ofSeconds(2) : super.patience();
+                }
               });
 
   /** These feeds report a commit before its write returns, so there is nothing to wait for. */
@@ -80,6 +94,9 @@ class ChangeFeedContractTest {
     breakDelivery();
     breakJoiningAndLeaving();
     breakAdministration();
+    BrokenSharing.breakReads(broken);
+    BrokenSharing.breakJoining(broken);
+    BrokenSharing.breakOutages(broken);
     return broken.tests();
   }
 

@@ -31,6 +31,12 @@ public class SharedStorage implements GroupCommitStorage {
 
     /** News that a broken adapter has held back. */
     Consumer<ChangeFeed.Listener> overdue = listener -> {};
+
+    /** For each record, a broken adapter's write that only it sees, and what the others see. */
+    final Map<Long, Map.Entry<SharedStorage, Resource>> lagging = new ConcurrentHashMap<>();
+
+    /** Whether a broken adapter has announced only a part of its commit. */
+    volatile boolean isAmidCommit;
   }
 
   final Store store;
