@@ -14,8 +14,8 @@
   <description>The server: its builder, its Jetty handler and the Socket.IO binding.</description>
 
   <properties>
-    <!-- The last five are optional; examples/embedded-jetty tests that they stay away. -->
-    <ulda.brings>org.eclipse.jetty,org.eclipse.jetty.websocket,jakarta.servlet,io.socket,org.json,com.fasterxml.jackson.core:jackson-core,org.eclipse.jetty.ee10,org.eclipse.jetty.ee11,io.micrometer,org.hdrhistogram,com.nimbusds</ulda.brings>
+    <!-- The last seven are optional; examples/embedded-jetty tests that they stay away. -->
+    <ulda.brings>org.eclipse.jetty,org.eclipse.jetty.websocket,jakarta.servlet,io.socket,org.json,com.fasterxml.jackson.core:jackson-core,org.eclipse.jetty.ee10,org.eclipse.jetty.ee11,io.micrometer,org.hdrhistogram,com.nimbusds,org.springframework.session,org.springframework:spring-jcl</ulda.brings>
   </properties>
 
   <dependencies>
@@ -77,6 +77,12 @@
     <dependency>
       <groupId>com.nimbusds</groupId>
       <artifactId>nimbus-jose-jwt</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.session</groupId>
+      <artifactId>spring-session-core</artifactId>
+      <version>3.5.7</version>
       <optional>true</optional>
     </dependency>
     <dependency>

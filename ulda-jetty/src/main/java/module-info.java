@@ -8,6 +8,8 @@ module io.github.ulda4j.jetty {
   requires static micrometer.core;
   requires static org.eclipse.jetty.ee10.servlet;
   requires static org.eclipse.jetty.ee11.servlet;
+  requires static org.eclipse.jetty.session;
+  requires static spring.session.core;
   requires com.fasterxml.jackson.core;
   requires engine.io.server;
   requires jakarta.servlet;

@@ -6,7 +6,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one command asks for, as an {@link AccessPolicy} sees it. Equal requests are equal objects.
+ * What one command asks for, or what a watcher is about to be sent, as an {@link AccessPolicy} sees
+ * it. Equal requests are equal objects.
  *
  * <p>It may gain methods, so do not implement it. A test makes one with the testkit's {@code
  * AccessBuilder}.
@@ -20,6 +21,14 @@ public interface Access {
 
   /** Returns the records that it touches, in the client's order. */
   List<Entry> entries();
+
+  /**
+   * Returns whether no client has asked for this. The server is checking that the connection may
+   * still read records which it was allowed to read before: ahead of a notification, or of a later
+   * fragment of a large read. Every entry is then a {@link Action#READ}. A policy that counts or
+   * logs reads should leave these out.
+   */
+  boolean isRecheck();
 
   /**
    * One record of a command. The action belongs to the entry because a delete command may also
@@ -38,7 +47,8 @@ public interface Access {
     /**
      * Returns the record as it is stored before the command. It is empty for a create, for a record
      * that is absent or hidden from this client, and unless the records {@linkplain
-     * AccessPolicy#needsStoredRecords are looked up first}.
+     * AccessPolicy#needsStoredRecords are looked up first}. Ahead of a notification it is the
+     * record as the commit left it; a deleted one still has its owner, and a size of 0.
      */
     Optional<Stored> stored();
   }

@@ -6,10 +6,14 @@ import static java.util.Objects.requireNonNull;
  * Allows or denies each create, read, update and delete, staged ones too, and learns how each
  * allowed write ended.
  *
- * <p>Every method runs while the command holds its records' turn and before the client is answered.
- * That turn is this server's alone, so another server may write the records meanwhile. A method may
- * block, which delays only commands on the same records. Each yes to a write is followed by exactly
- * one call of {@link #committed} or {@link #failed}.
+ * <p>For a command, every method runs while it holds its records' turn and before the client is
+ * answered. That turn is this server's alone, so another server may write the records meanwhile. A
+ * method may block, which delays only commands on the same records. Each yes to a write is followed
+ * by exactly one call of {@link #committed} or {@link #failed}.
+ *
+ * <p>Before a watcher is sent a change, the policy is {@linkplain Access#isRecheck asked again}
+ * whether it may read those records. That question holds no turn and delays only that watcher. A
+ * denial or an exception closes its connection.
  *
  * <p>With {@link Ownership}, a write may be described by what the server last knew of its records.
  * If that proves stale, the answer is dropped, a yes with a call of {@link #failed}, and the policy

@@ -17,9 +17,10 @@ record BothAccessPolicies(AccessPolicy first, AccessPolicy second) implements Ac
     }
     boolean permitted = false;
     try {
-      decision = second.decide(access);
-      permitted = decision.denial().isEmpty();
-      return decision;
+      Decision last = second.decide(access);
+      permitted = last.denial().isEmpty();
+      boolean firstEndsSooner = decision.trustedFor().compareTo(last.trustedFor()) < 0;
+      return permitted && firstEndsSooner ? decision : last;
     } finally {
       if (!permitted && isWrite(access)) {
         release(access);

@@ -9,13 +9,12 @@ public enum CloseReason {
   /** The host refused the connection. */
   REFUSED("it was not admitted"),
   /**
-   * Its rights must be checked again. The host disconnected its principal, or may have during a gap
-   * in the change feed, gave a record that it watched to an owner, or put a login on its path.
+   * The host has taken its access away, or may have. Its login ended, its owner changed, a policy
+   * no longer lets it read what it watched, such a record was given to an owner, it was
+   * disconnected or may have been during a gap in the change feed, or its path got a login.
    */
-  REVOKED(
-      "the host disconnected its principal or may have, gave a record that it watched to an owner,"
-          + " or put a login on its path"),
-  /** Its login ran out. */
+  REVOKED("the host took its access away, or may have"),
+  /** Its token or its HTTP session ran out. */
   EXPIRED("its login expired"),
   /** {@link Limit#CONNECTIONS} ran out, and its client had the most, so it made way for another. */
   DISPLACED("Limit.CONNECTIONS ran out, and its client had the most"),

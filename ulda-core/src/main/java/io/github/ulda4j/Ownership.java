@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
 public final class Ownership {
   private static final int MAX_OWNER_BYTES = 512;
 
+  private static final Function<Principal, String> NAME = Principal::getName;
+
   private final Function<? super Principal, String> owners;
   private final Sharing sharing;
   private final Function<String, Quota> quotas;
@@ -39,16 +41,23 @@ public final class Ownership {
 
   /** Makes the principal's name the owner, with no sharing and no quota. */
   public static Ownership byPrincipalName() {
-    return by(Principal::getName);
+    return by(NAME);
   }
 
   /**
-   * Takes the owner, such as a tenant, from a function of the principal. It is called once for each
-   * connection, on a network thread, and must not block. If it throws, or its answer is not
-   * {@linkplain #requireValidOwner valid}, the connection is refused.
+   * Takes the owner, such as a tenant, from a function of the principal. It may block. It is asked
+   * when a client connects, and again while the connection is in use, so that nothing is accepted
+   * or sent on an answer that is over ten seconds old. If it throws, or its answer changes, the
+   * connection is closed and its client tries again. An answer that is not {@linkplain
+   * #requireValidOwner valid} refuses the client.
    */
   public static Ownership by(Function<? super Principal, String> owners) {
     return new Ownership(owners, Sharing.NONE, owner -> Quota.UNLIMITED, Quota.UNLIMITED);
+  }
+
+  /** Returns this with owners that a function chooses, as in {@link #by}. */
+  public Ownership withOwners(Function<? super Principal, String> owners) {
+    return new Ownership(owners, sharing, quotas, fixedQuota);
   }
 
   /** Returns this with other sharing. The default is {@link Sharing#NONE}. */
@@ -72,6 +81,11 @@ public final class Ownership {
   /** Returns the owner for whom a principal acts. */
   public String ownerOf(Principal principal) {
     return requireValidOwner(owners.apply(principal));
+  }
+
+  /** Returns whether a function of the host's chooses owners, so that its answer can change. */
+  public boolean asksForOwners() {
+    return !owners.equals(NAME);
   }
 
   /** Returns what others may do with an owner's records. */

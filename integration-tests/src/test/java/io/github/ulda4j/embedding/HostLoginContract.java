@@ -34,7 +34,6 @@ import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.handler.ContextHandler;
 import org.eclipse.jetty.server.handler.ContextHandlerCollection;
-import org.eclipse.jetty.session.AbstractSessionManager;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -42,7 +41,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Wherever the server is mounted in or around a servlet context, the host's login guards it. */
 abstract class HostLoginContract extends ServletContract {
-  private static final String HANDSHAKE = "/socket.io/?EIO=4&transport=polling";
+  static final String HANDSHAKE = "/socket.io/?EIO=4&transport=polling";
   static final String ANN =
       "Basic " + Base64.getEncoder().encodeToString("ann:right".getBytes(UTF_8));
 
@@ -325,27 +324,6 @@ abstract class HostLoginContract extends ServletContract {
 
     assertWritesAs("", host.client(""));
     assertThat(Echo.ask(host.uri("/room"), "ping")).isEqualTo("ping");
-  }
-
-  @ParameterizedTest
-  @EnumSource
-  void pollingDoesNotKeepTheHttpSessionAlive(Place place) throws Exception {
-    ContextHandler context = application("/");
-    start(place, context);
-    String cookie = logIn("/hello?login=ann");
-    String id = cookie.replaceAll(".*=|\\..*", "");
-    UldaClient client =
-        host.connect(host.client("").transport(Transport.POLLING).header("Cookie", cookie));
-    var session =
-        ((AbstractSessionManager) sessionHandler(context))
-            .getSessionCache()
-            .get(id)
-            .getSessionData();
-    session.setAccessed(1);
-
-    client.hello();
-
-    assertThat(session.getAccessed()).isOne();
   }
 
   @ParameterizedTest

@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /**
  * In front of contexts that come and go, only the context of the server's path lets a client in.
  */
-abstract class ManyContextsContract extends HostLoginContract {
+abstract class ManyContextsContract extends EndingLoginsContract {
   private static void deploy(Handler.Sequence running, ContextHandler context) throws Exception {
     running.addHandler(context);
     running.manage(context);

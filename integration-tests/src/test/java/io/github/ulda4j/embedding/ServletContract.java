@@ -10,6 +10,7 @@ import io.github.ulda4j.testkit.ClientBuilder;
 import io.github.ulda4j.testkit.Command;
 import io.github.ulda4j.testkit.Reply;
 import io.github.ulda4j.testkit.Transport;
+import io.github.ulda4j.testkit.UldaClient;
 import jakarta.servlet.http.HttpServlet;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -27,7 +28,7 @@ abstract class ServletContract extends MountingContract {
 
   abstract SecurityHandler securityHandler(ContextHandler context);
 
-  /** The servlet at /hello. With a parameter, it also begins or ends a session. */
+  /** The servlet at /hello. With a parameter, it also begins, changes or ends a session. */
   static final class Hello extends HttpServlet {
     @Override
     protected void doGet(HttpServletRequest request, HttpServletResponse response)
@@ -36,6 +37,12 @@ abstract class ServletContract extends MountingContract {
         request.getSession().setAttribute("user", request.getParameter("login"));
       } else if (request.getParameter("logout") != null) {
         request.getSession().invalidate();
+      } else if (request.getParameter("remove") != null) {
+        request.getSession().removeAttribute(request.getParameter("remove"));
+      } else if (request.getParameter("count") != null) {
+        request.getSession().setAttribute("count", request.getParameter("count"));
+      } else if (request.getParameter("renew") != null) {
+        request.changeSessionId();
       }
       response.getWriter().print("hello");
     }
@@ -59,10 +66,11 @@ abstract class ServletContract extends MountingContract {
     ClientBuilder ann = host.client("/app").transport(transport).header("Cookie", cookie);
 
     assertThatThrownBy(host.client("/app").transport(transport)::connect).hasMessage("Log in");
-    assertThat(host.connect(ann).call(Command.hello())).isEqualTo(Reply.OK);
+    UldaClient connected = host.connect(ann);
+    assertThat(connected.call(Command.hello())).isEqualTo(Reply.OK);
 
     host.get("/app/hello?logout", "Cookie", cookie);
-    assertThat(ulda.disconnect(user -> user.getName().equals("ann"))).isEqualTo(1);
+    connected.awaitDisconnect();
     assertThatThrownBy(ann::connect).hasMessage("Log in");
   }
 

@@ -153,13 +153,13 @@ public abstract class Administration {
   }
 
   /**
-   * Drops the connections of the principals with this name, on every server. Other servers follow
-   * as soon as they would hear of a commit. End the login first, because clients reconnect.
+   * Drops the connections whose principal or owner has this name, on every server. Other servers
+   * follow as soon as they would hear of a commit. End the login first, because clients reconnect.
    */
-  public final void disconnect(String principalName) {
+  public final void disconnect(String name) {
     call(
         () -> {
-          revoke(requireNonNull(principalName, "principalName"));
+          revoke(requireNonNull(name, "name"));
           return true;
         });
   }

@@ -10,16 +10,22 @@ import io.github.ulda4j.internal.session.Outbox;
 import io.github.ulda4j.internal.session.Peer;
 import io.github.ulda4j.internal.session.Session;
 import java.security.Principal;
+import java.util.ArrayDeque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 
 /**
  * The transport of one session, and its principal. It takes each message as soon as it is queued,
  * so that the model sees the server's order, and reports it written only when the client has read.
+ * A message that waits for the policy is shown to the model when it is queued too, and checked
+ * again when it leaves.
  */
 final class Connection implements Peer, Principal {
   final Server server;
   final View view;
+  final Consent consent;
   final Transfers transfers;
   final boolean acceptsParts;
 
@@ -31,6 +37,7 @@ final class Connection implements Peer, Principal {
   private final Runnable wakeClient;
   private final Replies replies;
   private final Map<Long, Op> sent = new HashMap<>();
+  private final Queue<Message> seenWhileHeld = new ArrayDeque<>();
   private Session session;
   private int unanswered;
   private int unwritten;
@@ -51,6 +58,7 @@ final class Connection implements Peer, Principal {
     acceptsParts = world.dice.oneIn(2);
     owner = world.scenario.hasOwners() ? world.dice.pick(Owners.NAMES) : null;
     view = new View(this);
+    consent = new Consent(this);
     transfers = new Transfers(world);
     replies = new Replies(this);
   }
@@ -115,6 +123,7 @@ final class Connection implements Peer, Principal {
       pauses++;
       world.note(Milestone.CLIENT_PAUSED);
     }
+    lookAtHeldOutput();
     submitting = false;
     world.check(pauses >= 0, Rule.NOBODY_IS_LEFT_WAITING, this);
     server.checkBudgets();
@@ -152,13 +161,42 @@ final class Connection implements Peer, Principal {
     boolean first = true;
     for (Message message = outbox.take(); message != null; message = outbox.take()) {
       unwritten++;
-      receive(message.content(), first);
+      if (seenWhileHeld.isEmpty()) {
+        receive(message.content(), first);
+      } else {
+        world.check(seenWhileHeld.remove() == message, Rule.HELD_OUTPUT_KEEPS_ITS_ORDER, this);
+      }
+      consent.checkLeaving(message.content());
       first = false;
     }
+    lookAtHeldOutput();
     if (session.isClosing()) {
       checkEnding();
     }
     write();
+  }
+
+  /** Shows the model the held messages that it has not seen yet. */
+  void lookAtHeldOutput() {
+    if (session.outbox().hasWaiting()) {
+      // Their flush is still to come, and they must be seen first.
+      return;
+    }
+    List<Message> held = session.outbox().held();
+    for (int i = seenWhileHeld.size(); i < held.size(); i++) {
+      Message message = held.get(i);
+      seenWhileHeld.add(message);
+      if (message.content() instanceof Message.Ack) {
+        world.note(Milestone.REPLY_HELD_BEHIND_A_CHANGE);
+      }
+      receive(message.content(), false);
+    }
+  }
+
+  void excuseLaterFragments(ErrorCode code) {
+    sent.values().stream()
+        .filter(op -> op.reply == null && op.isLaterFragment())
+        .forEach(op -> op.excuses.add(code));
   }
 
   /** The first message of a flush was queued after all that other connections have been given. */
@@ -190,6 +228,7 @@ final class Connection implements Peer, Principal {
 
   private void checkWatchersKnow(Op op) {
     for (Connection watcher : server.connections) {
+      watcher.lookAtHeldOutput();
       boolean behind = watcher.isOpen() && op.written.stream().anyMatch(watcher.view::lacks);
       world.check(!behind, Rule.CHANGED_PRECEDES_ACK, op);
     }
@@ -219,7 +258,7 @@ final class Connection implements Peer, Principal {
     session.outbox().written(count);
     if (unwritten > 0) {
       write();
-    } else if (session.isClosing()) {
+    } else if (session.isClosing() && !session.outbox().isHolding()) {
       close(CloseReason.CLIENT_CLOSED);
     }
   }

@@ -56,6 +56,9 @@ final class Plugins implements AccessPolicy, ProofVerifier, WitnessVerifier, Ser
 
   @Override
   public boolean permits(Access access) {
+    if (access.isRecheck()) {
+      return ((Connection) access.principal()).consent.judge(access);
+    }
     boolean permitted = decide(access.entries().stream().mapToLong(Access.Entry::id).toArray());
     if (permitted && access.entries().get(0).action() != Action.READ) {
       server.ledger.permitted(access);

@@ -48,6 +48,10 @@ enum Rule {
   ONLY_THE_ENTITLED_WRITE,
   /** A hidden record gives only the answers that an absent one could, and no notification. */
   A_STRANGER_LEARNS_NOTHING,
+  /** No change reaches a watcher whom the policy has denied its record since before the commit. */
+  A_DENIAL_STOPS_LATER_CHANGES,
+  /** What waits for the policy leaves in the order in which it was queued. */
+  HELD_OUTPUT_KEEPS_ITS_ORDER,
   /** No host code runs under the lock, and code that may block runs on a thread meant for it. */
   PLUGINS_RUN_WITHOUT_THE_LOCK,
   /** Storage calls are not empty, repeat no ID and keep to the adapter's concurrency. */

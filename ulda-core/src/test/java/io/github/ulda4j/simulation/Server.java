@@ -55,6 +55,9 @@ final class Server {
       throw new IllegalStateException(e);
     }
     noteStandingCauses(world.scenario);
+    if (ledger.isKept) {
+      world.afterEachEvent(() -> connections.forEach(Connection::lookAtHeldOutput));
+    }
   }
 
   private void noteStandingCauses(Scenario scenario) {

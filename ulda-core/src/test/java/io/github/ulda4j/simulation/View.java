@@ -2,6 +2,7 @@ package io.github.ulda4j.simulation;
 
 import io.github.ulda4j.storage.Change;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -11,6 +12,7 @@ final class View {
   private final World world;
   private final Database database;
   private final Map<Long, Version> known = new HashMap<>();
+  private final Map<Change, Version> heard = new IdentityHashMap<>();
   private boolean ended;
 
   View(Connection connection) {
@@ -82,7 +84,13 @@ final class View {
         next < history.size() && history.get(next).matches(change),
         Rule.VERSIONS_COME_ONE_BY_ONE,
         connection);
+    heard.put(change, history.get(next));
     return history.get(next);
+  }
+
+  /** Returns the number of the version that a change has told it of. */
+  int numberOf(Change change) {
+    return heard.get(change).number();
   }
 
   private void advance(Version version, int step) {
@@ -93,6 +101,7 @@ final class View {
         connection);
     if (!ended && !version.isDeletion()) {
       known.put(version.id(), version);
+      connection.consent.mayWithdraw(version.id());
     }
   }
 

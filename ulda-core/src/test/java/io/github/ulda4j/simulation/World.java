@@ -4,6 +4,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.function.Consumer;
@@ -22,6 +24,7 @@ final class World {
   private final Consumer<String> trace;
   private final Queue<Event> events = new PriorityQueue<>();
   private final Queue<Runnable> checksDue = new ArrayDeque<>();
+  private final List<Runnable> afterEachEvent = new ArrayList<>();
   private long now;
   private int scheduled;
   private int names;
@@ -73,12 +76,18 @@ final class World {
     checksDue.add(check);
   }
 
+  /** Runs a task after every event from now on, ahead of the checks that are due. */
+  void afterEachEvent(Runnable task) {
+    afterEachEvent.add(task);
+  }
+
   /** Lets events happen until nothing more would for a long time. */
   void settle() {
     while (!events.isEmpty() && events.element().time - now < QUIET) {
       Event event = events.remove();
       now = event.time;
       event.task.run();
+      afterEachEvent.forEach(Runnable::run);
       while (!checksDue.isEmpty()) {
         checksDue.remove().run();
       }

@@ -19,7 +19,7 @@ public interface ConnectionPolicy {
   /**
    * Returns a policy that admits a client whom both admit. {@code next} is asked only once this one
    * has agreed, and sees the principal that this one chose as the handshake's user. The last
-   * principal chosen is the connection's, and the earliest expiry.
+   * principal chosen is the connection's. The earliest expiry and both checks apply.
    */
   default ConnectionPolicy and(ConnectionPolicy next) {
     requireNonNull(next, "next");
@@ -41,6 +41,10 @@ public interface ConnectionPolicy {
           Stream.of(accepted.expiry(), last.expiry())
               .filter(Objects::nonNull)
               .min(Instant::compareTo)
+              .orElse(null),
+          Stream.of(accepted.isValid(), last.isValid())
+              .filter(Objects::nonNull)
+              .reduce((one, other) -> () -> one.call() && other.call())
               .orElse(null));
     };
   }

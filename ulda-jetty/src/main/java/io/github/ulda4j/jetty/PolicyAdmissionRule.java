@@ -16,6 +16,7 @@ record PolicyAdmissionRule(ConnectionPolicy policy) implements AdmissionRule {
     }
     Admission.Accepted accepted = (Admission.Accepted) admission;
     Principal chosen = accepted.principal();
-    return Verdict.admit(chosen == null ? request.visitor().user() : chosen, accepted.expiry());
+    return Verdict.admit(
+        chosen == null ? request.visitor().user() : chosen, accepted.expiry(), accepted.isValid());
   }
 }

@@ -15,6 +15,7 @@ record ReceivedHandshake(
     SocketAddress remoteAddress,
     @Nullable Principal user,
     Map<String, Object> session,
+    Map<String, Object> attributes,
     Map<String, @Nullable Object> auth)
     implements Handshake {
   ReceivedHandshake(FirstRequest request, Map<String, @Nullable Object> auth) {
@@ -23,13 +24,20 @@ record ReceivedHandshake(
         request::cookies,
         request.remoteAddress(),
         request.visitor().user(),
-        request.visitor().session(),
+        request.visitor().sessionAttributes(),
+        request.attributes(),
         auth);
   }
 
   ReceivedHandshake(Handshake other, Principal user) {
     this(
-        other::headers, other::cookies, other.remoteAddress(), user, other.session(), other.auth());
+        other::headers,
+        other::cookies,
+        other.remoteAddress(),
+        user,
+        other.session(),
+        other.attributes(),
+        other.auth());
   }
 
   @Override

@@ -107,7 +107,7 @@ public final class UldaServer implements AutoCloseable {
   }
 
   /**
-   * Drops every connection to this server whose principal matches, as after a logout. {@link
+   * Drops every connection to this server whose principal matches, as after a ban. {@link
    * Administration#disconnect} reaches every server. Writes that were accepted still finish.
    * Clients reconnect by themselves, so the {@link ConnectionPolicy} should already refuse them. A
    * client that has begun its handshake is dropped when it gets such a principal, so the predicate
@@ -117,6 +117,16 @@ public final class UldaServer implements AutoCloseable {
    */
   public int disconnect(Predicate<? super Principal> principal) {
     return handler.disconnect(requireNonNull(principal, "principal"));
+  }
+
+  /**
+   * Checks the logins of this server's connections whose principals match now, and not within ten
+   * seconds: their HTTP sessions, their {@linkplain Admission#acceptWhile checks} and their owners.
+   * From this call on, nothing is accepted or sent on an earlier answer. Unlike {@link
+   * #disconnect}, it leaves the connections that still pass alone.
+   */
+  public void checkLogins(Predicate<? super Principal> principal) {
+    handler.checkLogins(requireNonNull(principal, "principal"));
   }
 
   /**

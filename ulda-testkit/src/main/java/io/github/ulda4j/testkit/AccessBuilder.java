@@ -14,6 +14,7 @@ public final class AccessBuilder {
   private final List<Access.Entry> entries = new ArrayList<>();
   private @Nullable Principal principal;
   private @Nullable String owner;
+  private boolean recheck;
 
   /** Starts with no principal and no entry. */
   public AccessBuilder() {}
@@ -45,8 +46,14 @@ public final class AccessBuilder {
     return this;
   }
 
+  /** Makes it the server's {@linkplain Access#isRecheck question} about a watcher. */
+  public AccessBuilder recheck() {
+    recheck = true;
+    return this;
+  }
+
   /** Returns the request. */
   public Access build() {
-    return new RequestedAccess(principal, owner, List.copyOf(entries));
+    return new RequestedAccess(principal, owner, List.copyOf(entries), recheck);
   }
 }

@@ -108,7 +108,7 @@ final class CreateOperation extends WriteOperation {
     checkSightings(created);
     for (int i = 0; i < created.length; i++) {
       Entry entry = entries.get(i);
-      subscribe(created[i], 0);
+      subscribe(created[i], 0, session.owner());
       context.known.learn(
           new Resource(
               created[i], entry.witness(), requireNonNull(entry.payload()), 0, session.owner()));

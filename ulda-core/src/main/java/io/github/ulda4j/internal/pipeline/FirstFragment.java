@@ -2,6 +2,8 @@ package io.github.ulda4j.internal.pipeline;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.ulda4j.Access;
+import io.github.ulda4j.Action;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
@@ -311,8 +313,9 @@ final class FirstFragment extends ReadOperation {
   }
 
   private void answer(Snapshot source, Reply fragment) {
-    subscribe(id, source.version());
-    pins.pin(session, source);
+    Access.Entry judged = describe(0, Action.READ, id, 0);
+    subscribe(id, source.version(), judged.stored().map(Access.Stored::owner).orElse(null));
+    pins.pin(session, source, judged);
     succeed(fragment);
   }
 

@@ -1,12 +1,18 @@
 package io.github.ulda4j.internal.pipeline;
 
+import io.github.ulda4j.Access;
 import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.internal.protocol.Refusal;
+import io.github.ulda4j.internal.protocol.RequestedAccess;
 import io.github.ulda4j.internal.stages.transfer.Pins;
+import java.util.List;
 
-/** A large read past offset 0. It queues only to stay behind the fragments before it. */
+/**
+ * A large read past offset 0. It queues only to stay behind the fragments before it. The policy is
+ * asked again, since such a read can last for hours.
+ */
 final class NextFragment extends Operation {
   private final Pins pins;
   private final Command.ReadFragment read;
@@ -34,6 +40,13 @@ final class NextFragment extends Operation {
 
   @Override
   void takeTurn() throws Refusal {
+    List<Access.Entry> pinned = List.of(pins.subjectOf(session, read));
+    authorize(
+        () -> new RequestedAccess(session.principal(), session.owner(), pinned, true),
+        this::readFragment);
+  }
+
+  private void readFragment() throws Refusal {
     pins.next(
         session,
         read,

@@ -179,7 +179,8 @@ abstract class Operation {
     return new RequestedAccess(
         session.principal(),
         session.owner(),
-        IntStream.range(0, ids.length).mapToObj(entry).toList());
+        IntStream.range(0, ids.length).mapToObj(entry).toList(),
+        false);
   }
 
   /** Asks the host's policy, if there is one, and goes on if it agrees. */
@@ -269,9 +270,9 @@ abstract class Operation {
   }
 
   /** Subscribes the session, in place of the room that was set aside. */
-  final void subscribe(long id, long version) {
+  final void subscribe(long id, long version, @Nullable String owner) {
     releaseSubscriptionRoom.run();
-    context.subscriptions.add(session, id, version);
+    context.subscriptions.add(session, id, version, owner);
   }
 
   final void failBeforeWrite() {

@@ -258,7 +258,7 @@ abstract class ReadOperation extends Operation {
 
     private void answer(List<Resource> resources) {
       for (Resource resource : resources) {
-        subscribe(resource.id(), resource.version());
+        subscribe(resource.id(), resource.version(), resource.owner());
         context.known.learn(resource);
       }
       succeed(new Reply.Resources(resources));

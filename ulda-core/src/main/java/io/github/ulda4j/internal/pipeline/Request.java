@@ -56,6 +56,7 @@ final class Request {
   }
 
   private void finished(String outcome) {
+    session.login().countCommand(-1);
     context.diagnostics.commandFinished(name, outcome, arrivedAt);
     if (audited != null) {
       context.audit.commandFinished(audited, outcome);

@@ -19,7 +19,6 @@ import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.OwnershipStorage;
 import io.github.ulda4j.storage.StorageAdapter;
 import java.net.InetAddress;
-import java.security.Principal;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -83,8 +82,8 @@ public final class Router {
     return feed;
   }
 
-  /** Names what drops the connections of the principals that match. */
-  public void onRevoked(Consumer<Predicate<Principal>> disconnect) {
+  /** Names what drops the sessions that match. */
+  public void onRevoked(Consumer<Predicate<Session>> disconnect) {
     context.feedListener.onRevoked(disconnect);
   }
 
@@ -105,6 +104,7 @@ public final class Router {
     Request request = new Request(context, session, ackId, command.name());
     return lock.call(
         () -> {
+          session.login().countCommand(1);
           try {
             dispatch(request, command);
           } catch (Refusal refusal) {
@@ -124,7 +124,7 @@ public final class Router {
     } else if (command instanceof Command.Oversized oversized) {
       transfers.spoil(session, oversized);
       throw oversized.refusal();
-    } else if (stopping || session.hasEnded()) {
+    } else if (stopping || session.hasEnded() || !session.login().allows(command)) {
       throw Refusal.of(ErrorCode.NOT_READY);
     } else if (command instanceof Command.Write write) {
       WriteOperation operation = WriteOperation.of(request, write, null);
@@ -149,19 +149,6 @@ public final class Router {
   /** Returns the open sessions. */
   public List<Session> sessions() {
     return lock.call(sessions::all);
-  }
-
-  /** Closes the connections whose principals match, and returns how many there were. */
-  public int disconnect(Predicate<? super Principal> matches) {
-    int count = 0;
-    for (Session session : sessions()) {
-      Principal principal = session.principal();
-      if (principal != null && matches.test(principal)) {
-        session.close(CloseReason.REVOKED);
-        count++;
-      }
-    }
-    return count;
   }
 
   /**

@@ -228,7 +228,7 @@ final class UpdateOperation extends WriteOperation {
         Resource resource =
             new Resource(entry.id(), entry.witness(), payload, version, stored.get(i).owner());
         commit.add(new Change.Updated(resource));
-        subscribe(entry.id(), version);
+        subscribe(entry.id(), version, resource.owner());
         if (isOrdinary()) {
           context.known.learn(resource);
         }

@@ -11,7 +11,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The one implementation of {@link Access}. */
 public record RequestedAccess(
-    @Nullable Principal principal, @Nullable String owner, List<Access.Entry> entries)
+    @Nullable Principal principal,
+    @Nullable String owner,
+    List<Access.Entry> entries,
+    boolean isRecheck)
     implements Access {
   public record Item(Action action, long id, long size, Optional<Access.Stored> stored)
       implements Access.Entry {

@@ -1,10 +1,12 @@
 package io.github.ulda4j.internal.session;
 
+import io.github.ulda4j.Access;
 import io.github.ulda4j.internal.budget.SharedCharge;
 import io.github.ulda4j.internal.protocol.Reply;
 import io.github.ulda4j.storage.Change;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One reply or notification. Watchers who get the same notification share one instance. */
@@ -23,9 +25,18 @@ public final class Message {
   private final Content content;
   final long footprint;
   final SharedCharge charge;
+  private final Supplier<List<Access.Entry>> describe;
+  private volatile @Nullable List<Access.Entry> subjects;
   private volatile @Nullable Object encoding;
 
   public Message(Content content, long footprint, SharedCharge charge) {
+    this(content, footprint, charge, List::of);
+  }
+
+  /** {@code subjects} describes a notification's resources, and is called only for a policy. */
+  public Message(
+      Content content, long footprint, SharedCharge charge, Supplier<List<Access.Entry>> subjects) {
+    this.describe = subjects;
     this.content = content;
     this.footprint = footprint;
     this.charge = charge;
@@ -33,6 +44,20 @@ public final class Message {
 
   public Content content() {
     return content;
+  }
+
+  boolean isNotification() {
+    return !(content instanceof Ack);
+  }
+
+  /** Returns what a recipient must be allowed to read, which is worked out once for all of them. */
+  List<Access.Entry> subjects() {
+    List<Access.Entry> known = subjects;
+    if (known == null) {
+      known = describe.get();
+      subjects = known;
+    }
+    return known;
   }
 
   /** Returns the transport's encoding, which is made once for all recipients. */

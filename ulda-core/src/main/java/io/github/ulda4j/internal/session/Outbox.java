@@ -7,12 +7,16 @@ import io.github.ulda4j.internal.concurrency.Environment;
 import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.internal.settings.Settings;
 import java.util.ArrayDeque;
+import java.util.List;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Everything that waits to be written to one connection, in order. The pipeline adds; the transport
  * takes, from any thread. A message stays charged until the transport reports it written.
+ *
+ * <p>A message may be added as held. The transport then gets neither it nor any later one until the
+ * {@link OutputGate} releases them.
  */
 public final class Outbox implements Backlog {
 
@@ -29,6 +33,9 @@ public final class Outbox implements Backlog {
 
   @GuardedBy("this")
   private Queue<Message> waiting = new ArrayDeque<>(2);
+
+  @GuardedBy("this")
+  private Queue<Message> held = new ArrayDeque<>(0);
 
   @GuardedBy("this")
   private Queue<Message> taken = new ArrayDeque<>(2);
@@ -52,6 +59,7 @@ public final class Outbox implements Backlog {
   enum Added {
     NOTHING,
     FLUSH,
+    FIRST_HELD,
     OVERFLOW
   }
 
@@ -76,16 +84,45 @@ public final class Outbox implements Backlog {
     return !waiting.isEmpty();
   }
 
+  /** Whether messages are waiting for the host's consent. */
+  public synchronized boolean isHolding() {
+    return !held.isEmpty();
+  }
+
+  /** Returns the held messages, oldest first. */
+  public synchronized List<Message> held() {
+    return List.copyOf(held);
+  }
+
+  /** Gives that many held messages to the transport, and returns whether more are held. */
+  synchronized boolean release(int count) {
+    if (waiting.isEmpty() && taken.isEmpty()) {
+      // The client is not to blame for the time that the host took.
+      restartClock();
+    }
+    for (int i = 0; i < count; i++) {
+      waiting.add(held.remove());
+    }
+    return !held.isEmpty();
+  }
+
+  synchronized void discardHeld() {
+    while (!held.isEmpty()) {
+      free(held.remove());
+    }
+  }
+
   /** Reports a finished write, which completed that many of the taken messages, perhaps none. */
   public void written(int messages) {
     synchronized (this) {
       for (int i = 0; i < messages && !taken.isEmpty(); i++) {
-        release(taken.remove());
+        free(taken.remove());
       }
       progressedAt = clock.nanoTime();
       if (grown && isEmpty()) {
         grown = false;
         waiting = new ArrayDeque<>(2);
+        held = new ArrayDeque<>(0);
         taken = new ArrayDeque<>(2);
       }
     }
@@ -108,7 +145,7 @@ public final class Outbox implements Backlog {
 
   @Override
   public synchronized boolean isEmpty() {
-    return waiting.isEmpty() && taken.isEmpty();
+    return size() == 0;
   }
 
   @Override
@@ -126,11 +163,11 @@ public final class Outbox implements Backlog {
    */
   synchronized boolean isCrowded(long comingMessages, long comingBytes, long factor) {
     return factor * (bytes + comingBytes) > maxBytes / 2
-        || factor * (waiting.size() + taken.size() + comingMessages) > maxMessages / 2;
+        || factor * (size() + comingMessages) > maxMessages / 2;
   }
 
-  synchronized Added add(Message message) {
-    if (message.footprint > maxBytes - bytes || waiting.size() + taken.size() >= maxMessages) {
+  synchronized Added add(Message message, boolean hold) {
+    if (message.footprint > maxBytes - bytes || size() >= maxMessages) {
       return Added.OVERFLOW;
     }
     if (isEmpty()) {
@@ -139,8 +176,12 @@ public final class Outbox implements Backlog {
     bytes += message.footprint;
     message.charge.hold();
     budget.charge(HeapCost.QUEUE_PLACE);
+    grown |= size() >= KEPT_CAPACITY;
+    if (hold || !held.isEmpty()) {
+      held.add(message);
+      return held.size() == 1 ? Added.FIRST_HELD : Added.NOTHING;
+    }
     waiting.add(message);
-    grown |= waiting.size() + taken.size() > KEPT_CAPACITY;
     return waiting.size() == 1 ? Added.FLUSH : Added.NOTHING;
   }
 
@@ -152,15 +193,21 @@ public final class Outbox implements Backlog {
   }
 
   synchronized void discard() {
+    discardHeld();
     taken.addAll(waiting);
     waiting.clear();
     while (!taken.isEmpty()) {
-      release(taken.remove());
+      free(taken.remove());
     }
   }
 
   @GuardedBy("this")
-  private void release(Message message) {
+  private int size() {
+    return held.size() + waiting.size() + taken.size();
+  }
+
+  @GuardedBy("this")
+  private void free(Message message) {
     bytes -= message.footprint;
     message.charge.release();
     budget.charge(-HeapCost.QUEUE_PLACE);

@@ -39,6 +39,8 @@ public final class Session {
   private final Outbox outbox;
   private final Assembly assembly;
   private final FlowControl flow;
+  private final Login login;
+  private final OutputGate gate;
 
   private Client client;
   private @Nullable Principal principal;
@@ -48,6 +50,8 @@ public final class Session {
 
   /** Why it is closing or closed. */
   private @Nullable CloseReason reason;
+
+  private @Nullable String reasonDetail;
 
   Session(
       Sessions sessions,
@@ -63,6 +67,8 @@ public final class Session {
     this.client = client;
     this.slot = slot;
     this.flow = new FlowControl(sessions, this);
+    this.login = new Login(sessions, this);
+    this.gate = new OutputGate(sessions, this);
     this.outbox = newOutbox.apply(flow::reconsider);
     this.assembly = assembly;
     this.peer = connect.apply(this);
@@ -124,14 +130,24 @@ public final class Session {
   /** Queues a message. If the connection has no room for it, the connection is closed. */
   public void send(Message message) {
     assert lock.isHeld();
-    Outbox.Added added = isClosing() ? Outbox.Added.NOTHING : outbox.add(message);
+    if (isClosing() || (message.isNotification() && login.hasExpired())) {
+      return;
+    }
+    Outbox.Added added = outbox.add(message, gate.mustHold(message));
     if (added == Outbox.Added.OVERFLOW) {
       advance(Phase.CLOSING, CloseReason.OUTPUT_OVERFLOW);
       close(CloseReason.OUTPUT_OVERFLOW);
     } else if (added == Outbox.Added.FLUSH) {
-      lock.afterUnlock(flush);
+      flush();
+    } else if (added == Outbox.Added.FIRST_HELD) {
+      gate.begin();
     }
     sessions.checkOutbound();
+  }
+
+  /** Has the transport look at the outbox, once the lock is released. */
+  void flush() {
+    lock.afterUnlock(flush);
   }
 
   /** Takes the session's subscriptions, upload and pin, and leaves its connection open. */
@@ -145,13 +161,19 @@ public final class Session {
    * Queues nothing more, and lets the transport close the connection when it has written the rest.
    */
   public void closeAfterOutput(CloseReason cause) {
+    closeAfterOutput(cause, null);
+  }
+
+  /** Like {@link #closeAfterOutput(CloseReason)}, with a fixed phrase for the log. */
+  void closeAfterOutput(CloseReason cause, @Nullable String detail) {
     if (!lock.isHeld()) {
-      lock.run(() -> closeAfterOutput(cause));
+      lock.run(() -> closeAfterOutput(cause, detail));
     } else if (advance(Phase.CLOSING, cause)) {
+      reasonDetail = detail;
       outbox.restartClock();
       // In a later step, because the caller may be going through this session's subscriptions.
       lock.run(() -> sessions.ended(this));
-      lock.afterUnlock(flush);
+      flush();
     }
   }
 
@@ -173,7 +195,7 @@ public final class Session {
       assembly.discard();
       slot.release();
       lock.afterUnlock(peer::abort);
-      sessions.closed(this, requireNonNull(reason), wasClosing ? null : detail);
+      sessions.closed(this, requireNonNull(reason), wasClosing ? reasonDetail : detail);
     }
   }
 
@@ -226,6 +248,10 @@ public final class Session {
     return assembly;
   }
 
+  public Login login() {
+    return login;
+  }
+
   public FlowControl flow() {
     return flow;
   }
@@ -237,6 +263,11 @@ public final class Session {
   /** The owner for whom its principal acts, with ownership. */
   public @Nullable String owner() {
     return owner;
+  }
+
+  /** Whether this is the name of its principal or of its owner. Call it without the lock. */
+  public boolean actsAs(String name) {
+    return principal != null && (name.equals(owner) || name.equals(principal.getName()));
   }
 
   public boolean acceptsParts() {

@@ -26,7 +26,7 @@ public final class Sessions {
   final PipelineLock lock;
   final Diagnostics diagnostics;
   final Clients clients;
-  private final Settings settings;
+  final Settings settings;
   private final Budgets budgets;
   private final Intake intake;
   private final ReplyRoom replyRoom;

@@ -7,6 +7,7 @@ import io.github.ulda4j.Usage;
 import io.github.ulda4j.admin.Administration;
 import io.github.ulda4j.internal.budget.Budgets;
 import io.github.ulda4j.internal.pipeline.ServerAdministration;
+import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.host.HostLogin;
 import io.github.ulda4j.jetty.internal.transport.Exchange;
@@ -152,13 +153,29 @@ public final class UldaHandler extends Handler.Wrapper {
 
   public int disconnect(Predicate<? super Principal> principal) {
     RunningServer server = runs.current();
-    return server == null ? 0 : server.endpoint.disconnect(principal);
+    return server == null ? 0 : server.endpoint.disconnect(whose(principal));
+  }
+
+  public void checkLogins(Predicate<? super Principal> principal) {
+    RunningServer server = runs.current();
+    if (server != null) {
+      server.router.sessions().stream()
+          .filter(whose(principal))
+          .forEach(session -> session.login().checkAgain());
+    }
+  }
+
+  private static Predicate<Session> whose(Predicate<? super Principal> matches) {
+    return session -> {
+      Principal principal = session.principal();
+      return principal != null && matches.test(principal);
+    };
   }
 
   private void disconnectAll() {
     RunningServer server = runs.current();
     if (server != null) {
-      server.endpoint.disconnectAll();
+      server.endpoint.disconnect(session -> true);
     }
   }
 

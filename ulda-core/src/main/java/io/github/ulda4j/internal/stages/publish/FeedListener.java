@@ -3,9 +3,9 @@ package io.github.ulda4j.internal.stages.publish;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.budget.Budgets;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.ChangeFeed;
-import java.security.Principal;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -18,7 +18,7 @@ public final class FeedListener implements ChangeFeed.Listener {
   private final PipelineLock lock;
   private final ChangeOrder order;
   private final Budgets budgets;
-  private volatile Consumer<Predicate<Principal>> onRevoked = matches -> {};
+  private volatile Consumer<Predicate<Session>> onRevoked = matches -> {};
 
   public FeedListener(PipelineLock lock, ChangeOrder order, Budgets budgets) {
     this.lock = lock;
@@ -26,8 +26,8 @@ public final class FeedListener implements ChangeFeed.Listener {
     this.budgets = budgets;
   }
 
-  /** Names what drops the principals' connections. Call it before the feed is opened. */
-  public void onRevoked(Consumer<Predicate<Principal>> disconnect) {
+  /** Names what drops the sessions that match. Call it before the feed is opened. */
+  public void onRevoked(Consumer<Predicate<Session>> disconnect) {
     onRevoked = disconnect;
   }
 
@@ -52,13 +52,13 @@ public final class FeedListener implements ChangeFeed.Listener {
   }
 
   @Override
-  public void revoked(String principalName) {
-    onRevoked.accept(principal -> principalName.equals(principal.getName()));
+  public void revoked(String name) {
+    onRevoked.accept(session -> session.actsAs(name));
   }
 
   @Override
   public void revocationsLost() {
-    onRevoked.accept(principal -> true);
+    onRevoked.accept(session -> session.principal() != null);
   }
 
   /** A command reserves its subscriptions before it calls storage, so the budget counts it too. */

@@ -2,11 +2,14 @@ package io.github.ulda4j.internal.stages.publish;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.ulda4j.Access;
+import io.github.ulda4j.Action;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.budget.SharedCharge;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.heap.HeapCost;
+import io.github.ulda4j.internal.protocol.RequestedAccess;
 import io.github.ulda4j.internal.session.Message;
 import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.storage.Change;
@@ -16,6 +19,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -70,7 +74,7 @@ public final class Publisher {
 
   private Mailing address(List<Change> commit, @Nullable Session author) {
     Map<Session, Share> shares = new HashMap<>();
-    Share none = new Share(null, null);
+    Share none = new Share(null, null, null);
     long bytes = 0;
     for (Change change : commit) {
       Topic topic = subscriptions.topic(change.id());
@@ -82,7 +86,7 @@ public final class Publisher {
       for (Session watcher : topic.watchers()) {
         if (!watcher.equals(author)) {
           Share before = shares.getOrDefault(watcher, none);
-          shares.put(watcher, before.with(change));
+          shares.put(watcher, before.with(change, topic.owner));
           heard = true;
         }
       }
@@ -127,19 +131,21 @@ public final class Publisher {
   private static final class Share {
     private final @Nullable Share before;
     private final @Nullable Change last;
+    private final @Nullable String owner;
     private final int size;
     private @Nullable Share latestExtension;
     private @Nullable Message message;
 
-    Share(@Nullable Share before, @Nullable Change last) {
+    Share(@Nullable Share before, @Nullable Change last, @Nullable String owner) {
+      this.owner = owner;
       this.before = before;
       this.last = last;
       this.size = before == null ? 0 : before.size + 1;
     }
 
-    Share with(Change change) {
+    Share with(Change change, @Nullable String itsOwner) {
       if (latestExtension == null || requireNonNull(latestExtension.last).id() != change.id()) {
-        latestExtension = new Share(this, change);
+        latestExtension = new Share(this, change, itsOwner);
       }
       return latestExtension;
     }
@@ -157,9 +163,23 @@ public final class Publisher {
           footprint += payloadFootprint(share.last);
         }
         Collections.reverse(changes);
-        message = new Message(Fragments.frame(changes), footprint, charge);
+        message = new Message(Fragments.frame(changes), footprint, charge, this::describe);
       }
       return message;
+    }
+
+    /** Describes the changes to a policy, which is asked whether their watcher may read them. */
+    private List<Access.Entry> describe() {
+      List<Access.Entry> entries = new ArrayList<>(size);
+      for (Share share = this; share != null && share.last != null; share = share.before) {
+        Change change = share.last;
+        Access.Stored stored =
+            new RequestedAccess.StoredState(
+                share.owner, Fragments.payloadLength(change), change.version());
+        entries.add(new RequestedAccess.Item(Action.READ, change.id(), 0, Optional.of(stored)));
+      }
+      Collections.reverse(entries);
+      return List.copyOf(entries);
     }
   }
 }

@@ -70,7 +70,7 @@ public final class Subscriptions {
   }
 
   /** Subscribes a session, unless it has ended, to a resource that it knows at that version. */
-  public void add(Session session, long id, long version) {
+  public void add(Session session, long id, long version, @Nullable String owner) {
     assert lock.isHeld();
     if (session.hasEnded()) {
       return;
@@ -79,6 +79,10 @@ public final class Subscriptions {
     if (topic == null) {
       topic = new Topic(id, version);
       topics.put(id, topic);
+    }
+    if (owner != null && !owner.equals(topic.owner)) {
+      // Each row brings its own copy of the name, which would double what a subscription costs.
+      topic.owner = owner.equals(session.owner()) ? session.owner() : owner.intern();
     }
     if (topic.add(session)) {
       watchlistOf(session).add(topic);

@@ -13,6 +13,9 @@ final class Topic {
   final long id;
   long version;
 
+  /** A feed does not report owners, and a policy needs this one to judge the watchers. */
+  @Nullable String owner;
+
   /** It may have been handed on since. */
   private KnownWitnesses.@Nullable Slot slot;
 

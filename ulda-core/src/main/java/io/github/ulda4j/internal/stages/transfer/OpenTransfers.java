@@ -54,10 +54,12 @@ public final class OpenTransfers {
 
   void add(OpenTransfer transfer) {
     paidUntil.put(transfer, lock.now() + maxSavedNanos);
+    transfer.session().login().countTransfer(1);
   }
 
   void remove(OpenTransfer transfer) {
     paidUntil.remove(transfer);
+    transfer.session().login().countTransfer(-1);
   }
 
   void moved(OpenTransfer transfer, long bytes) {

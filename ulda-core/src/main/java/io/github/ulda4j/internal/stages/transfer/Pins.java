@@ -1,5 +1,6 @@
 package io.github.ulda4j.internal.stages.transfer;
 
+import io.github.ulda4j.Access;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
@@ -81,12 +82,12 @@ public final class Pins {
   }
 
   /** Pins a snapshot for a session that has its first fragment, unless that was all of it. */
-  public void pin(Session session, Snapshot snapshot) {
+  public void pin(Session session, Snapshot snapshot, Access.Entry subject) {
     assert lock.isHeld() && !pins.containsKey(session);
     if (snapshot.size <= ProtocolLimits.MAX_FRAGMENT || session.hasEnded()) {
       return;
     }
-    Pin pin = new Pin(session, snapshot);
+    Pin pin = new Pin(session, snapshot, subject);
     pins.put(session, pin);
     transfers.add(pin);
     snapshot.retain();
@@ -96,6 +97,20 @@ public final class Pins {
     }
   }
 
+  /** Returns what the policy was shown of the pinned resource, if this read continues it. */
+  public Access.Entry subjectOf(Session session, Command.ReadFragment read) throws Refusal {
+    return continuedBy(session, read).subject;
+  }
+
+  private Pin continuedBy(Session session, Command.ReadFragment read) throws Refusal {
+    assert lock.isHeld();
+    Pin pin = pins.get(session);
+    if (pin == null || pin.snapshot.id() != read.id() || pin.offset != read.offset()) {
+      throw Refusal.of(ErrorCode.INVALID_REQUEST);
+    }
+    return pin;
+  }
+
   /** Reads the next fragment of the session's pin, and runs one of the two steps. */
   public void next(
       Session session,
@@ -103,11 +118,7 @@ public final class Pins {
       Consumer<Reply> onRead,
       Consumer<Refusal> onRefused)
       throws Refusal {
-    assert lock.isHeld();
-    Pin pin = pins.get(session);
-    if (pin == null || pin.snapshot.id() != read.id() || pin.offset != read.offset()) {
-      throw Refusal.of(ErrorCode.INVALID_REQUEST);
-    }
+    Pin pin = continuedBy(session, read);
     Refusal gone = Refusal.of(ErrorCode.INVALID_REQUEST);
     pin.snapshot.read(
         pin.offset,
@@ -147,10 +158,12 @@ public final class Pins {
   private final class Pin implements OpenTransfer {
     final Session session;
     final Snapshot snapshot;
+    final Access.Entry subject;
     final PipelineLock.Alarm deadline;
     int offset = ProtocolLimits.MAX_FRAGMENT;
 
-    Pin(Session session, Snapshot snapshot) {
+    Pin(Session session, Snapshot snapshot, Access.Entry subject) {
+      this.subject = subject;
       this.session = session;
       this.snapshot = snapshot;
       this.deadline = lock.after(lifetimeNanos, this::expire);

@@ -8,6 +8,7 @@ import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import org.eclipse.jetty.server.Context;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
@@ -29,6 +30,16 @@ final class Checkpoints implements Container.Listener, LifeCycle.Listener {
   private static final String FIX =
       "mount it with context.insertHandler(ulda.handler()) in an ee10 or ee11"
           + " ServletContextHandler, or in a ContextHandler of its own if it needs no login";
+
+  private static final ContextHandler.ContextScopeListener NOTE_HANDSHAKES =
+      new ContextHandler.ContextScopeListener() {
+        @Override
+        public void enterScope(Context context, @Nullable Request request) {
+          if (request != null) {
+            PendingHandshake.entered(request);
+          }
+        }
+      };
 
   private final Mount mount;
   private final Runnable disconnectAll;
@@ -172,6 +183,7 @@ final class Checkpoints implements Container.Listener, LifeCycle.Listener {
             ensureServlet.accept(path);
           }
         });
+    context.addEventListener(NOTE_HANDSHAKES);
   }
 
   private void watchWithin(Handler handler) {

@@ -19,6 +19,8 @@ final class HandshakeRequest extends Request.Wrapper {
     super(request);
     HttpFields.Mutable shown = HttpFields.build(request.getHeaders());
     shown.remove(HttpHeader.UPGRADE);
+    // Spring Security sends a user back to a refused request after login, unless it asked for JSON.
+    shown.put(HttpHeader.ACCEPT, "application/json");
     if (!withLogin) {
       shown.remove(HttpHeader.COOKIE);
       shown.remove(HttpHeader.AUTHORIZATION);

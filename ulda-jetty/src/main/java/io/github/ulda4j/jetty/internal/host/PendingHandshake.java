@@ -1,12 +1,13 @@
 package io.github.ulda4j.jetty.internal.host;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.ulda4j.jetty.internal.transport.Exchange;
 import io.github.ulda4j.jetty.internal.transport.Visitor;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletRequestWrapper;
 import jakarta.servlet.http.HttpServletRequest;
 import java.nio.ByteBuffer;
-import java.security.Principal;
 import java.util.EnumSet;
 import java.util.Objects;
 import java.util.Set;
@@ -41,6 +42,9 @@ final class PendingHandshake {
   private volatile @Nullable Handler decider;
   private volatile @Nullable Visitor visitor;
 
+  /** The request as a context behind the mount has wrapped it. Only that one has the session. */
+  private volatile @Nullable Request inContext;
+
   PendingHandshake(Exchange original, boolean withLogin, Consumer<Visitor> onPassed) {
     this.original = original;
     this.onPassed = onPassed;
@@ -58,7 +62,7 @@ final class PendingHandshake {
     if (pending == null || !pending.mayPassAt(guard, request.getHttpURI().getPath())) {
       return false;
     }
-    pending.note(Visitor.of(request));
+    pending.visitor = Visitors.of(request);
     callback.succeeded();
     return true;
   }
@@ -69,10 +73,18 @@ final class PendingHandshake {
         && request instanceof HttpServletRequest http
         && pending.mayPassAt(context, target(http))
         && !missedFilter(unwrapped(http))) {
-      pending.note(Visitor.of(http));
+      pending.visitor = Visitors.of(http, unwrapped(http));
       return true;
     }
     return false;
+  }
+
+  /** Notes that a request has entered a servlet context, in case it is a handshake. */
+  static void entered(Request request) {
+    PendingHandshake pending = of(request);
+    if (pending != null) {
+      pending.inContext = request;
+    }
   }
 
   /** Returns what the host's handlers are to be given. */
@@ -84,11 +96,6 @@ final class PendingHandshake {
   /** Says where it may pass. Until this call, a checkpoint on the way belongs to another server. */
   void headFor(Handler decider) {
     this.decider = decider;
-  }
-
-  private void note(Visitor seen) {
-    Principal user = seen.user();
-    visitor = user == null ? seen : new Visitor(FixedPrincipal.of(user), seen.session());
   }
 
   /** A login that refuses a request may send it on to its own page, which is no pass. */
@@ -149,6 +156,7 @@ final class PendingHandshake {
     @Override
     public void write(boolean last, ByteBuffer content, Callback callback) {
       if (passed() == null) {
+        SavedRequests.forget(requireNonNullElse(inContext, request));
         super.write(last, content, callback);
       } else {
         if (content != null) {

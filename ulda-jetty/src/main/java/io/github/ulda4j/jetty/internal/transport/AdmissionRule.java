@@ -3,6 +3,7 @@ package io.github.ulda4j.jetty.internal.transport;
 import java.security.Principal;
 import java.time.Instant;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 
 /** The host's say on a CONNECT. It may block. */
@@ -12,6 +13,7 @@ public interface AdmissionRule {
   /**
    * Whether a client is let in, and as whom.
    *
+   * @param isValid says whether its login still holds, if that can change
    * @param refusal what a client that is turned away is told, or else null
    * @param temporary whether it is turned away without being told, so that it tries again
    */
@@ -19,21 +21,25 @@ public interface AdmissionRule {
       @Nullable Principal principal,
       @Nullable String owner,
       @Nullable Instant expiry,
+      @Nullable Callable<Boolean> isValid,
       @Nullable String refusal,
       boolean temporary) {
     /** The client's login could not be checked, for a reason that may pass. */
-    public static final Verdict RETRY_LATER = new Verdict(null, null, null, "", true);
+    public static final Verdict RETRY_LATER = new Verdict(null, null, null, null, "", true);
 
-    public static Verdict admit(@Nullable Principal principal, @Nullable Instant expiry) {
-      return new Verdict(principal, null, expiry, null, false);
+    public static Verdict admit(
+        @Nullable Principal principal,
+        @Nullable Instant expiry,
+        @Nullable Callable<Boolean> isValid) {
+      return new Verdict(principal, null, expiry, isValid, null, false);
     }
 
     public static Verdict refuse(String message) {
-      return new Verdict(null, null, null, message, false);
+      return new Verdict(null, null, null, null, message, false);
     }
 
     Verdict actingFor(String owner) {
-      return new Verdict(principal, owner, expiry, refusal, temporary);
+      return new Verdict(principal, owner, expiry, isValid, refusal, temporary);
     }
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.CommandParser;
 import io.github.ulda4j.internal.session.Peer;
@@ -16,8 +17,6 @@ import io.github.ulda4j.jetty.internal.engine.EngineSession;
 import io.github.ulda4j.jetty.internal.transport.AdmissionRule.Verdict;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
-import java.security.Principal;
-import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
@@ -50,7 +49,6 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
   private volatile Transport transport;
   private volatile State state = State.AWAITING_CONNECT;
   private volatile @Nullable String sid;
-  private volatile @Nullable Instant expiry;
   private volatile boolean heardFrom;
   private volatile @Nullable CloseReason ownCause;
   private long lastProgress;
@@ -128,7 +126,26 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
     Command command =
         CommandParser.parse(
             event.data(), attachments, services.settings().limit(Limit.WITNESS_BYTES));
-    return services.router().submit(session, event.ackId(), command);
+    if (session.login().mayTakeCommand()) {
+      return services.router().submit(session, event.ackId(), command);
+    }
+    submitOnceChecked(event, attachments, command);
+    return false;
+  }
+
+  /** While the login is checked, the command is charged like a half-received packet. */
+  private void submitOnceChecked(Packet.Event event, List<byte[]> attachments, Command command) {
+    long bytes = attachments.stream().mapToLong(each -> HeapCost.footprint(each.length)).sum();
+    session.assembly().charge(event.footprint() + bytes);
+    session
+        .login()
+        .whenChecked(
+            () -> {
+              session.assembly().finish();
+              if (services.router().submit(session, event.ackId(), command)) {
+                resume();
+              }
+            });
   }
 
   @Override
@@ -195,12 +212,11 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
   }
 
   private void enter(ConnectionAdmitter asked, Verdict verdict, boolean acceptsParts) {
-    Principal principal = verdict.principal();
-    expiry = verdict.expiry();
-    session.admit(principal, verdict.owner(), acceptsParts);
-    if (asked.isRevoked(principal)) {
+    asked.follow(session.login(), verdict);
+    session.admit(verdict.principal(), verdict.owner(), acceptsParts);
+    if (asked.isRevoked(session)) {
       session.close(CloseReason.REVOKED);
-    } else if (hasExpired()) {
+    } else if (session.login().hasExpired()) {
       session.close(CloseReason.EXPIRED);
     } else {
       session.whenWithinLimit(engine::connect);
@@ -293,11 +309,6 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
   /** Whether it has been waiting for an admitted CONNECT since before that time. */
   boolean unconnectedSince(long time) {
     return state != State.CONNECTED && openedAt - time < 0;
-  }
-
-  boolean hasExpired() {
-    Instant end = expiry;
-    return end != null && end.isBefore(Instant.now());
   }
 
   /** Continues on the WebSocket that an upgrade has proved. */

@@ -4,13 +4,20 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.Ownership;
 import io.github.ulda4j.internal.session.Assembly;
+import io.github.ulda4j.internal.session.Login;
+import io.github.ulda4j.internal.session.LoginSource;
+import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.jetty.internal.codec.Packet;
 import io.github.ulda4j.jetty.internal.transport.AdmissionRule.Verdict;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.security.Principal;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.function.Consumer;
+import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.server.Request;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +28,8 @@ final class ConnectionAdmitter {
   private final Services services;
   private final Revocations.Mark arrival;
   private final @Nullable InetAddress address;
-  private final @Nullable Principal hostUser;
+  private final Visitor visitor;
+  private final @Nullable Instant bearerExpiry;
   private final @Nullable FirstRequest firstRequest;
   private volatile @Nullable Runnable policyCall;
   private volatile HeaderRoom.@Nullable Claim headers;
@@ -34,7 +42,9 @@ final class ConnectionAdmitter {
       Revocations.Mark arrival) {
     this.services = services;
     this.arrival = arrival;
-    this.hostUser = visitor.user();
+    this.visitor = visitor;
+    this.bearerExpiry =
+        withLogin ? BearerToken.expiryOf(request.getHeaders().get(HttpHeader.AUTHORIZATION)) : null;
     SocketAddress peer = request.getConnectionMetaData().getRemoteSocketAddress();
     this.address = services.proxies().clientOf(peer, request.getHeaders());
     SocketAddress remote =
@@ -66,15 +76,14 @@ final class ConnectionAdmitter {
     }
   }
 
-  /** A CONNECT that has to wait for the policy is charged like a half-received packet. */
+  /** A CONNECT that has to wait for the host is charged like a half-received packet. */
   void decide(Packet.Connect connect, Assembly assembly, Consumer<Verdict> answer) {
-    AdmissionRule rule = services.admissionRule();
-    if (rule == null) {
-      answer.accept(withOwner(Verdict.admit(hostUser, null)));
+    if (services.admissionRule() == null && !asksForOwners()) {
+      answer.accept(withOwner(ask(connect)));
     } else {
       Runnable call =
           () -> {
-            Verdict verdict = withOwner(ask(rule, connect));
+            Verdict verdict = withOwner(ask(connect));
             assembly.finish();
             releaseHeaders();
             answer.accept(verdict);
@@ -109,13 +118,40 @@ final class ConnectionAdmitter {
    * Whether the host has disconnected this principal since the client's first request. Ask once the
    * session has the principal, so that a later disconnect finds it there.
    */
-  boolean isRevoked(@Nullable Principal principal) {
+  boolean isRevoked(Session session) {
     try {
-      return arrival.revokedSince(principal);
+      return arrival.revokedSince(session);
     } catch (Throwable failure) {
       services.log().failure("The predicate of UldaServer.disconnect", failure);
       return true;
     }
+  }
+
+  /** Ties an admitted session's login to everything of the host's that can end it. */
+  void follow(Login login, Verdict verdict) {
+    Principal principal = verdict.principal();
+    // A policy that names an expiry has read the token itself, and may allow for clock skew.
+    Optional.ofNullable(verdict.expiry())
+        .or(() -> Optional.ofNullable(bearerExpiry))
+        .ifPresent(login::expireAt);
+    if (visitor.session() != null) {
+      login.restOn(visitor.session().follow().apply(principal), false);
+    }
+    Callable<Boolean> isValid = verdict.isValid();
+    if (isValid != null) {
+      login.restOn(used -> LoginSource.State.validIf(isValid.call()), true);
+    }
+    String owner = verdict.owner();
+    if (principal != null && owner != null && asksForOwners()) {
+      Ownership ownership = requireNonNull(services.settings().ownership());
+      login.restOn(
+          used -> LoginSource.State.validIf(owner.equals(ownership.ownerOf(principal))), true);
+    }
+  }
+
+  private boolean asksForOwners() {
+    Ownership ownership = services.settings().ownership();
+    return ownership != null && ownership.asksForOwners();
   }
 
   private Verdict withOwner(Verdict verdict) {
@@ -134,7 +170,11 @@ final class ConnectionAdmitter {
     }
   }
 
-  private Verdict ask(AdmissionRule rule, Packet.Connect connect) {
+  private Verdict ask(Packet.Connect connect) {
+    AdmissionRule rule = services.admissionRule();
+    if (rule == null) {
+      return Verdict.admit(visitor.user(), null, null);
+    }
     try {
       return rule.judge(requireNonNull(firstRequest), connect.auth());
     } catch (Throwable failure) {

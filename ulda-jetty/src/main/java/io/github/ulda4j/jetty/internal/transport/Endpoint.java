@@ -2,7 +2,6 @@ package io.github.ulda4j.jetty.internal.transport;
 
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.internal.session.Session;
-import java.security.Principal;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -74,16 +73,15 @@ public final class Endpoint {
     }
   }
 
-  /** Drops the principals' connections, and those that are still on their way in. */
-  public int disconnect(Predicate<? super Principal> matches) {
-    revocations.add(principal -> principal != null && matches.test(principal));
-    return services.router().disconnect(matches);
-  }
-
-  /** Does the same to everyone, with or without a principal. */
-  public void disconnectAll() {
-    revocations.add(principal -> true);
-    services.router().sessions().forEach(session -> session.close(CloseReason.REVOKED));
+  /**
+   * Drops the sessions that match, and those that do once they are in. Returns how many were
+   * dropped now.
+   */
+  public int disconnect(Predicate<Session> matches) {
+    revocations.add(matches);
+    List<Session> dropped = services.router().sessions().stream().filter(matches).toList();
+    dropped.forEach(session -> session.close(CloseReason.REVOKED));
+    return dropped.size();
   }
 
   /** Prepares for a stop during which no request will reach this endpoint. */

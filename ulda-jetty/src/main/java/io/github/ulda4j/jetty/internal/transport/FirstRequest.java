@@ -16,7 +16,8 @@ import org.eclipse.jetty.server.Request;
  * @param lines the headers as text. They are parsed for each use, since as maps a client could make
  *     them take forty times as much heap for as long as a policy runs.
  */
-public record FirstRequest(String lines, SocketAddress remoteAddress, Visitor visitor) {
+public record FirstRequest(
+    String lines, SocketAddress remoteAddress, Visitor visitor, Map<String, Object> attributes) {
   static FirstRequest of(
       Request request, SocketAddress remoteAddress, Visitor visitor, boolean withLogin) {
     StringBuilder lines = new StringBuilder();
@@ -26,7 +27,11 @@ public record FirstRequest(String lines, SocketAddress remoteAddress, Visitor vi
         lines.append(field.getName()).append(':').append(value).append('\n');
       }
     }
-    return new FirstRequest(lines.toString(), remoteAddress, visitor);
+    Map<String, Object> attributes = new HashMap<>();
+    request.getAttributeNameSet().stream()
+        .filter(name -> name.startsWith("ulda."))
+        .forEach(name -> attributes.computeIfAbsent(name, request::getAttribute));
+    return new FirstRequest(lines.toString(), remoteAddress, visitor, Map.copyOf(attributes));
   }
 
   public Map<String, List<String>> headers() {

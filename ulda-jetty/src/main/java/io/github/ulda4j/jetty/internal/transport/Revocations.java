@@ -1,6 +1,6 @@
 package io.github.ulda4j.jetty.internal.transport;
 
-import java.security.Principal;
+import io.github.ulda4j.internal.session.Session;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -10,9 +10,9 @@ import org.jspecify.annotations.Nullable;
  * remembered for just as long as some client from before it is waiting.
  */
 final class Revocations {
-  private volatile Mark latest = new Mark(principal -> false);
+  private volatile Mark latest = new Mark(session -> false);
 
-  synchronized void add(Predicate<@Nullable Principal> matches) {
+  synchronized void add(Predicate<Session> matches) {
     Mark added = new Mark(matches);
     latest.next = added;
     latest = added;
@@ -24,16 +24,16 @@ final class Revocations {
 
   /** A moment between two calls. */
   static final class Mark {
-    private final Predicate<@Nullable Principal> matches;
+    private final Predicate<Session> matches;
     private volatile @Nullable Mark next;
 
-    private Mark(Predicate<@Nullable Principal> matches) {
+    private Mark(Predicate<Session> matches) {
       this.matches = matches;
     }
 
-    boolean revokedSince(@Nullable Principal principal) {
+    boolean revokedSince(Session session) {
       for (Mark later = next; later != null; later = later.next) {
-        if (later.matches.test(principal)) {
+        if (later.matches.test(session)) {
           return true;
         }
       }

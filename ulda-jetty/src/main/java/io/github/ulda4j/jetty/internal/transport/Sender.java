@@ -68,7 +68,7 @@ final class Sender extends IteratingCallback {
       writing = false;
       outbox.written(messagesInWrite);
     }
-    boolean closing = connection.session().isClosing();
+    boolean closing = connection.session().isClosing() && !outbox.isHolding();
     boolean hasOutput =
         next < message.length || outbox.hasWaiting() || !control.isEmpty() || pings.isDue();
     Transport transport = connection.transport();

@@ -69,16 +69,13 @@ public final class Watchdog {
     if (connection.takeSignOfLife()) {
       connection.countPingAsAnswered();
     }
-    if (connection.hasExpired()) {
-      session.closeAfterOutput(CloseReason.EXPIRED);
-    }
+    session.login().inspect(now);
+    boolean lingers = session.isClosing() && !outbox.isHolding();
     if (connection.unconnectedSince(now - connect)) {
       session.close(CloseReason.CONNECT_TIMEOUT);
     } else if (packet.laggingSince(now - packetDeadline)) {
       session.close(CloseReason.ASSEMBLY_TIMEOUT);
-    } else if (session.isClosing()
-        ? now - outbox.progressedAt() > LINGER
-        : outbox.laggingSince(now - stall)) {
+    } else if (lingers ? now - outbox.progressedAt() > LINGER : outbox.laggingSince(now - stall)) {
       session.close(CloseReason.OUTPUT_STALLED);
     } else {
       connection.transport().abandonUpgradeOlderThan(now - assembly);
