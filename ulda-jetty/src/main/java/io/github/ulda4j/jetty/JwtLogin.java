@@ -1,36 +1,25 @@
 package io.github.ulda4j.jetty;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
-import com.nimbusds.jose.JOSEException;
-import com.nimbusds.jose.JOSEObjectType;
-import com.nimbusds.jose.JWSAlgorithm;
 import com.nimbusds.jose.KeySourceException;
-import com.nimbusds.jose.proc.BadJOSEException;
-import com.nimbusds.jose.proc.DefaultJOSEObjectTypeVerifier;
-import com.nimbusds.jose.proc.JWSKeySelector;
-import com.nimbusds.jose.proc.SecurityContext;
-import com.nimbusds.jwt.JWTClaimsSet;
-import com.nimbusds.jwt.proc.DefaultJWTClaimsVerifier;
-import com.nimbusds.jwt.proc.DefaultJWTProcessor;
-import com.nimbusds.jwt.proc.ExpiredJWTException;
+import io.github.ulda4j.internal.concurrency.Log;
+import io.github.ulda4j.jetty.internal.token.Issuers;
+import io.github.ulda4j.jetty.internal.token.Keys;
+import io.github.ulda4j.jetty.internal.token.PublishedKeys;
+import io.github.ulda4j.jetty.internal.token.Rejection;
+import io.github.ulda4j.jetty.internal.token.SecretKeys;
+import io.github.ulda4j.jetty.internal.token.Token;
 import java.net.URI;
-import java.security.Key;
 import java.security.Principal;
-import java.text.ParseException;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Admits a client whose {@code auth.token} is a signed JSON Web Token. The token's {@code sub} is
- * the name of its {@link User}, and its {@code exp}, if it has one, closes the connection. It is
+ * the name of its {@link User}, and its {@code exp}, if it has one, ends the connection. It is
  * immutable, and needs {@code com.nimbusds:nimbus-jose-jwt} among the host's dependencies.
  *
  * <pre>{@code
@@ -39,120 +28,187 @@ import org.jspecify.annotations.Nullable;
  *     .ownership(Ownership.byPrincipalName());
  * }</pre>
  *
- * <p>A refused client is told {@code Missing token}, {@code Invalid token}, {@code Expired token},
- * or {@code Login unavailable} if the keys cannot be fetched for now.
+ * <p>A refused client is told {@code Missing token}, {@code Invalid token} or {@code Expired
+ * token}, and the log names the check that failed. While the keys cannot be fetched, clients are
+ * made to {@linkplain Admission#retryLater try again}.
  */
 public final class JwtLogin implements ConnectionPolicy {
-  private static final int MIN_SECRET_BYTES = 32;
-
   private static final Admission MISSING = Admission.refuse("Missing token");
   private static final Admission INVALID = Admission.refuse("Invalid token");
   private static final Admission EXPIRED = Admission.refuse("Expired token");
-  private static final Admission UNAVAILABLE = Admission.retryLater();
 
-  private final JWSKeySelector<SecurityContext> keys;
-  private final @Nullable String issuer;
-  private final @Nullable String audience;
-  private final DefaultJWTProcessor<SecurityContext> processor = new DefaultJWTProcessor<>();
+  private final Log log = new Log();
+  private final Issuers issuers;
 
-  JwtLogin(
-      JWSKeySelector<SecurityContext> keys, @Nullable String issuer, @Nullable String audience) {
-    this.keys = keys;
-    this.issuer = issuer;
-    this.audience = audience;
-    JWTClaimsSet exactClaims =
-        issuer == null ? null : new JWTClaimsSet.Builder().issuer(issuer).build();
-    processor.setJWSKeySelector(keys);
-    processor.setJWTClaimsSetVerifier(
-        new DefaultJWTClaimsVerifier<>(audience, exactClaims, Set.of()));
-    // OAuth providers give their access tokens the type of RFC 9068, and some issuers give none.
-    processor.setJWSTypeVerifier(
-        new DefaultJOSEObjectTypeVerifier<>(
-            JOSEObjectType.JWT,
-            new JOSEObjectType("at+jwt"),
-            new JOSEObjectType("application/at+jwt"),
-            null));
+  /** This is empty if any audience will do, and null until the host has chosen. */
+  private final @Nullable List<String> audiences;
+
+  JwtLogin(Issuers issuers, @Nullable List<String> audiences) {
+    this.issuers = issuers;
+    this.audiences = audiences;
   }
 
   /**
-   * Accepts only tokens that are signed with HS256 and this secret, taken as UTF-8.
+   * Accepts only tokens that are signed with HS256 and this secret, taken as UTF-8. Any issuer and
+   * audience will do, unless you name them.
    *
-   * @throws IllegalArgumentException if the secret is shorter than 32 bytes
+   * @throws IllegalArgumentException if the secret is shorter than 32 bytes, is a public key, or
+   *     only refers to a secret, as a path or a placeholder does
    */
   public static JwtLogin ofSecret(String secret) {
-    byte[] bytes = secret.getBytes(UTF_8);
-    if (bytes.length < MIN_SECRET_BYTES) {
-      throw new IllegalArgumentException(
-          "the secret must be at least " + MIN_SECRET_BYTES + " bytes long");
-    }
-    List<Key> key = List.of(new SecretKeySpec(bytes, "HmacSHA256"));
-    return new JwtLogin(
-        (header, context) -> header.getAlgorithm().equals(JWSAlgorithm.HS256) ? key : List.of(),
-        null,
-        null);
+    return ofSecrets(secret);
+  }
+
+  /** Like {@link #ofSecret}, with any of these secrets. A rotation needs the new and the old. */
+  public static JwtLogin ofSecrets(String... secrets) {
+    Keys keys = new SecretKeys(requireSome("secret", secrets));
+    return new JwtLogin(new Issuers(keys).any(), List.of());
   }
 
   /**
-   * Accepts only tokens that are signed with an RSA or elliptic-curve key of the set at this URL.
-   * The set is fetched for the first token, after five minutes, and for a token that names an
+   * Accepts only tokens that are signed with an RSA, elliptic-curve or EdDSA key of the set at this
+   * URL. The set is fetched for the first token, after five minutes, and for a token that names an
    * unknown key, but at most twice in ten seconds. While the URL fails, the last set serves for an
    * hour.
    *
-   * <p>A provider signs the tokens of all its applications with the same keys, so require your
-   * {@linkplain #withAudience audience} too.
+   * <p>A provider may sign the tokens of all its customers and applications with the same keys. The
+   * builder therefore refuses this login until it has an {@linkplain #withIssuer issuer} and an
+   * {@linkplain #withAudience audience}, or has been told that any will do.
    *
    * @throws IllegalArgumentException unless it is an {@code https} or {@code http} URL
    */
   public static JwtLogin ofJwks(URI url) {
-    return new JwtLogin(new PublishedKeys(url, PublishedKeys.Timing.DEFAULT), null, null);
+    return new JwtLogin(new Issuers(new PublishedKeys(url)), null);
   }
 
-  /** Returns a login that also requires this {@code iss}. By default any will do. */
+  /** Returns a login that requires this {@code iss}. */
   public JwtLogin withIssuer(String issuer) {
-    return new JwtLogin(keys, requireNonNull(issuer, "issuer"), audience);
+    return withIssuers(issuer);
   }
 
-  /** Returns a login that also requires this among the {@code aud}. By default any will do. */
+  /**
+   * Returns a login that requires one of these as the {@code iss}. With several, also call {@link
+   * #withPlainNames}.
+   */
+  public JwtLogin withIssuers(String... issuers) {
+    return new JwtLogin(this.issuers.only(requireSome("issuer", issuers)), audiences);
+  }
+
+  /**
+   * Returns a login that also accepts an issuer with published keys of its own. Those keys sign for
+   * no other issuer. Call it after {@link #withIssuer}, and also call {@link #withPlainNames}.
+   */
+  public JwtLogin orIssuer(String issuer, URI jwksUrl) {
+    return new JwtLogin(issuers.plus(issuer, new PublishedKeys(jwksUrl)), audiences);
+  }
+
+  /** Returns a login that ignores the {@code iss}, for keys that sign for your users alone. */
+  public JwtLogin withAnyIssuer() {
+    return new JwtLogin(issuers.any(), audiences);
+  }
+
+  /**
+   * Returns a login that names the users of these issuers by their {@code sub} alone, and those of
+   * every other as {@code ISSUER|SUB}. Two issuers may give one {@code sub} to different people, so
+   * a login with several must make this choice.
+   *
+   * @param issuers none, to keep all apart; the one whose users own records already; or several at
+   *     which the same {@code sub} is the same person
+   */
+  public JwtLogin withPlainNames(String... issuers) {
+    return new JwtLogin(this.issuers.withPlainNames(List.of(issuers)), audiences);
+  }
+
+  /**
+   * Returns a login that requires this among the {@code aud}. In a token with no {@code aud}, such
+   * as an access token of Amazon Cognito, the {@code client_id} takes its place.
+   */
   public JwtLogin withAudience(String audience) {
-    return new JwtLogin(keys, issuer, requireNonNull(audience, "audience"));
+    return withAudiences(audience);
+  }
+
+  /** Like {@link #withAudience}, with any of these audiences. */
+  public JwtLogin withAudiences(String... audiences) {
+    return new JwtLogin(issuers, requireSome("audience", audiences));
+  }
+
+  /** Returns a login that also accepts the tokens that were made for other applications. */
+  public JwtLogin withAnyAudience() {
+    return new JwtLogin(issuers, List.of());
+  }
+
+  private static List<String> requireSome(String what, String[] values) {
+    if (values.length == 0) {
+      throw new IllegalArgumentException("at least one " + what + " is required");
+    }
+    return List.of(values);
+  }
+
+  /** Throws if the host has yet to make a choice that has no safe default. */
+  void requireComplete() {
+    if (!issuers.areChosen()) {
+      throw new IllegalArgumentException(
+          "published keys may sign for the provider's other customers too:"
+              + " call withIssuer, or withAnyIssuer if any will do");
+    }
+    if (audiences == null) {
+      throw new IllegalArgumentException(
+          "published keys may sign for the provider's other applications too:"
+              + " call withAudience, or withAnyAudience if any will do");
+    }
+    issuers.requireChoiceOfNames();
+  }
+
+  @Override
+  public ConnectionPolicy and(ConnectionPolicy next) {
+    requireComplete();
+    return ConnectionPolicy.super.and(next);
   }
 
   @Override
   public Admission admit(Handshake handshake) {
-    if (!(handshake.auth().get("token") instanceof String token)) {
-      return MISSING;
+    // The builder cannot see a login that the host calls from a policy of its own.
+    requireComplete();
+    if (!(handshake.auth().get("token") instanceof String text)) {
+      return refuse(MISSING, "auth.token is missing, or is not a string");
     }
     try {
-      return admit(processor.process(token, null));
-    } catch (ExpiredJWTException expired) {
-      return EXPIRED;
+      return admit(Token.parse(text));
+    } catch (Rejection rejection) {
+      return refuse(INVALID, rejection.check());
     } catch (KeySourceException noKeys) {
-      return UNAVAILABLE;
-    } catch (ParseException | BadJOSEException | JOSEException | RuntimeException invalid) {
-      // Nothing is logged or thrown, because these exceptions can quote the token.
-      return INVALID;
+      return refuse(Admission.retryLater(), "its key cannot be fetched for now");
     }
   }
 
-  private static Admission admit(JWTClaimsSet claims) {
-    String subject = claims.getSubject();
-    if (subject == null || subject.isEmpty()) {
-      return INVALID;
+  private Admission admit(Token token) throws Rejection, KeySourceException {
+    token.requireSignatureOf(issuers.keysFor(token));
+    if (audiences != null && !audiences.isEmpty()) {
+      token.requireAudienceAmong(audiences);
     }
-    User user = new User(subject, claims.toJSONObject());
-    if (claims.getExpirationTime() == null) {
+    Instant now = Instant.now();
+    token.requireStartedBy(now);
+    User user = new User(issuers.nameIn(token), token.claims());
+    Instant expiry = token.expiry();
+    if (expiry == null) {
       return Admission.accept(user);
     }
-    // Nimbus allows a minute for clocks that differ, but the connection would be closed at once.
-    Instant expiry = claims.getExpirationTime().toInstant();
-    return expiry.isAfter(Instant.now()) ? Admission.acceptUntil(user, expiry) : EXPIRED;
+    return expiry.isAfter(now)
+        ? Admission.acceptUntil(user, expiry)
+        : refuse(EXPIRED, "its exp has passed");
+  }
+
+  private Admission refuse(Admission refusal, String check) {
+    log.info("Refused a token: " + check);
+    return refusal;
   }
 
   /**
    * The principal of a client with a valid token.
    *
-   * @param name the token's {@code sub}
-   * @param claims all its claims, as strings, numbers, booleans, lists and maps
+   * @param name the token's {@code sub}, after its issuer if {@link #withPlainNames} says so
+   * @param claims all its claims, as strings, numbers, booleans, lists and maps. A number is a
+   *     {@code Long} or a {@code Double}, or a {@code BigDecimal} if those would lose digits.
    */
   public record User(String name, Map<String, Object> claims) implements Principal {
     /** Copies the claims. */

@@ -124,6 +124,9 @@ public final class UldaServerBuilder {
 
   /** Decides who may connect. By default everyone may who passes the host's login, as its user. */
   public UldaServerBuilder connectionPolicy(ConnectionPolicy policy) {
+    if (policy instanceof JwtLogin login) {
+      login.requireComplete();
+    }
     connectionPolicy = once("connectionPolicy", connectionPolicy, policy);
     return this;
   }

@@ -2,6 +2,7 @@ package io.github.ulda4j.jetty;
 
 import static io.github.ulda4j.jetty.Tokens.alice;
 import static io.github.ulda4j.jetty.Tokens.answer;
+import static io.github.ulda4j.jetty.Tokens.logOf;
 import static io.github.ulda4j.jetty.Tokens.sign;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -18,18 +19,27 @@ import com.nimbusds.jose.jwk.Curve;
 import com.nimbusds.jose.jwk.ECKey;
 import com.nimbusds.jose.jwk.JWK;
 import com.nimbusds.jose.jwk.JWKSet;
+import com.nimbusds.jose.jwk.OctetKeyPair;
 import com.nimbusds.jose.jwk.OctetSequenceKey;
 import com.nimbusds.jose.jwk.RSAKey;
 import com.nimbusds.jose.jwk.gen.ECKeyGenerator;
 import com.nimbusds.jose.jwk.gen.OctetSequenceKeyGenerator;
 import com.nimbusds.jose.jwk.gen.RSAKeyGenerator;
+import com.nimbusds.jose.util.Base64URL;
 import com.nimbusds.jwt.PlainJWT;
-import java.io.ByteArrayOutputStream;
-import java.io.PrintStream;
+import com.nimbusds.jwt.SignedJWT;
+import io.github.ulda4j.jetty.internal.token.Issuers;
+import io.github.ulda4j.jetty.internal.token.PublishedKeys;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.nio.file.Path;
+import java.security.KeyPair;
+import java.security.KeyPairGenerator;
+import java.security.Signature;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.server.Handler;
@@ -41,7 +51,9 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -63,6 +75,7 @@ class PublishedKeysTest {
   private final AtomicInteger fetches = new AtomicInteger();
   private volatile String published = "";
   private volatile Fault fault = Fault.NONE;
+  private volatile int redirectStatus = 302;
   private URI url;
   private ECKey first;
 
@@ -72,6 +85,12 @@ class PublishedKeysTest {
         new Handler.Abstract() {
           @Override
           public boolean handle(Request request, Response response, Callback callback) {
+            if (request.getHttpURI().getPath().equals("/moved")) {
+              response.setStatus(redirectStatus);
+              response.getHeaders().put("Location", request.getHttpURI().getQuery());
+              callback.succeeded();
+              return true;
+            }
             fetches.incrementAndGet();
             switch (fault) {
               case NONE -> Content.Sink.write(response, true, published, callback);
@@ -97,7 +116,7 @@ class PublishedKeysTest {
   void admitsRsaAndEllipticCurveSignaturesAfterOneFetch() throws Exception {
     RSAKey rsa = new RSAKeyGenerator(2048).generate();
     publish(first.toPublicJWK(), rsa.toPublicJWK());
-    JwtLogin login = JwtLogin.ofJwks(url);
+    JwtLogin login = login(url);
 
     assertThat(
             List.of(
@@ -113,7 +132,7 @@ class PublishedKeysTest {
   void refusesAnotherKeyNoSignatureAndAnythingPublishedAsASecret() throws Exception {
     OctetSequenceKey secret = new OctetSequenceKeyGenerator(256).generate();
     publish(first.toPublicJWK(), secret);
-    JwtLogin login = JwtLogin.ofJwks(url);
+    JwtLogin login = login(url);
     JWSHeader hmac = new JWSHeader(JWSAlgorithm.HS256);
 
     assertThat(
@@ -127,8 +146,35 @@ class PublishedKeysTest {
   }
 
   @Test
+  void noServerIsBuiltAndNobodyAdmittedUntilTheIssuerAndAudienceAreChosen() throws Exception {
+    JwtLogin noIssuer = JwtLogin.ofJwks(url).withAudience("notes");
+    JwtLogin noAudience = JwtLogin.ofJwks(url).withIssuer("us");
+    ConnectionPolicy other = handshake -> Admission.accept();
+
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> UldaServer.builder().connectionPolicy(noIssuer))
+        .withMessageContaining("withAnyIssuer");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> noAudience.and(other))
+        .withMessageContaining("withAnyAudience");
+    assertThatIllegalArgumentException().isThrownBy(() -> answer(noIssuer, token(first)));
+  }
+
+  @Test
+  void anIssuersKeysSignForNoOtherIssuer() throws Exception {
+    ECKey theirs = key("first");
+    JwtLogin login = login(url).withIssuer("us").orIssuer("them", url).withPlainNames();
+    assertThat(answer(login, token(first, "us"))).isEqualTo("us|alice");
+    publish(theirs.toPublicJWK());
+
+    assertThat(List.of(token(theirs, "them"), token(theirs, "us"), token(first, "them")))
+        .map(token -> answer(login, token))
+        .containsExactly("them|alice", "Invalid token", "Invalid token");
+  }
+
+  @Test
   void aNewKeyWorksAtOnce() throws Exception {
-    JwtLogin login = JwtLogin.ofJwks(url);
+    JwtLogin login = login(url);
     assertThat(answer(login, token(first))).isEqualTo("alice");
 
     ECKey second = key("second");
@@ -185,19 +231,94 @@ class PublishedKeysTest {
     awaitAnswer(login, "alice");
   }
 
-  @Test
-  void aFailureIsLoggedWithoutTheUrlOrTheToken() throws Exception {
-    fault = Fault.ERROR;
-    PrintStream original = System.err;
-    ByteArrayOutputStream log = new ByteArrayOutputStream();
-    System.setErr(new PrintStream(log, true, UTF_8));
-    try {
-      assertThat(answer(JwtLogin.ofJwks(url), token(first))).isEqualTo("Login unavailable");
-    } finally {
-      System.setErr(original);
-    }
+  @ParameterizedTest
+  @CsvSource({"ERROR, HTTP 503", "WEB_PAGE, not a key set", "SILENCE, SocketTimeoutException"})
+  void aFailureIsNamedInTheLogWithoutTheUrlOrTheToken(Fault failure, String name) throws Exception {
+    fault = failure;
 
-    assertThat(log.toString(UTF_8)).contains("nobody can log in").doesNotContain("hunter2", "eyJ");
+    assertThat(logOf(() -> answer(hastyLogin(LONG), token(first))))
+        .contains(name, "nobody can log in")
+        .doesNotContain("hunter2", "eyJ");
+  }
+
+  @Test
+  void clientsAreToRetryWhileThereAreNoKeys() throws Exception {
+    fault = Fault.ERROR;
+
+    assertThat(Tokens.admit(login(url), token(first))).isEqualTo(Admission.retryLater());
+  }
+
+  @ParameterizedTest
+  @CsvSource({"Ed25519, EdDSA, 32", "Ed25519, Ed25519, 32", "Ed448, EdDSA, 57"})
+  void admitsEdDsa(String curve, String algorithm, int keyBytes) throws Exception {
+    KeyPairGenerator generator = KeyPairGenerator.getInstance(curve);
+    KeyPair pair = generator.generateKeyPair();
+    byte[] encoded = pair.getPublic().getEncoded();
+    byte[] raw = Arrays.copyOfRange(encoded, encoded.length - keyBytes, encoded.length);
+    publish(new OctetKeyPair.Builder(Curve.parse(curve), Base64URL.encode(raw)).build());
+    JWSHeader header = new JWSHeader(JWSAlgorithm.parse(algorithm));
+    JWSHeader critical = new JWSHeader.Builder(header).criticalParams(Set.of("x")).build();
+    JwtLogin login = login(url);
+
+    assertThat(answer(login, token(header, pair))).isEqualTo("alice");
+    assertThat(answer(login, token(header, generator.generateKeyPair())))
+        .isEqualTo("Invalid token");
+    assertThat(answer(login, token(critical, pair))).isEqualTo("Invalid token");
+  }
+
+  @Test
+  void aThumbprintThatTheSetLacksDoesNotHideTheKey() throws Exception {
+    JWSHeader header =
+        new JWSHeader.Builder(JWSAlgorithm.ES256)
+            .keyID("first")
+            .x509CertSHA256Thumbprint(Base64URL.encode(new byte[32]))
+            .build();
+
+    assertThat(answer(login(url), sign(header, alice(), new ECDSASigner(first))))
+        .isEqualTo("alice");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{'kty':'RSA'}",
+        "{'kty':'EC','crv':'brainpoolP256r1','x':'AA','y':'AA'}",
+        "{'kty':'EC','kid':'first','crv':'P-256','x':'AA','y':'AA'}",
+        "{}",
+        "null",
+        "7"
+      })
+  void aKeyThatCannotBeParsedIsPassedOver(String broken) throws Exception {
+    published = "{\"keys\":[" + broken.replace('\'', '"') + "," + first.toPublicJWK() + "]}";
+
+    assertThat(answer(login(url), token(first))).isEqualTo("alice");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {301, 302, 307, 308})
+  void followsARedirect(int status) throws Exception {
+    redirectStatus = status;
+
+    assertThat(answer(login(url.resolve("/moved?/keys")), token(first))).isEqualTo("alice");
+  }
+
+  @Test
+  void givesUpOnEndlessRedirects() throws Exception {
+    URI circle = url.resolve("/moved?" + "/moved?".repeat(30) + "/keys");
+
+    assertThat(logOf(() -> answer(login(circle), token(first)))).contains("too many redirects");
+  }
+
+  @Test
+  void followsARedirectUpToHttpsButNeverDownToHttp(@TempDir Path directory) throws Exception {
+    try (LoopbackTls tls = new LoopbackTls(provider, directory)) {
+      URI up = url.resolve("/moved?" + tls.url().resolve("/keys"));
+      URI down = tls.url().resolve("/moved?" + url.resolve("/keys"));
+
+      assertThat(answer(login(up), token(first))).isEqualTo("alice");
+      assertThat(logOf(() -> answer(login(down), token(first)))).contains("from https to http");
+      assertThat(fetches).hasValue(1);
+    }
   }
 
   @ParameterizedTest
@@ -216,7 +337,11 @@ class PublishedKeysTest {
   }
 
   private JwtLogin login(PublishedKeys.Timing timing) {
-    return new JwtLogin(new PublishedKeys(url, timing), null, null);
+    return new JwtLogin(new Issuers(new PublishedKeys(url, timing)).any(), List.of());
+  }
+
+  private static JwtLogin login(URI url) {
+    return JwtLogin.ofJwks(url).withAnyIssuer().withAnyAudience();
   }
 
   private void awaitAnswer(JwtLogin login, String expected) {
@@ -231,8 +356,20 @@ class PublishedKeysTest {
     return new ECKeyGenerator(Curve.P_256).keyID(id).generate();
   }
 
+  private static String token(JWSHeader header, KeyPair pair) throws Exception {
+    byte[] content = new SignedJWT(header, alice().build()).getSigningInput();
+    Signature signature = Signature.getInstance("EdDSA");
+    signature.initSign(pair.getPrivate());
+    signature.update(content);
+    return new String(content, UTF_8) + "." + Base64URL.encode(signature.sign());
+  }
+
   private static String token(ECKey key) throws JOSEException {
+    return token(key, "us");
+  }
+
+  private static String token(ECKey key, String issuer) throws JOSEException {
     JWSHeader header = new JWSHeader.Builder(JWSAlgorithm.ES256).keyID(key.getKeyID()).build();
-    return sign(header, alice(), new ECDSASigner(key));
+    return sign(header, alice().issuer(issuer), new ECDSASigner(key));
   }
 }

@@ -19,15 +19,20 @@ import io.github.ulda4j.admin.Administration;
 import io.github.ulda4j.jetty.Admission;
 import io.github.ulda4j.jetty.ConnectionPolicy;
 import io.github.ulda4j.storage.InMemoryStorage;
+import io.github.ulda4j.storage.OwnerUsage;
 import io.github.ulda4j.testkit.ClientBuilder;
 import io.github.ulda4j.testkit.OwnedRecord;
 import io.github.ulda4j.testkit.UldaClient;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
@@ -66,8 +71,9 @@ class JwtTest {
     assertThatThrownBy(bearer("bob", "us", "notes")::connect).hasMessageContaining("Only Ann");
   }
 
-  @Test
-  void publishedKeysCheckTokensAndOwnershipCanStayOff() throws Exception {
+  @ParameterizedTest
+  @ValueSource(strings = {"ULDA_JWKS_URL", "ULDA_JWT_JWKS_URL", "ULDA_JWT_JWKSURL"})
+  void publishedKeysCheckTokensAndOwnershipCanStayOff(String variable) throws Exception {
     ECKey key = new ECKeyGenerator(Curve.P_256).generate();
     byte[] published = new JWKSet(key).toString().getBytes(UTF_8);
     HttpServer provider = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
@@ -80,9 +86,9 @@ class JwtTest {
         });
     provider.start();
     try {
-      application.start(
-          "ulda.jwt.jwks-url=http://127.0.0.1:" + provider.getAddress().getPort() + "/keys",
-          "ulda.ownership=false");
+      application
+          .withVariable(variable, "http://127.0.0.1:" + provider.getAddress().getPort() + "/keys")
+          .start("ulda.jwt.issuer=any", "ulda.jwt.audience=any", "ulda.ownership=false");
       SignedJWT token =
           new SignedJWT(
               new JWSHeader(JWSAlgorithm.ES256), new JWTClaimsSet.Builder().subject("ann").build());
@@ -99,12 +105,74 @@ class JwtTest {
     }
   }
 
+  @Test
+  void theSecretMayBeInAFileThatAVariableNames(@TempDir Path directory) throws Exception {
+    Path file = Files.writeString(directory.resolve("secret"), SECRET + "\n");
+
+    application.withVariable("ULDA_JWT_SECRET_FILE", file.toString()).start();
+
+    assertThatOnlyATokenLogsInAndOwns();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"'', '%s\n'", "'', '\"%s\"\r'", "'\uFEFF', %s"})
+  void theSecretsVariableIsReadAsTheStandAloneServerReadsIt(String mark, String form)
+      throws Exception {
+    application.withVariable(mark + "ULDA_JWT_SECRET", form.formatted(SECRET)).start();
+
+    assertThatOnlyATokenLogsInAndOwns();
+  }
+
+  @Test
+  void severalIssuersAndAudiencesAreListsAndTheIssuersUsersAreKeptApart() throws Exception {
+    application.start(
+        "ulda.jwt.secret=" + "new ".repeat(9),
+        "ulda.jwt.previous-secret=" + SECRET,
+        "ulda.jwt.issuer[0]=us",
+        "ulda.jwt.issuer[1]=Acme, Inc.",
+        "ulda.jwt.audience=notes,mail",
+        "ulda.jwt.plain-names=us");
+
+    try (UldaClient ours = bearer("ann", "us", "notes").connect();
+        UldaClient theirs = bearer("ann", "Acme, Inc.", "mail").connect()) {
+      ours.create(OwnedRecord.random());
+      theirs.create(OwnedRecord.random());
+    }
+
+    assertThat(application.bean(Administration.class).listUsage(null, 10).items())
+        .map(OwnerUsage::owner)
+        .containsExactlyInAnyOrder("ann", "Acme, Inc.|ann");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "ULDA_JWKS_URI, http://127.0.0.1/hunter2, 'ULDA_JWKS_URI is set, but there is no login'",
+    "ULDA_JWKS_URL, http://127.0.0.1/hunter2, set ulda.jwt.issuer to yours",
+    "ULDA_JWT_SECRET_FILE, hunter2, there is no such file",
+    "TZ, 'UTC\rULDA_JWT_SECRET=hunter2', TZ: it runs on into the next variable"
+  })
+  void aVariableThatMeansALoginNeverLeavesTheServerOpen(
+      String name, String value, String problem, CapturedOutput log) {
+    assertThatThrownBy(application.withVariable(name, value)::start);
+
+    assertThat(log).containsSubsequence("Description:", problem).doesNotContain("hunter2");
+  }
+
+  @Test
+  void aVariableAndAPropertyThatNameDifferentKeysFailTheStart() {
+    application.withVariable("ULDA_JWKS_URL", "http://127.0.0.1/new");
+
+    assertThatThrownBy(() -> application.start("ulda.jwt.jwks-url=http://127.0.0.1/old"))
+        .hasStackTraceContaining("ulda.jwt.jwks-url and ULDA_JWKS_URL differ");
+  }
+
   @ParameterizedTest
   @CsvSource({
     "ulda.jwt.secret=hunter2, at least 32 bytes",
-    "ulda.jwt.secret=, at least 32 bytes",
+    "ulda.jwt.secret=, ulda.jwt.secret",
     "ulda.jwt.secret=${A_VARIABLE_THAT_THIS_DEPLOYMENT_LACKS}, placeholder",
-    "ulda.jwt.issuer=us, exactly one source",
+    "ulda.jwt.issuer=us, there is no login",
+    "ulda.jwt.secret=@/run/secrets/hunter2_jwt_secret_for_login, only refers to a secret",
     "ulda.jwt.secrte=hunter2, no property ulda.jwt.secrte"
   })
   void aLoginThatCannotWorkFailsTheStartWithoutLoggingTheSecret(
@@ -112,6 +180,14 @@ class JwtTest {
     assertThatThrownBy(() -> application.start(property));
 
     assertThat(log).containsSubsequence("Description:", problem).doesNotContain("hunter2");
+  }
+
+  private void assertThatOnlyATokenLogsInAndOwns() throws Exception {
+    assertThatThrownBy(application.client()::connect).hasMessageContaining("Missing token");
+    try (UldaClient ann = bearer("ann", "us", "notes").connect()) {
+      ann.create(OwnedRecord.random());
+    }
+    assertThat(application.bean(Administration.class).usage("ann").records()).isOne();
   }
 
   private ClientBuilder bearer(String subject, String issuer, String audience) throws Exception {

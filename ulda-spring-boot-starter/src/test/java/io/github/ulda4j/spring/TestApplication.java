@@ -12,7 +12,9 @@ import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
@@ -28,12 +30,14 @@ import org.springframework.security.config.annotation.web.builders.HttpSecurity;
 import org.springframework.security.core.userdetails.User;
 import org.springframework.security.core.userdetails.UserDetailsService;
 import org.springframework.security.web.SecurityFilterChain;
+import org.springframework.web.context.support.StandardServletEnvironment;
 
 /** An application with the starter, on a free port and a database of its own. */
 final class TestApplication implements AfterEachCallback {
   final TestDatabase database = TestDatabase.create();
 
   private final List<Class<?>> sources = new ArrayList<>(List.of(Base.class));
+  private final Map<String, Object> variables = new HashMap<>();
   private String[] hidden = {"org.apache.catalina"};
   private ConfigurableApplicationContext context;
 
@@ -64,6 +68,12 @@ final class TestApplication implements AfterEachCallback {
     return this;
   }
 
+  /** Takes the place of the process's environment. */
+  TestApplication withVariable(String name, String value) {
+    variables.put(name, value);
+    return this;
+  }
+
   void start(String... properties) {
     context =
         new SpringApplicationBuilder(
@@ -78,6 +88,13 @@ final class TestApplication implements AfterEachCallback {
                 "spring.liquibase.enabled=false",
                 "spring.datasource.url=" + database.url())
             .properties(properties)
+            .environment(
+                new StandardServletEnvironment() {
+                  @Override
+                  public Map<String, Object> getSystemEnvironment() {
+                    return variables;
+                  }
+                })
             .run();
   }
 

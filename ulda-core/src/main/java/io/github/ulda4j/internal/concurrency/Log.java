@@ -6,6 +6,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.storage.StorageException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -18,21 +19,31 @@ import org.slf4j.event.Level;
  * quoted data in them.
  */
 public final class Log {
+  private static final String NAME = "io.github.ulda4j";
   private static final long QUIET_NANOS = SECONDS.toNanos(10);
   private static final int MAX_CAUSES = 8;
 
   private final Map<String, Subject> subjects = new ConcurrentHashMap<>();
-  private final Environment environment;
+  private final LongSupplier clock;
   private final Logger logger;
   private final boolean showsMessages;
 
+  /** Makes a log for a plugin of our own, which does not know its server. */
+  public Log() {
+    this(System::nanoTime, LoggerFactory.getLogger(NAME), false);
+  }
+
   public Log(Environment environment, boolean showsMessages) {
-    this(environment, LoggerFactory.getLogger("io.github.ulda4j"), showsMessages);
+    this(environment, LoggerFactory.getLogger(NAME), showsMessages);
   }
 
   public Log(Environment environment, Logger logger, boolean showsMessages) {
+    this(environment::nanoTime, logger, showsMessages);
+  }
+
+  private Log(LongSupplier clock, Logger logger, boolean showsMessages) {
     this.showsMessages = showsMessages;
-    this.environment = environment;
+    this.clock = clock;
     this.logger = logger;
   }
 
@@ -67,8 +78,7 @@ public final class Log {
   private void write(
       Level level, String subject, Supplier<String> line, @Nullable Throwable failure) {
     try {
-      long skipped =
-          subjects.computeIfAbsent(subject, s -> new Subject()).admit(environment.nanoTime());
+      long skipped = subjects.computeIfAbsent(subject, s -> new Subject()).admit(clock.getAsLong());
       if (skipped >= 0) {
         logger
             .atLevel(level)

@@ -8,17 +8,19 @@ import io.github.ulda4j.ProofVerifier;
 import io.github.ulda4j.ServerObserver;
 import io.github.ulda4j.WitnessVerifier;
 import io.github.ulda4j.jetty.ConnectionPolicy;
+import io.github.ulda4j.jetty.JwtLogin;
 import io.github.ulda4j.jetty.UldaServerBuilder;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.springframework.context.ApplicationContext;
+import org.springframework.core.env.ConfigurableEnvironment;
 
 /** Finds the server's plugins among the beans. Several of a kind apply in their {@code @Order}. */
 record Plugins(ApplicationContext beans, UldaProperties properties) {
   void addTo(UldaServerBuilder builder) {
-    Stream.concat(
-            Stream.ofNullable(properties.jwt()).map(JwtProperties::toLogin),
-            all(ConnectionPolicy.class))
+    Optional<JwtLogin> login =
+        properties.jwt().toLogin((ConfigurableEnvironment) beans.getEnvironment());
+    Stream.<ConnectionPolicy>concat(login.stream(), all(ConnectionPolicy.class))
         .reduce(ConnectionPolicy::and)
         .ifPresent(builder::connectionPolicy);
     Stream.concat(all(AccessPolicy.class), all(AccessRule.class).map(AccessRule::asPolicy))
@@ -28,12 +30,12 @@ record Plugins(ApplicationContext beans, UldaProperties properties) {
     all(WitnessVerifier.class).reduce(WitnessVerifier::and).ifPresent(builder::witnessVerifier);
     all(ServerObserver.class).reduce(ServerObserver::and).ifPresent(builder::observer);
     beans.getBeanProvider(AuditListener.class).ifAvailable(builder::auditListener);
-    ownership().ifPresent(builder::ownership);
+    ownership(login.isPresent()).ifPresent(builder::ownership);
   }
 
-  private Optional<Ownership> ownership() {
+  private Optional<Ownership> ownership(boolean hasJwtLogin) {
     Ownership bean = beans.getBeanProvider(Ownership.class).getIfAvailable();
-    if (bean != null || properties.wantsOwnership()) {
+    if (bean != null || properties.wantsOwnership(hasJwtLogin)) {
       return Optional.of(properties.applyTo(bean == null ? Ownership.byPrincipalName() : bean));
     }
     if (properties.sharing() != null || properties.quota() != null) {

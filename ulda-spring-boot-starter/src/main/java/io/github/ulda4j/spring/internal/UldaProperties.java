@@ -42,7 +42,7 @@ record UldaProperties(
     @Nullable Boolean ownership,
     @Nullable Sharing sharing,
     @Nullable OwnerQuota quota,
-    @Nullable JwtProperties jwt) {
+    @DefaultValue JwtProperties jwt) {
 
   record Postgres(
       @Nullable String url,
@@ -71,8 +71,8 @@ record UldaProperties(
     }
   }
 
-  boolean wantsOwnership() {
-    return Objects.requireNonNullElse(ownership, jwt != null);
+  boolean wantsOwnership(boolean hasJwtLogin) {
+    return Objects.requireNonNullElse(ownership, hasJwtLogin);
   }
 
   void applyTo(UldaServerBuilder builder) {

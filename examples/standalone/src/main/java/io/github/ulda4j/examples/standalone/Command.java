@@ -1,6 +1,7 @@
 package io.github.ulda4j.examples.standalone;
 
 import io.github.ulda4j.Ownership;
+import io.github.ulda4j.jetty.settings.Setting;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -87,7 +88,7 @@ sealed interface Command {
   }
 
   private static String validOwner(String owner) {
-    Values.requireDecoded(owner);
+    Setting.requireDecoded(owner);
     return Ownership.requireValidOwner(owner);
   }
 }

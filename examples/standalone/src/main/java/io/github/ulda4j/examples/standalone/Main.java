@@ -47,8 +47,7 @@ public final class Main {
     UldaMetrics metrics = new UldaMetrics(registry);
     UldaServerBuilder builder = UldaServer.builder().observer(metrics);
     options.configure(builder);
-    Login login = new Login(options);
-    login.configure(builder);
+    new Login(options).configure(builder);
     Store store = Store.chosenBy(options);
     builder.openStorage(store::open);
 
@@ -59,10 +58,6 @@ public final class Main {
     listen(server, host, port);
     for (String name : options.unknownVariables()) {
       System.err.println("ulda4j: ignoring " + name + ", which is no option; see --help");
-    }
-    if (login.trustsOtherApplications()) {
-      System.err.println(
-          "ulda4j: with no --jwt-audience, the provider's tokens for other applications log in too");
     }
     String authority =
         (host.contains(":") && !host.startsWith("[") ? "[" + host + "]" : host)

@@ -2,6 +2,7 @@ package io.github.ulda4j.examples.standalone;
 
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
+import io.github.ulda4j.jetty.settings.JwtSettings.Name;
 import io.github.ulda4j.postgres.PostgresOptions;
 import java.util.Locale;
 import picocli.CommandLine;
@@ -28,10 +29,6 @@ final class OptionTable {
   static final String PROXIES = "--trusted-proxies";
   static final String SPOOL = "--spool-directory";
 
-  static final String JWT_SECRET = "--jwt-secret";
-  static final String JWKS_URL = "--jwks-url";
-  static final String JWT_ISSUER = "--jwt-issuer";
-  static final String JWT_AUDIENCE = "--jwt-audience";
   static final String SHARING = "--sharing";
   static final String QUOTA = "--quota";
   static final String QUOTA_RECORDS = "--quota-records";
@@ -114,10 +111,22 @@ final class OptionTable {
   }
 
   private static void addLogin(CommandSpec spec) {
-    add(spec, JWT_SECRET, "SECRET", "Require an HS256 token. At least 32 bytes.");
-    add(spec, JWKS_URL, "URL", "Require a token signed by one of the keys there.");
-    add(spec, JWT_ISSUER, "ISSUER", "The iss that a token must have. Default: any");
-    add(spec, JWT_AUDIENCE, "AUDIENCE", "The aud that a token must have. Default: any");
+    add(spec, option(Name.JWT_SECRET), "SECRET", "Require an HS256 token. At least 32 bytes.");
+    add(spec, option(Name.JWT_SECRET_FILE), "FILE", "Read that secret from a file.");
+    add(spec, option(Name.JWT_PREVIOUS_SECRET), "SECRET", "Accept this one too, in a rotation.");
+    add(spec, option(Name.JWT_PREVIOUS_SECRET_FILE), "FILE", "Read that secret from a file.");
+    add(
+        spec,
+        option(Name.JWKS_URL),
+        "URL",
+        "Require a token signed by one of the keys there. Several issuers may have a URL each.");
+    add(spec, option(Name.JWT_ISSUER), "LIST|any", "A token's iss. Required with --jwks-url.");
+    add(spec, option(Name.JWT_AUDIENCE), "LIST|any", "A token's aud. Required with --jwks-url.");
+    add(
+        spec,
+        option(Name.JWT_PLAIN_NAMES),
+        "LIST|none",
+        "The issuers whose users are named SUB, not ISSUER|SUB. Required with several issuers.");
     add(spec, SHARING, "none|read|write", "What others may do with a record. Default: none");
     add(spec, QUOTA, "SIZE", "Payload bytes for each owner. Default: no limit");
     add(
@@ -146,6 +155,10 @@ final class OptionTable {
 
   static String option(Timeout timeout) {
     return "--" + words(timeout) + (timeout.name().startsWith("PING") ? "" : "-timeout");
+  }
+
+  static String option(Name ofLogin) {
+    return "--" + words(ofLogin);
   }
 
   private static String words(Enum<?> constant) {

@@ -7,7 +7,6 @@ import static io.github.ulda4j.examples.standalone.OptionTable.DATABASE_TIMEOUT;
 import static io.github.ulda4j.examples.standalone.OptionTable.DEFAULT_DATA;
 import static io.github.ulda4j.examples.standalone.OptionTable.DEFAULT_HOST;
 import static io.github.ulda4j.examples.standalone.OptionTable.HOST;
-import static io.github.ulda4j.examples.standalone.OptionTable.JWT_SECRET;
 import static io.github.ulda4j.examples.standalone.OptionTable.MEMORY;
 import static io.github.ulda4j.examples.standalone.OptionTable.ORIGINS;
 import static io.github.ulda4j.examples.standalone.OptionTable.OWNER;
@@ -22,6 +21,8 @@ import static io.github.ulda4j.examples.standalone.OptionTable.variable;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.jetty.UldaServerBuilder;
+import io.github.ulda4j.jetty.settings.Setting;
+import io.github.ulda4j.jetty.settings.Variables;
 import io.github.ulda4j.postgres.PostgresOptions;
 import java.io.File;
 import java.nio.file.Path;
@@ -30,7 +31,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -52,12 +52,12 @@ final class Options {
 
   private final CommandLine commandLine = OptionTable.commandLine();
   private final ParseResult arguments;
-  private final Environment environment;
+  private final Variables variables;
   private final @Nullable Command command;
 
   /** Throws {@link IllegalArgumentException}, here and in each method, with a line for the user. */
   Options(String[] args, Map<String, String> environment) {
-    this.environment = new Environment(environment);
+    variables = new Variables(environment);
     try {
       arguments = commandLine.parseArgs(args);
     } catch (UnmatchedArgumentException unmatched) {
@@ -97,66 +97,36 @@ final class Options {
 
   /** Converts the value of an option. An error names the option or variable that it came from. */
   <T> Optional<T> get(String option, Function<String, T> convert) {
+    return setting(option).read(convert);
+  }
+
+  /** Returns an option from the command line, or else from its variable. It may be unset. */
+  Setting setting(String option) {
     boolean given = arguments.hasMatchedOption(option);
-    try {
-      String text = Values.unquote(given ? raw(option) : Values.withoutComment(raw(option)));
-      // Any other option would print its password, and --data would name a directory after it.
-      if (!option.equals(DATABASE) && DATABASE_URL.matcher(text).find()) {
-        throw new IllegalArgumentException(
-            "a database URL belongs in " + (given ? DATABASE : variable(DATABASE)));
-      }
-      if (isUnexpanded(option, text)) {
-        throw new IllegalArgumentException("it holds a variable or template that nothing expanded");
-      }
-      if (!text.isEmpty()) {
-        return Optional.of(convert.apply(text));
-      }
-    } catch (IllegalArgumentException wrong) {
-      throw new IllegalArgumentException(source(option) + ": " + wrong.getMessage());
+    Setting setting =
+        given
+            ? new Setting(
+                option, String.valueOf(arguments.matchedOption(option).<Object>getValue()), false)
+            : variables.get(variable(option));
+    // Any other option would print its password, and --data would name a directory after it.
+    if (!option.equals(DATABASE) && DATABASE_URL.matcher(setting.text()).find()) {
+      throw new IllegalArgumentException(
+          setting + ": a database URL belongs in " + (given ? DATABASE : variable(DATABASE)));
     }
-    if (given) {
+    if (given && !setting.isSet()) {
       throw new IllegalArgumentException(option + " needs a value");
     }
-    return Optional.empty();
+    // A message that asks for a missing setting names its option.
+    return setting.isSet() ? setting : new Setting(option, "", false);
   }
 
-  /** A password or a secret may hold any characters, even those that begin a placeholder. */
-  private static boolean isUnexpanded(String option, String text) {
-    return option.equals(JWT_SECRET)
-        ? Values.isPlaceholder(text)
-        : Values.hasPlaceholder(text) && !DATABASE_URL.matcher(text).lookingAt();
-  }
-
-  boolean has(String option) {
-    return get(option, text -> text).isPresent();
-  }
-
-  /** Returns the name under which the user gave an option: its own, or its variable's. */
-  String source(String option) {
-    return arguments.hasMatchedOption(option) ? option : variable(option);
+  Variables variables() {
+    return variables;
   }
 
   /** Returns the first variable with such a name, even if it is empty. */
-  Optional<String> findVariable(Pattern name) {
-    return environment.names().stream().filter(name.asMatchPredicate()).findFirst();
-  }
-
-  /** Refuses to cut a comment off a value that could really go on like that. */
-  void requireNoComment(String option, String what) {
-    if (!arguments.hasMatchedOption(option) && Values.hasComment(raw(option))) {
-      throw new IllegalArgumentException(
-          "the # may begin a comment or belong to the "
-              + what
-              + "; put the "
-              + what
-              + " in quotes");
-    }
-  }
-
-  private String raw(String option) {
-    return arguments.hasMatchedOption(option)
-        ? String.valueOf(arguments.matchedOption(option).<Object>getValue())
-        : environment.get(variable(option));
+  private Optional<String> findVariable(Pattern name) {
+    return variables.names().stream().filter(name.asMatchPredicate()).findFirst();
   }
 
   /** Returns the {@code ULDA_*} variables that stand for no option, and so may be mistyped. */
@@ -167,7 +137,7 @@ final class Options {
             .filter(option -> !option.equals(OWNER))
             .map(OptionTable::variable)
             .toList();
-    return environment.names().stream()
+    return variables.names().stream()
         .filter(name -> name.toUpperCase(Locale.ROOT).startsWith("ULDA_") && !known.contains(name))
         .toList();
   }
@@ -184,27 +154,22 @@ final class Options {
   }
 
   Path dataDirectory() {
-    return get(DATA, this::recordsDirectory).orElse(Path.of(DEFAULT_DATA));
+    Setting data = setting(DATA);
+    return data.readPath(directory -> requireNoRecordsUnderQuotes(data.text().strip(), directory))
+        .orElse(Path.of(DEFAULT_DATA));
   }
 
-  private Path recordsDirectory(String text) {
-    Path directory = directory(DATA, text);
-    String literal = raw(DATA).strip();
-    if (!literal.equals(text) && new File(literal, Store.SQLITE_FILE).exists()) {
+  /** Release 0.1.0 kept the quotes in a directory's name. Its records must not seem to be lost. */
+  private static Path requireNoRecordsUnderQuotes(String literal, Path directory) {
+    if (!new File(literal).equals(directory.toFile())
+        && new File(literal, Store.SQLITE_FILE).exists()) {
       throw new IllegalArgumentException(
           "there are records in "
               + new File(literal).getAbsolutePath()
               + ", whose name includes the quotes; move that directory to "
-              + text);
+              + directory);
     }
     return directory;
-  }
-
-  private Path directory(String option, String text) {
-    requireNoComment(option, "directory");
-    // A shell leaves the tilde alone in --data=~/ulda, and so does a file of variables.
-    String home = Matcher.quoteReplacement(System.getProperty("user.home"));
-    return Path.of(text.replaceFirst("^~(?=/|$)", home));
   }
 
   PostgresOptions postgres() {
@@ -241,8 +206,9 @@ final class Options {
   }
 
   /**
-   * Whoever meant another place must not get the default directory, perhaps on a disposable disk.
-   * DATABASE_URL is only a sign, since it may be another program's.
+   * A user who meant to store elsewhere must not get the default directory, which may be on a disk
+   * that is thrown away. DATABASE_URL stops the start but is not used, since it may belong to
+   * another program.
    */
   private void requireNoSignOfOtherStorage() {
     Optional<String> sign =
@@ -266,9 +232,9 @@ final class Options {
   /** Applies every option but the address, the storage and the login. */
   void configure(UldaServerBuilder builder) {
     set(PATH, builder::path);
-    set(ORIGINS, list -> builder.allowedOrigins(items(list)));
-    set(PROXIES, list -> builder.trustedProxies(items(list)));
-    set(SPOOL, text -> builder.spoolDirectory(directory(SPOOL, text)));
+    setList(ORIGINS, builder::allowedOrigins);
+    setList(PROXIES, builder::trustedProxies);
+    var unused = setting(SPOOL).readPath(builder::spoolDirectory);
     for (Limit limit : Limit.values()) {
       set(
           option(limit),
@@ -279,12 +245,10 @@ final class Options {
     }
   }
 
-  /** A template may give a list in brackets, as JSON or as Go prints it. */
-  private static String[] items(String list) {
-    return list.replaceFirst("(?s)^\\[(.*)]$", "$1")
-        .replaceAll("[,\"']", " ")
-        .strip()
-        .split("\\s+");
+  /** Neither an origin nor an address holds a space, so spaces may separate them too. */
+  private void setList(String option, Function<String[], UldaServerBuilder> setter) {
+    var unused =
+        setting(option).readList(items -> setter.apply(String.join(" ", items).split("\\s+")));
   }
 
   private void set(String option, Function<String, UldaServerBuilder> setter) {

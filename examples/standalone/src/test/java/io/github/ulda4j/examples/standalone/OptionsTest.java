@@ -68,14 +68,12 @@ class OptionsTest {
     "4096, 4096",
     "64KiB, 65536",
     "64 kb, 65536",
-    "1_024M, 1073741824",
     "3G, 3221225472",
     "512Mi, 536870912",
     "1.5Gi, 1610612736",
     "0.1Ki, 103",
     "1e+06, 1000000",
-    "1.048576e+06, 1048576",
-    "'1,000,000', 1000000"
+    "1.048576e+06, 1048576"
   })
   void sizesArePowersOfTwo(String text, long bytes) {
     assertThat(Amounts.size(text)).isEqualTo(bytes);
@@ -85,13 +83,12 @@ class OptionsTest {
   @CsvSource({
     "500ms, PT0.5S",
     "20S, PT20S",
-    "5 min, PT5M",
     "2h, PT2H",
     "1m30s, PT90S",
     "1h0m0s, PT1H",
-    "1min 30s, PT90S",
+    "1m 30s, PT90S",
+    "2d, PT48H",
     "1.5s, PT1.5S",
-    "20 seconds, PT20S",
     "PT20S, PT20S",
     "PT1M0.5S, PT60.5S",
     "P1D, PT24H",
@@ -117,7 +114,7 @@ class OptionsTest {
           ULDA_db=postgres://h           | ULDA_db is set, but there is no URL
           --database-timeout 5s          | --database-timeout is set, but there is no URL
           --port 1 --port 2              | only once
-          ULDA_PORT=http                 | ULDA_PORT: expected a whole number, but got http
+          ULDA_PORT=http                 | ULDA_PORT: expected a whole number
           ULDA_MEMORY=maybe              | ULDA_MEMORY: expected true or false
           --memory --data d              | choose one storage, not --data and --memory
           ULDA_DATA=d ULDA_MEMORY=1      | not ULDA_DATA and ULDA_MEMORY
@@ -126,7 +123,10 @@ class OptionsTest {
           --max-witness-bytes 168        | from 1 to 167
           --max-read-bytes 1.5           | a size such as
           --max-read-bytes 1,5G          | a size such as
-          --max-connections 10.000       | may be thousands or a fraction
+          --max-connections 10.000       | in digits alone
+          --max-read-bytes 10.000        | a size such as
+          --max-read-bytes 1,000,000     | a size such as
+          --ping-interval 5min           | a time with its unit
           --ping-interval P1M            | a time with its unit
           --ping-interval 1m30           | a time with its unit
           ULDA_DATA=                     | ULDA_DATA is set, but there is no directory
@@ -150,10 +150,13 @@ class OptionsTest {
           ULDA_DATA=jdbc:postgresql:d    | ULDA_DATA: a database URL belongs in ULDA_DATABASE
           --jwt-secret short             | --jwt-secret: the secret must be at least 32 bytes
           --jwt-secret s --jwks-url u    | choose one login, not --jwt-secret and --jwks-url
-          --jwt-secret https://h/keys    | for public keys, give --jwks-url
-          --jwt-secret=-----BEGIN+PUBLIC | for public keys, give --jwks-url
-          ULDA_JWT_SECRET=${SECRET}      | nothing expanded
-          ULDA_JWT_SECRET=abc+#def       | put the secret in quotes
+          --jwt-secret https://h/keys    | public keys need a JWKS URL
+          --jwt-secret=-----BEGIN+PUBLIC | public keys need a JWKS URL
+          ULDA_JWT_SECRET=${SECRET}      | only refers to a secret
+          ULDA_JWT_SECRET=@/run/secrets/s | ULDA_JWT_SECRET: this only refers to a secret
+          --jwt-secret-file absent       | --jwt-secret-file: there is no such file
+          --jwks-url http://127.0.0.1    | set --jwt-issuer to yours
+          ULDA_JWT_SECRET=abc+#def       | put the value in quotes
           ULDA_JWT_SECRET=               | ULDA_JWT_SECRET is set, but there is no login
           ULDA_JWKS_URI=https://h        | ULDA_JWKS_URI is set, but there is no login
           --jwks-url file:///keys        | --jwks-url: the JWKS URL must begin with https://
@@ -162,7 +165,7 @@ class OptionsTest {
           --sharing none                 | --sharing is set, but there is no login
           ULDA_QUOTA=1G                  | ULDA_QUOTA is set, but there is no login
           --quota-records 5              | --quota-records is set, but there is no login
-          --jwks-url http://127.0.0.1 --sharing all | --sharing: expected none, read or write
+          --jwt-secret 0123456789abcdef0123456789abcdef --sharing all | --sharing: expected none, read or write
           exprot f                       | the command is not usage, erase, export or import
           erase --data d                 | expected erase OWNER, and then options
           erase ann bob                  | expected erase OWNER, and then options
@@ -210,27 +213,10 @@ class OptionsTest {
     "ULDA_QUOTA_RECORDS=5, NONE, 5, 9223372036854775807"
   })
   void aLoginTurnsOwnershipOn(String line, Sharing sharing, long records, long bytes) {
-    Ownership ownership = new Login(typed("--jwks-url http://127.0.0.1 " + line)).ownership();
+    Ownership ownership = new Login(typed(line)).ownership();
 
     assertThat(ownership.sharing()).isEqualTo(sharing);
     assertThat(ownership.fixedQuota()).contains(new Quota(records, bytes));
-  }
-
-  @Test
-  void aSecretKeepsItsOddCharacters() {
-    String secret = "$a#${b{{'0123456789abcdef0123456789";
-
-    assertThat(typed("ULDA_JWT_SECRET=" + secret).get(OptionTable.JWT_SECRET, text -> text))
-        .contains(secret);
-  }
-
-  @Test
-  void aProviderWithNoAudienceIsWarnedOf() {
-    assertThat(new Login(typed("--jwks-url http://127.0.0.1")).trustsOtherApplications()).isTrue();
-    assertThat(
-            new Login(typed("--jwks-url http://127.0.0.1 --jwt-audience a"))
-                .trustsOtherApplications())
-        .isFalse();
   }
 
   @Test
@@ -260,13 +246,13 @@ class OptionsTest {
         .isEqualTo(Path.of("/x y"));
   }
 
-  @Test
-  void linesThatRanTogetherAreRefused() {
+  @ParameterizedTest
+  @ValueSource(strings = {"ULDA_DATA", "TZ", "ULDA_UNKNOWN"})
+  void linesThatRanTogetherAreRefusedWhicheverCameFirst(String first) {
     assertThatIllegalArgumentException()
-        .isThrownBy(
-            () ->
-                new Options(new String[0], Map.of("ULDA_DATA", "/x\rULDA_PORT=80")).dataDirectory())
-        .withMessageContaining("ULDA_DATA: it runs on into the next variable");
+        .isThrownBy(() -> new Options(new String[0], Map.of(first, "x\rULDA_JWT_SECRET=hunter2")))
+        .withMessageContaining(first + ": it runs on into the next variable")
+        .withMessageNotContaining("hunter2");
   }
 
   @Test

@@ -2,6 +2,7 @@ package io.github.ulda4j.examples.standalone;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.github.ulda4j.Timeout;
 import io.github.ulda4j.jetty.UldaServer;
 import io.github.ulda4j.postgres.DatabaseUrls;
 import io.github.ulda4j.storage.StorageException;
@@ -39,7 +40,7 @@ public final class SettingsFuzzer {
           Amounts::flag,
           text -> check(Amounts.count(text) >= 0, "a negative count"),
           text -> check(Amounts.size(text) >= 0, "a negative size"),
-          text -> check(!Amounts.duration(text).isNegative(), "a negative time"),
+          text -> UldaServer.builder().timeout(Timeout.CONNECT, Amounts.duration(text)),
           text -> UldaServer.builder().path(text),
           text -> UldaServer.builder().allowedOrigins(text),
           DatabaseUrls::shown);
