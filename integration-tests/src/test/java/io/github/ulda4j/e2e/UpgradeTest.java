@@ -77,6 +77,20 @@ class UpgradeTest {
   }
 
   @Test
+  void theUpgradePacketMayComeRightBehindTheProbe() throws Exception {
+    for (int attempt = 0; attempt < 20; attempt++) {
+      RawPolling polling = rig.polling();
+      polling.postStatus();
+      RawWebSocket socket = rig.requestWebSocket(polling.sid());
+
+      socket.send("2probe", "5", "420[\"ulda:hello\",{}]");
+
+      assertThat(socket.receive()).isEqualTo("3probe");
+      assertThat(socket.ack(0)).isEqualTo(RawClient.OK);
+    }
+  }
+
+  @Test
   void aPacketMayBeginOnPollingAndEndOnTheWebSocket() throws Exception {
     RawPolling polling = rig.polling();
     Object[] frames = Packets.command(0, "update", List.of(rig.stored().advance()));

@@ -9,7 +9,7 @@ import org.eclipse.jetty.util.Callback;
 
 /**
  * A WebSocket on its way to replacing a polling transport. It may say two things: {@code 2probe},
- * and after our answer {@code 5}. Anything else ends the attempt and leaves the polling as it was.
+ * and then {@code 5}. Anything else ends the attempt and leaves the polling as it was.
  */
 final class Upgrade {
   private static final String PROBE = "2probe";
@@ -44,9 +44,10 @@ final class Upgrade {
     if (packet.equals(PROBE) && !probed) {
       probed = true;
       polling.afterLongPost(() -> connection.engine().probe(this::answer));
-      return true;
+      // A client may send 5 without waiting for the answer, so that stays unread until then.
+      return false;
     }
-    if (packet.equals(COMPLETE) && answered && polling.retire(this)) {
+    if (packet.equals(COMPLETE) && probed && polling.retire(this)) {
       socket.upgraded();
       connection.switchTo(socket);
       return true;
@@ -74,5 +75,6 @@ final class Upgrade {
     connection.session().flow().reconsider();
     socket.write(List.of(EngineFrame.text(packet)), Callback.NOOP);
     polling.releasePoll();
+    socket.resume();
   }
 }
