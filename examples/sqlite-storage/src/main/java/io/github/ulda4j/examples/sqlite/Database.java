@@ -4,7 +4,6 @@ import io.github.ulda4j.storage.StorageException;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
@@ -20,8 +19,6 @@ import org.sqlite.SQLiteErrorCode;
  * the write-ahead log lets go on during a write.
  */
 final class Database implements Transactions {
-  static final String FILE = "ulda.db";
-
   private static final int READERS = 10;
 
   /** Enough room to open the database and to delete a few records. */
@@ -48,31 +45,21 @@ final class Database implements Transactions {
     SQLiteConfig locking = new SQLiteConfig();
     locking.setJournalMode(SQLiteConfig.JournalMode.OFF);
     locking.setBusyTimeout(250); // Of two servers that start at once, one still gets through.
-    lock = new Session(directory.resolve("ulda.lock"), locking);
+    lock = new Session(directory.resolve(DataFiles.LOCK), locking);
 
-    file = directory.resolve(FILE);
-    writer = new Session(file, durable());
-    anchor = new Session(file, durable());
-    readers = Stream.generate(() -> new Session(file, durable())).limit(READERS).toList();
+    file = directory.resolve(DataFiles.DATABASE);
+    writer = Session.durable(file.toUri());
+    anchor = Session.durable(file.toUri());
+    readers = Stream.generate(() -> Session.durable(file.toUri())).limit(READERS).toList();
     idleReaders = new LinkedBlockingDeque<>(readers);
     disk = new Disk(directory);
     log = new WriteAheadLog(file, disk);
   }
 
-  private static SQLiteConfig durable() {
-    SQLiteConfig config = new SQLiteConfig();
-    config.setJournalMode(SQLiteConfig.JournalMode.WAL);
-    config.setSynchronous(SQLiteConfig.SynchronousMode.FULL);
-    config.enableFullSync(true); // On macOS, a plain fsync stops at the drive's cache.
-    config.setBusyTimeout(WriteAheadLog.BUSY_MILLIS);
-    config.setGetGeneratedKeys(false); // It costs a query for each insert.
-    return config;
-  }
-
   /** Takes the directory, and runs those of the migrations that its database has not had. */
   static Database open(Path directory, List<String> migrations) {
     try {
-      Files.createDirectories(directory);
+      DataFiles.prepare(directory);
       NativeLibrary.load(directory);
     } catch (IOException e) {
       throw unusable(directory, e);
@@ -160,7 +147,7 @@ final class Database implements Transactions {
     if (closed) {
       throw Session.closed();
     }
-    try (Session reader = new Session(file, durable())) {
+    try (Session reader = Session.durable(file.toUri())) {
       return reader.read(work);
     }
   }

@@ -21,7 +21,7 @@ final class Disk {
 
   Disk(Path directory) {
     this.directory = directory.toFile();
-    reserve = directory.resolve("ulda.reserve").toFile();
+    reserve = directory.resolve(DataFiles.RESERVE).toFile();
     long total = this.directory.getTotalSpace();
     reserveBytes = Math.min(MAX_RESERVE_BYTES, total / 16);
     measurable = total > 0; // Some network file systems report no sizes.

@@ -28,27 +28,26 @@ final class ForeignDatabase {
 
   /** Throws unless the file is absent, blank or ours. */
   static void refuse(Path file) throws SQLException {
-    if (Files.exists(file) && !isBlankOrOurs(file)) {
-      throw StorageException.unavailable(
-          file.getFileName() + " is another program's SQLite database, and was left as it is");
+    if (Files.notExists(file)) {
+      return;
     }
-  }
-
-  private static boolean isBlankOrOurs(Path file) throws SQLException {
     try {
-      return isBlankOrOurs(file.toUri());
+      refuse(file.toUri());
     } catch (SQLiteException e) {
       if (e.getResultCode() != SQLiteErrorCode.SQLITE_READONLY_ROLLBACK) {
         throw e;
       }
       // A crash has left a journal that only a writer can roll back, so this read ignores it.
-      return isBlankOrOurs(URI.create(file.toUri() + "?immutable=1"));
+      refuse(Session.withoutLog(file));
     }
   }
 
-  private static boolean isBlankOrOurs(URI file) throws SQLException {
+  static void refuse(URI file) throws SQLException {
     try (Session reader = Session.readOnly(file)) {
-      return reader.number(IS_BLANK_OR_OURS) == 1;
+      if (reader.number(IS_BLANK_OR_OURS) != 1) {
+        throw StorageException.unavailable(
+            DataFiles.DATABASE + " is another program's SQLite database, and was left as it is");
+      }
     }
   }
 }

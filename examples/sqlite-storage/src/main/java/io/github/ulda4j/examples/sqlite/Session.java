@@ -30,17 +30,27 @@ final class Session implements AutoCloseable {
 
   private final String url;
   private final SQLiteConfig config;
+  private final boolean durable;
   private final Map<String, PreparedStatement> statements = new HashMap<>();
   private @Nullable Connection connection;
   private boolean closed;
 
   Session(Path file, SQLiteConfig config) {
-    this(file.toUri(), config);
+    this(file.toUri(), config, false);
   }
 
-  private Session(URI file, SQLiteConfig config) {
+  private Session(URI file, SQLiteConfig config, boolean durable) {
     this.url = "jdbc:sqlite:" + file; // In a plain path, "?" would start the options.
     this.config = config;
+    this.durable = durable;
+  }
+
+  /** Returns a session whose commits and checkpoints survive a power cut. */
+  static Session durable(URI file) {
+    SQLiteConfig config = new SQLiteConfig();
+    config.setBusyTimeout(WriteAheadLog.BUSY_MILLIS);
+    config.setGetGeneratedKeys(false); // It costs a query for each insert.
+    return new Session(file, config, true);
   }
 
   /** Returns a session that cannot change the file. */
@@ -49,7 +59,14 @@ final class Session implements AutoCloseable {
     config.setReadOnly(true);
     config.setTempStore(SQLiteConfig.TempStore.MEMORY);
     config.setBusyTimeout(WriteAheadLog.BUSY_MILLIS);
-    return new Session(file, config);
+    return new Session(file, config, false);
+  }
+
+  /**
+   * Names the file so that SQLite reads it alone: it takes no lock, and opens or creates no log.
+   */
+  static URI withoutLog(Path file) {
+    return URI.create(file.toUri() + "?immutable=1");
   }
 
   /**
@@ -131,6 +148,9 @@ final class Session implements AutoCloseable {
   private Connection connection() throws SQLException {
     if (connection == null) {
       connection = config.createConnection(url);
+      if (durable) {
+        Durability.require(this);
+      }
     }
     return connection;
   }

@@ -54,14 +54,15 @@ public final class SqliteStorage implements GroupCommitStorage, PiecewiseStorage
 
   /**
    * Opens the storage in {@code directory} for reads, usage, listings and export, even while a
-   * server of this or an earlier release has it. It creates no database and migrates none, and
-   * every write throws {@link StorageException}.
+   * server of this or an earlier release has it. It creates no database and migrates none, leaves
+   * no file that the directory's owner cannot write, and every write throws {@link
+   * StorageException}.
    *
    * @throws StorageException with a one-line reason if the directory cannot be read, holds no
    *     database, or a newer release or another program wrote it
    */
   public static SqliteStorage openReadOnly(Path directory) {
-    return new SqliteStorage(ReadOnlyDatabase.open(directory));
+    return new SqliteStorage(ReadOnlyDatabase.open(directory, DataFiles::canCreateForOwnerOf));
   }
 
   @Override

@@ -30,7 +30,7 @@ final class WriteAheadLog {
 
   WriteAheadLog(Path database, Disk disk) {
     this.database = database.toFile();
-    this.log = new File(database + "-wal");
+    this.log = database.resolveSibling(DataFiles.LOG).toFile();
     this.disk = disk;
   }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.github.ulda4j.storage.StorageException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.ResultSet;
@@ -40,6 +41,27 @@ class DatabaseTest {
   void everyCommitIsSyncedToAWriteAheadLog() {
     assertThat(database.write(0, value("PRAGMA journal_mode"))).isEqualTo("wal");
     assertThat(database.write(0, value("PRAGMA synchronous"))).as("FULL").isEqualTo("2");
+  }
+
+  /** Any connection may be the one that checkpoints, and a failure replaces the writer's. */
+  @Test
+  void everyConnectionSyncsPastTheDrivesCache() throws Exception {
+    assertThatExceptionOfType(StorageException.class)
+        .isThrownBy(() -> database.write(0, session -> session.update(CREATE)));
+
+    assertThat(database.write(0, value("PRAGMA fullfsync"))).isEqualTo("1");
+    assertThat(database.read(value("PRAGMA fullfsync"))).isEqualTo("1");
+    assertThat(database.scan(value("PRAGMA fullfsync"))).isEqualTo("1");
+  }
+
+  @Test
+  void aSettingThatSqliteIgnoresIsAFailure() {
+    URI noSharedMemory = URI.create(directory.resolve("other.db").toUri() + "?nolock=1");
+    try (Session session = Session.durable(noSharedMemory)) {
+      assertThatExceptionOfType(StorageException.class)
+          .isThrownBy(() -> session.run(value("SELECT 1")))
+          .withMessageContaining("journal_mode = wal");
+    }
   }
 
   @Test

@@ -11,6 +11,7 @@ import io.github.ulda4j.storage.StorageException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.util.List;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -72,6 +73,37 @@ class ReadOnlyTest {
 
       assertThat(Administration.of(reader).usage("ann").records()).isEqualTo(1);
     }
+  }
+
+  @Test
+  void anotherUsersReadFailsIfAServerStartsAndWritesDuringIt() throws Exception {
+    Fixtures.install(2, directory);
+    Files.setLastModifiedTime(directory.resolve("ulda.db"), FileTime.fromMillis(1000));
+    try (ReadOnlyDatabase stranger = ReadOnlyDatabase.open(directory, file -> false)) {
+      assertThat(directory.toFile().list()).containsExactly("ulda.db");
+
+      assertRefused(
+          () ->
+              stranger.scan(
+                  session -> {
+                    try (SqliteStorage server = SqliteStorage.open(directory)) {
+                      return server.create(ANNS);
+                    }
+                  }),
+          "try again");
+    }
+  }
+
+  @Test
+  void anotherUserDoesNotPassOverTheCommitsInACopiedLog(@TempDir Path copy) throws Exception {
+    try (SqliteStorage server = SqliteStorage.open(directory)) {
+      server.create(ANNS);
+      for (String name : List.of("ulda.db", "ulda.db-wal")) {
+        Files.copy(directory.resolve(name), copy.resolve(name));
+      }
+    }
+
+    assertRefused(() -> ReadOnlyDatabase.open(copy, file -> false), "holds commits");
   }
 
   @Test
