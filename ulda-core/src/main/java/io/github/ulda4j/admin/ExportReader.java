@@ -108,13 +108,34 @@ final class ExportReader implements OwnershipStorage.Source {
     }
   }
 
+  /** A JVM may log lines to standard output before its program can write an export there. */
   private void requireMagic() throws IOException {
     byte[] magic = ExportFormat.magic();
-    byte[] start = in.readNBytes(magic.length);
+    byte[] start = peek(magic.length);
+    // A file that ends within the magic is refused later, as cut short.
     if (!Arrays.equals(start, Arrays.copyOf(magic, start.length))) {
-      throw refusal("the file is not a ulda4j export");
+      do {
+        skipLineOfText();
+        start = peek(magic.length);
+      } while (!Arrays.equals(start, magic));
     }
+    in.skipNBytes(start.length);
     checksum.update(start);
+  }
+
+  private byte[] peek(int length) throws IOException {
+    in.mark(length);
+    byte[] bytes = in.readNBytes(length);
+    in.reset();
+    return bytes;
+  }
+
+  private void skipLineOfText() throws IOException {
+    for (int next = in.read(); next != '\n'; next = in.read()) {
+      if (next <= 0) {
+        throw refusal("the file is not a ulda4j export");
+      }
+    }
   }
 
   private ByteBuffer section(int length) throws IOException {

@@ -188,6 +188,17 @@ class ExportTest {
   }
 
   @Test
+  void linesThatTheJvmLoggedBeforeAnExportArePassedOver() throws Exception {
+    ByteArrayOutputStream file = new ByteArrayOutputStream();
+    file.write("[0.003s][info][gc] Using G1\n\nulda4j-export\r\n".getBytes(UTF_8));
+    assertRefused(file.toByteArray(), "not a ulda4j export");
+
+    file.write(fileOf(SAMPLE));
+
+    assertThat(importInto(storage, file.toByteArray())).isEqualTo(3);
+  }
+
+  @Test
   void anImportOverwritesNothing() throws Exception {
     List<PortableRecord> own = List.of(new PortableRecord(new Resource(2, ONE, ONE), null));
     importInto(storage, fileOf(own));

@@ -76,6 +76,7 @@ final class RunningServer {
 
   static RunningServer start(Configuration configuration, WebSocketComponents webSockets)
       throws Exception {
+    Engine.loadLibraries();
     StorageAdapter storage = requireNonNull(configuration.storage().call(), "storage");
     RunningServer server = new RunningServer(configuration, storage, webSockets);
     try {

@@ -2,6 +2,7 @@ package io.github.ulda4j.examples.standalone;
 
 import io.github.ulda4j.Ownership;
 import io.github.ulda4j.jetty.settings.Setting;
+import java.math.BigInteger;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,21 @@ sealed interface Command {
     @Override
     public String task() {
       return "erase the records";
+    }
+  }
+
+  /** With no ID, it stands for all the records that have no owner. */
+  record Assign(String owner, List<Long> ids) implements Command {
+    @Override
+    public String task() {
+      return "assign the records";
+    }
+  }
+
+  record Disconnect(String name) implements Command {
+    @Override
+    public String task() {
+      return "disconnect";
     }
   }
 
@@ -63,18 +79,40 @@ sealed interface Command {
         yield new Usage(only);
       }
       case "erase" -> new Erase(validOwner(argument(words, "erase OWNER")));
+      case "assign" -> assignment(words);
+      case "disconnect" -> new Disconnect(argument(words, "disconnect NAME"));
       case "export" -> new Export(Path.of(argument(words, "export FILE")), only);
       case "import" -> new Import(Path.of(argument(words, "import FILE")));
       default ->
           throw new IllegalArgumentException(
-              "a value lacks its option, or the command is not usage, erase, export or import;"
-                  + " see --help");
+              "a value lacks its option, or the command is not usage, assign, disconnect, erase,"
+                  + " export or import; see --help");
     };
+  }
+
+  private static Assign assignment(List<String> words) {
+    List<String> records = words.subList(Math.min(2, words.size()), words.size());
+    boolean unowned = records.size() == 1 && records.get(0).equalsIgnoreCase("unowned");
+    if (!unowned && (records.isEmpty() || !records.stream().allMatch(Command::isId))) {
+      throw new IllegalArgumentException(
+          "expected assign OWNER ID... or assign OWNER unowned, and then options; see --help");
+    }
+    return new Assign(
+        validOwner(plain(words.get(1))),
+        unowned ? List.of() : records.stream().map(Long::valueOf).toList());
+  }
+
+  private static boolean isId(String word) {
+    return word.matches("[1-9]\\d*") && new BigInteger(word).bitLength() < Long.SIZE;
   }
 
   private static String argument(List<String> words, String form) {
     requireForm(words, form);
-    String argument = words.get(1);
+    return plain(words.get(1));
+  }
+
+  private static String plain(String argument) {
+    Setting.requireDecoded(argument);
     if (Options.DATABASE_URL.matcher(argument).lookingAt()) {
       throw new IllegalArgumentException("a database URL belongs in " + OptionTable.DATABASE);
     }

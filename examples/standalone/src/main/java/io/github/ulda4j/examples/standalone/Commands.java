@@ -5,11 +5,12 @@ import static io.github.ulda4j.examples.standalone.Progress.records;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.ulda4j.admin.Administration;
+import io.github.ulda4j.admin.Page;
 import io.github.ulda4j.storage.OwnerUsage;
+import io.github.ulda4j.storage.RecordInfo;
 import io.github.ulda4j.storage.StorageAdapter;
+import io.github.ulda4j.storage.StoredWitness;
 import java.io.BufferedWriter;
-import java.io.FileDescriptor;
-import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -24,11 +25,13 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a {@link Command}. Standard output gets only data, and standard error what was done. */
 final class Commands {
-  private static final int OWNERS_PER_PAGE = 1000;
+  private static final int PAGE = 1000;
 
   private final Store store;
   private final Progress progress;
@@ -56,6 +59,11 @@ final class Commands {
       printUsage(usage.owner());
     } else if (command instanceof Command.Erase erase) {
       report("erased " + records(erase(erase.owner())) + " from " + store);
+    } else if (command instanceof Command.Assign assign) {
+      report("assigned " + records(assign(assign.owner(), assign.ids())) + " in " + store);
+    } else if (command instanceof Command.Disconnect disconnect) {
+      disconnect(disconnect.name());
+      report("told the servers on " + store + " to drop the connections of that name");
     } else if (command instanceof Command.Export export) {
       report("exported " + records(export(export.file(), export.owner())) + " from " + store);
     } else if (command instanceof Command.Import source) {
@@ -68,10 +76,10 @@ final class Commands {
       Administration administration = Administration.of(storage);
       Iterator<OwnerUsage> owners =
           owner == null
-              ? administration.listUsage(null, OWNERS_PER_PAGE).andFollowing().iterator()
+              ? administration.listUsage(null, PAGE).andFollowing().iterator()
               : List.of(administration.usage(owner)).iterator();
       progress.clear();
-      Writer lines = new BufferedWriter(new OutputStreamWriter(standardOutput(), UTF_8));
+      Writer lines = new BufferedWriter(new OutputStreamWriter(StandardOutput.take(), UTF_8));
       while (owners.hasNext()) {
         OwnerUsage usage = owners.next();
         lines.write(usage.owner() + "\t" + usage.records() + "\t" + usage.bytes() + "\n");
@@ -86,12 +94,65 @@ final class Commands {
     }
   }
 
+  private long assign(String owner, List<Long> ids) throws IOException {
+    try (StorageAdapter storage = store.openExisting()) {
+      Administration administration = Administration.of(storage);
+      if (ids.isEmpty()) {
+        return assignUnowned(administration, owner);
+      }
+      requireStored(storage, ids);
+      return administration.assign(owner, ids.stream().mapToLong(id -> id).toArray());
+    }
+  }
+
+  /** A mistyped ID must not look like a record that was the owner's already. */
+  private static void requireStored(StorageAdapter storage, List<Long> ids) throws IOException {
+    long[] distinct = ids.stream().mapToLong(id -> id).distinct().toArray();
+    List<@Nullable StoredWitness> stored;
+    try {
+      stored = storage.readWitnesses(distinct);
+    } catch (Exception failure) {
+      throw new IOException(failure.getMessage(), failure);
+    }
+    for (int i = 0; i < distinct.length; i++) {
+      if (stored.get(i) == null) {
+        throw new IOException(
+            "ID number "
+                + (ids.indexOf(distinct[i]) + 1)
+                + " names no record, so none was assigned");
+      }
+    }
+  }
+
+  private long assignUnowned(Administration administration, String owner) {
+    LongConsumer shown = progress.counting("Assigned");
+    long assigned = 0;
+    Optional<Page<RecordInfo>> page = Optional.of(administration.listByOwner(null, 0, 0, PAGE));
+    for (; page.isPresent(); page = page.get().next()) {
+      long[] ids = page.get().items().stream().mapToLong(RecordInfo::id).toArray();
+      assigned += administration.assign(owner, ids);
+      shown.accept(assigned);
+    }
+    return assigned;
+  }
+
+  private void disconnect(String name) {
+    if (!(store instanceof Store.Postgres)) {
+      throw new IllegalArgumentException(
+          "SQLite cannot pass a disconnect on to a running server, as PostgreSQL can;"
+              + " restart the server, which drops every connection");
+    }
+    try (StorageAdapter storage = store.openExisting()) {
+      Administration.of(storage).disconnect(name);
+    }
+  }
+
   private long export(Path file, @Nullable String owner) throws IOException {
     if (file.equals(STANDARD_STREAM)) {
       if (progress.isOnTerminal()) {
         throw new IllegalArgumentException("an export is not text; redirect it, or name a file");
       }
-      return export(standardOutput(), owner);
+      return export(StandardOutput.take(), owner);
     }
     try (NewFile target = new NewFile(file)) {
       long count = export(target.output(), owner);
@@ -117,11 +178,6 @@ final class Commands {
   private void report(String line) {
     progress.clear();
     System.err.println("ulda4j: " + line);
-  }
-
-  /** {@code System.out} would hide a full disk or a closed pipe. */
-  private static OutputStream standardOutput() {
-    return new FileOutputStream(FileDescriptor.out);
   }
 
   /** The JDK gives three of these failures no words, only a path. */

@@ -22,6 +22,7 @@ public final class Main {
   /** A server runs until the JVM is told to stop; {@code --help} lists the commands and options. */
   public static void main(String[] args) {
     try {
+      requireWorkingDirectory();
       Options options = new Options(args, System.getenv());
       if (options.wantsHelp()) {
         System.out.print(options.help());
@@ -37,6 +38,18 @@ public final class Main {
     } catch (StorageException | UncheckedIOException | IllegalStateException failure) {
       // The last is also what a signal during the start leads to.
       exit(FAILED, failure.getMessage());
+    }
+  }
+
+  /**
+   * The JVM replaces what its locale cannot decode of the directory's name. It would then resolve
+   * relative paths against another directory, and parts of the JDK would fail to load.
+   */
+  private static void requireWorkingDirectory() {
+    if (System.getProperty("user.dir").contains("\uFFFD")) {
+      throw new IllegalArgumentException(
+          "the name of the working directory has characters that the locale cannot decode;"
+              + " set LC_ALL=C.UTF-8, or start in another directory");
     }
   }
 

@@ -50,10 +50,14 @@ final class OptionTable {
             "",
             "Commands, on the storage that --data or --database names:",
             "  usage         Print each owner, its records and its bytes, separated by tabs.",
+            "  assign OWNER ID...",
+            "                Give records to an owner; with the word unowned, all that have none.",
+            "  disconnect NAME",
+            "                Drop a user's or an owner's connections on every server. Needs --database.",
             "  erase OWNER   Delete an owner's records.",
             "  export FILE   Write one snapshot to a new file, or with - to standard output.",
             "  import FILE   Add the records of an export, all or none; - is standard input.",
-            "On SQLite, erase and import need the server stopped.",
+            "On SQLite, assign, erase and import need the server stopped.",
             "",
             "Options:")
         .footer(

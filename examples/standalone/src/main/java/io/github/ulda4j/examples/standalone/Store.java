@@ -99,9 +99,7 @@ sealed interface Store {
       return SqliteStorage.openReadOnly(existingDirectory());
     }
 
-    /**
-     * An import that fails takes away the directory that it made, so that no empty store is left.
-     */
+    /** A failed import removes a directory that it made, so that no empty store is left. */
     @Override
     public long fill(Importer importer) throws IOException {
       boolean isNew = Files.notExists(directory);

@@ -1,15 +1,14 @@
 package io.github.ulda4j.examples.standalone;
 
-import static io.github.ulda4j.examples.standalone.ServerProcess.PATIENCE;
 import static io.github.ulda4j.examples.standalone.Users.logIn;
 import static io.github.ulda4j.examples.standalone.Users.serverWithLogin;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.github.ulda4j.examples.sqlite.SqliteStorage;
 import io.github.ulda4j.postgres.TestDatabase;
+import io.github.ulda4j.storage.NewResource;
 import io.github.ulda4j.testkit.OwnedRecord;
 import io.github.ulda4j.testkit.UldaClient;
 import java.io.File;
@@ -19,6 +18,7 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.Statement;
 import java.util.Arrays;
+import java.util.Collections;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -29,34 +29,12 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The commands, beside a server on SQLite that runs throughout and that no test changes. */
-class CommandsIT {
+class CommandsIT extends JarRuns {
   private static final String USAGE = "ann\t2\t30\nzoë\t1\t5\n";
 
   @TempDir static Path data;
   private static ServerProcess server;
   private static OwnedRecord note;
-
-  @TempDir Path directory;
-  @TempDir Path streams;
-
-  private record Result(int status, String output, String errors) {
-    Result {
-      // The tests' own PostgreSQL draws this warning.
-      errors = errors.replaceAll(".*fsync off.*\n", "");
-    }
-
-    void assertDone(String summary) {
-      assertThat(errors).hasLineCount(1).startsWith("ulda4j: " + summary).doesNotContain("\r");
-      assertThat(status).isZero();
-      assertThat(output).isEmpty();
-    }
-
-    void assertFailed(int expected, String phrase) {
-      assertThat(errors).hasLineCount(1).startsWith("ulda4j: ").contains(phrase);
-      assertThat(status).isEqualTo(expected);
-      assertThat(output).isEmpty();
-    }
-  }
 
   @BeforeAll
   static void start() {
@@ -112,6 +90,44 @@ class CommandsIT {
   }
 
   @Test
+  void recordsFromBeforeTheLoginAreAssignedOneByOneOrAllTogether() throws Exception {
+    long[] ids;
+    try (SqliteStorage storage = SqliteStorage.open(directory.resolve("old"))) {
+      ids = storage.create(Collections.nCopies(2500, new NewResource(new byte[1], new byte[2])));
+    }
+
+    run("assign", "bob", ids[0], 1, "--data", "old").assertFailed(1, "ID number 2");
+    run("assign", "ann", ids[1], ids[2], "--data", "old").assertDone("assigned 2 records");
+    run("assign", "zoe", "unowned", "--data", "old").assertDone("assigned 2498 records");
+
+    assertThat(run("usage", "--data", "old").output()).isEqualTo("ann\t2\t4\nzoe\t2498\t4996\n");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"assign ann", "assign ann 0", "assign ann 1 unowned", "assign 7 ann"})
+  void anAssignmentThatDoesNotSayWhichRecordsIsRefused(String command) throws Exception {
+    run((Object[]) command.split(" ")).assertFailed(2, "expected assign OWNER");
+  }
+
+  @Test
+  void onPostgresAssignAndDisconnectReachARunningServer() throws Exception {
+    try (TestDatabase database = TestDatabase.create();
+        ServerProcess target = serverWithLogin("--database", database.url()).start();
+        UldaClient ann = logIn(target, "ann");
+        UldaClient bob = logIn(target, "bob");
+        UldaClient zoe = logIn(target, "zoë")) {
+      OwnedRecord gift = ann.create(OwnedRecord.random());
+
+      run("assign", "bob", gift.id(), "--database", database.url()).assertDone("assigned 1 record");
+      run("disconnect", "zoë", "--database", database.url()).assertDone("told the servers");
+
+      ann.awaitDisconnect();
+      zoe.awaitDisconnect();
+      assertThat(bob.read(gift.id())).containsExactly(gift.current());
+    }
+  }
+
+  @Test
   void aDashIsAStandardStream() throws Exception {
     File pipe = directory.resolve("pipe").toFile();
     assertThat(finish(jar("export", "-", "--data", data).redirectOutput(pipe)).status()).isZero();
@@ -148,6 +164,8 @@ class CommandsIT {
 
     run("erase", "ann", "--data", data).assertFailed(1, "another");
     run("import", "all", "--data", data).assertFailed(1, "another");
+    run("assign", "bob", note.id(), "--data", data).assertFailed(1, "another");
+    run("disconnect", "ann", "--data", data).assertFailed(2, "restart the server");
   }
 
   @Test
@@ -237,30 +255,5 @@ class CommandsIT {
   @Test
   void aCommandNeedsDurableStorage() throws Exception {
     run("usage", "--memory").assertFailed(2, "give --data or --database");
-  }
-
-  private Result run(Object... words) throws Exception {
-    return finish(jar(words));
-  }
-
-  private ProcessBuilder jar(Object... words) throws Exception {
-    return ServerProcess.with(Arrays.stream(words).map(String::valueOf).toArray(String[]::new))
-        .in(streams)
-        .directory(directory.toFile())
-        .redirectOutput(Files.write(streams.resolve("output"), new byte[0]).toFile())
-        .redirectError(streams.resolve("errors").toFile());
-  }
-
-  private Result finish(ProcessBuilder builder) throws Exception {
-    Process process = builder.start();
-    try {
-      assertThat(process.waitFor(PATIENCE.toSeconds(), SECONDS)).isTrue();
-      return new Result(
-          process.exitValue(),
-          Files.readString(streams.resolve("output"), UTF_8),
-          Files.readString(streams.resolve("errors"), UTF_8));
-    } finally {
-      process.destroyForcibly();
-    }
   }
 }

@@ -166,7 +166,7 @@ class OptionsTest {
           ULDA_QUOTA=1G                  | ULDA_QUOTA is set, but there is no login
           --quota-records 5              | --quota-records is set, but there is no login
           --jwt-secret 0123456789abcdef0123456789abcdef --sharing all | --sharing: expected none, read or write
-          exprot f                       | the command is not usage, erase, export or import
+          exprot f                       | the command is not usage, assign, disconnect, erase,
           erase --data d                 | expected erase OWNER, and then options
           erase ann bob                  | expected erase OWNER, and then options
           erase j\uFFFDrg                | LC_ALL

@@ -13,7 +13,9 @@ import io.socket.engineio.server.EngineIoServerOptions;
 import io.socket.engineio.server.EngineIoSocket;
 import io.socket.socketio.server.SocketIoServer;
 import io.socket.socketio.server.SocketIoServerOptions;
+import io.socket.socketio.server.parser.IOParser;
 import java.io.IOException;
+import java.lang.invoke.MethodHandles;
 import java.util.Locale;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -49,6 +51,21 @@ public final class Engine {
     SocketIoServerOptions noTimeout =
         SocketIoServerOptions.newFromDefault().setConnectionTimeout(Integer.MAX_VALUE);
     var unused = new SocketIoServer(server, noTimeout);
+  }
+
+  /**
+   * Loads the libraries' parser, which they would first do for a client. It needs
+   * java.util.logging, which fails to load if the locale cannot spell the working directory.
+   */
+  public static void loadLibraries() throws IllegalAccessException {
+    try {
+      MethodHandles.lookup().ensureInitialized(IOParser.class);
+    } catch (LinkageError failure) {
+      throw new IllegalStateException(
+          "the Socket.IO libraries cannot be loaded; if the name of the working directory is not"
+              + " ASCII, set LC_ALL=C.UTF-8",
+          failure);
+    }
   }
 
   /** Lets the sessions finish closing, and ends the thread. */
