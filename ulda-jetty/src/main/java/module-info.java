@@ -19,4 +19,5 @@ module io.github.ulda4j.jetty {
   requires socket.io.server;
 
   exports io.github.ulda4j.jetty;
+  exports io.github.ulda4j.jetty.settings;
 }

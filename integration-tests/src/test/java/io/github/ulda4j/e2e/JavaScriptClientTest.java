@@ -130,7 +130,8 @@ class JavaScriptClientTest {
     String script = APPLICATION + manual + "socket.on('connect', () => console.log('connected'));";
     String url = "http://127.0.0.1:" + rig.server().port();
     node =
-        new ProcessBuilder("node", "--input-type=module", "-e", script, url, tokens.toString(), firstToken)
+        new ProcessBuilder(
+                "node", "--input-type=module", "-e", script, url, tokens.toString(), firstToken)
             .directory(PACKAGE.toFile())
             .redirectErrorStream(true)
             .start();

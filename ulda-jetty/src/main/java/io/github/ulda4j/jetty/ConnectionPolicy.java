@@ -22,7 +22,8 @@ public interface ConnectionPolicy {
    * principal chosen is the connection's. The earliest expiry and both checks apply.
    */
   default ConnectionPolicy and(ConnectionPolicy next) {
-    requireNonNull(next, "next");
+    PolicyAdmissionRule.requireComplete(this);
+    PolicyAdmissionRule.requireComplete(requireNonNull(next, "next"));
     return handshake -> {
       Admission first = requireNonNull(admit(handshake));
       if (!(first instanceof Admission.Accepted accepted)) {

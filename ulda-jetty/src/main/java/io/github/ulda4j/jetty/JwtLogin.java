@@ -160,12 +160,6 @@ public final class JwtLogin implements ConnectionPolicy {
   }
 
   @Override
-  public ConnectionPolicy and(ConnectionPolicy next) {
-    requireComplete();
-    return ConnectionPolicy.super.and(next);
-  }
-
-  @Override
   public Admission admit(Handshake handshake) {
     // The builder cannot see a login that the host calls from a policy of its own.
     requireComplete();

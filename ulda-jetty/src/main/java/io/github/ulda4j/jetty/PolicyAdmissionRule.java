@@ -8,6 +8,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts a {@link ConnectionPolicy} in the terms of the transports, which know no public type. */
 record PolicyAdmissionRule(ConnectionPolicy policy) implements AdmissionRule {
+  /** Makes a login that lacks a choice fail at the start, and not at its first client. */
+  static void requireComplete(ConnectionPolicy policy) {
+    if (policy instanceof JwtLogin login) {
+      login.requireComplete();
+    }
+  }
+
   @Override
   public Verdict judge(FirstRequest request, Map<String, @Nullable Object> auth) throws Exception {
     Admission admission = policy.admit(new ReceivedHandshake(request, auth));

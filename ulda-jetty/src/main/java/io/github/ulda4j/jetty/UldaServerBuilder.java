@@ -124,9 +124,7 @@ public final class UldaServerBuilder {
 
   /** Decides who may connect. By default everyone may who passes the host's login, as its user. */
   public UldaServerBuilder connectionPolicy(ConnectionPolicy policy) {
-    if (policy instanceof JwtLogin login) {
-      login.requireComplete();
-    }
+    PolicyAdmissionRule.requireComplete(policy);
     connectionPolicy = once("connectionPolicy", connectionPolicy, policy);
     return this;
   }

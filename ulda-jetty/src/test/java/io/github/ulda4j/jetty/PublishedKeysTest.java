@@ -157,6 +157,7 @@ class PublishedKeysTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> noAudience.and(other))
         .withMessageContaining("withAnyAudience");
+    assertThatIllegalArgumentException().isThrownBy(() -> other.and(noAudience));
     assertThatIllegalArgumentException().isThrownBy(() -> answer(noIssuer, token(first)));
   }
 
