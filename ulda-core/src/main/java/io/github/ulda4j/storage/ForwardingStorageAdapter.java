@@ -1,8 +1,10 @@
 package io.github.ulda4j.storage;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import java.io.OutputStream;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -12,14 +14,18 @@ import org.jspecify.annotations.Nullable;
  * can do, such as group commit and the change feed.
  *
  * <p>Every update and delete goes through {@link #applyGroup}, so that is the method to override. A
- * decorator that changes payloads on their way uses {@code withPayload}, which keeps owners and
- * quotas, and must also change those that {@link #openFeed} reports.
+ * decorator that changes payloads extends {@link TransformingStorageAdapter}, which also covers the
+ * change feed, exports and imports.
  *
  * <p>A decorator that overrides {@link #read} sees every payload there, however large, unless it
  * overrides {@link #readInPieces} too.
  */
 public abstract class ForwardingStorageAdapter implements GroupCommitStorage, PiecewiseStorage {
-  private final StorageAdapter delegate;
+  final StorageAdapter delegate;
+
+  /** A record that exists only here, to show whether a subclass changes what it reads. */
+  private final Resource sample =
+      new Resource(ResourceIds.random(), new byte[1], "as a client wrote it".getBytes(US_ASCII));
 
   /** Wraps an adapter, which {@link #close} closes. */
   protected ForwardingStorageAdapter(StorageAdapter delegate) {
@@ -28,6 +34,9 @@ public abstract class ForwardingStorageAdapter implements GroupCommitStorage, Pi
 
   @Override
   public ReadResult read(long[] ids, long maxBytes) throws Exception {
+    if (ids.length == 1 && ids[0] == sample.id()) {
+      return new ReadResult.Rows(List.of(sample.withPayload(sample.payload().clone())));
+    }
     return delegate.read(ids, maxBytes);
   }
 
@@ -36,7 +45,10 @@ public abstract class ForwardingStorageAdapter implements GroupCommitStorage, Pi
     return ((PiecewiseStorage) delegate).readInPieces(id, payload);
   }
 
-  /** Says no if reading in pieces would bypass an override of {@link #read}. */
+  /**
+   * Says no if reading in pieces would bypass an override of {@link #read}, which may change
+   * payloads. Any other decorator keeps reading in pieces, so a large record stays off the heap.
+   */
   @Override
   public boolean readsInPieces() {
     return delegate instanceof PiecewiseStorage piecewise
@@ -117,9 +129,39 @@ public abstract class ForwardingStorageAdapter implements GroupCommitStorage, Pi
     return delegate.openFeed(listener);
   }
 
+  /** An import stores payloads as they come, so it fails if {@link #read} would change them. */
   @Override
   public Optional<OwnershipStorage> ownership() {
-    return delegate.ownership();
+    return delegate
+        .ownership()
+        .map(
+            owned ->
+                new ForwardingOwnership(owned) {
+                  @Override
+                  public void importAll(Source source) throws Exception {
+                    requireUnchangedPayloads();
+                    super.importAll(source);
+                  }
+                });
+  }
+
+  private void requireUnchangedPayloads() {
+    Exception failure = null;
+    try {
+      if (read(new long[] {sample.id()}, Integer.MAX_VALUE) instanceof ReadResult.Rows rows
+          && rows.resources().get(0) != null
+          && Arrays.equals(requireNonNull(rows.resources().get(0)).payload(), sample.payload())) {
+        return;
+      }
+    } catch (Exception undecodable) {
+      failure = undecodable;
+    }
+    throw StorageException.unavailable(
+        "nothing was imported: "
+            + getClass().getName()
+            + " does not read payloads as they are stored. Import its own exports into the adapter"
+            + " that it wraps, or have it extend TransformingStorageAdapter",
+        failure);
   }
 
   @Override

@@ -6,11 +6,8 @@ import java.util.Optional;
 
 /** What {@link GroupCommitStorage#joining} returns. */
 final class JoinedBatches extends ForwardingStorageAdapter {
-  private final StorageAdapter adapter;
-
   JoinedBatches(StorageAdapter adapter) {
     super(adapter);
-    this.adapter = adapter;
   }
 
   @Override
@@ -21,7 +18,7 @@ final class JoinedBatches extends ForwardingStorageAdapter {
   @Override
   public boolean[] applyGroup(List<List<Mutation>> batches) throws Exception {
     boolean[] applied = new boolean[batches.size()];
-    if (adapter.apply(batches.stream().flatMap(List::stream).toList())) {
+    if (delegate.apply(batches.stream().flatMap(List::stream).toList())) {
       Arrays.fill(applied, true);
     } else if (applied.length > 1) {
       return applyEach(batches);
@@ -31,12 +28,12 @@ final class JoinedBatches extends ForwardingStorageAdapter {
 
   @Override
   public Optional<ChangeFeed> openFeed(ChangeFeed.Listener listener) throws Exception {
-    Optional<ChangeFeed> feed = adapter.openFeed(listener);
+    Optional<ChangeFeed> feed = delegate.openFeed(listener);
     if (feed.isPresent()) {
       feed.get().close();
       throw new IllegalStateException(
           "the change feed of "
-              + adapter.getClass().getName()
+              + delegate.getClass().getName()
               + " would report joined batches as one commit: implement applyGroup");
     }
     return feed;
