@@ -30,6 +30,8 @@ import com.nimbusds.jwt.PlainJWT;
 import com.nimbusds.jwt.SignedJWT;
 import io.github.ulda4j.jetty.internal.token.Issuers;
 import io.github.ulda4j.jetty.internal.token.PublishedKeys;
+import io.github.ulda4j.jetty.settings.JwtSettings;
+import io.github.ulda4j.jetty.settings.Variables;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Path;
@@ -39,6 +41,7 @@ import java.security.Signature;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.eclipse.jetty.io.Content;
@@ -171,6 +174,23 @@ class PublishedKeysTest {
     assertThat(List.of(token(theirs, "them"), token(theirs, "us"), token(first, "them")))
         .map(token -> answer(login, token))
         .containsExactly("them|alice", "Invalid token", "Invalid token");
+  }
+
+  @Test
+  void theSettingsPairEachIssuerWithItsUrlInOrder() throws Exception {
+    Variables variables =
+        new Variables(
+            Map.of(
+                "ULDA_JWKS_URL", url.resolve("/moved?file:/none") + ", " + url,
+                "ULDA_JWT_ISSUER", "us, them",
+                "ULDA_JWT_AUDIENCE", "any",
+                "ULDA_JWT_PLAIN_NAMES", "none"));
+
+    JwtLogin login =
+        JwtSettings.read(name -> variables.get(name.variable()), variables).orElseThrow();
+
+    assertThat(answer(login, token(first, "them"))).isEqualTo("them|alice");
+    assertThat(answer(login, token(first, "us"))).isEqualTo("Login unavailable");
   }
 
   @Test
