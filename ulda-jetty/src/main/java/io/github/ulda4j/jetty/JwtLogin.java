@@ -69,7 +69,7 @@ public final class JwtLogin implements ConnectionPolicy {
    * Accepts only tokens that are signed with an RSA, elliptic-curve or EdDSA key of the set at this
    * URL. The set is fetched for the first token, after five minutes, and for a token that names an
    * unknown key, but at most twice in ten seconds. While the URL fails, the last set serves for an
-   * hour.
+   * hour. A key that is no longer in the set ends the connections whose tokens it signed.
    *
    * <p>A provider may sign the tokens of all its customers and applications with the same keys. The
    * builder therefore refuses this login until it has an {@linkplain #withIssuer issuer} and an
@@ -176,7 +176,7 @@ public final class JwtLogin implements ConnectionPolicy {
   }
 
   private Admission admit(Token token) throws Rejection, KeySourceException {
-    token.requireSignatureOf(issuers.keysFor(token));
+    Keys.Key key = token.requireSignatureOf(issuers.keysFor(token));
     if (audiences != null && !audiences.isEmpty()) {
       token.requireAudienceAmong(audiences);
     }
@@ -184,11 +184,8 @@ public final class JwtLogin implements ConnectionPolicy {
     token.requireStartedBy(now);
     User user = new User(issuers.nameIn(token), token.claims());
     Instant expiry = token.expiry();
-    if (expiry == null) {
-      return Admission.accept(user);
-    }
-    return expiry.isAfter(now)
-        ? Admission.acceptUntil(user, expiry)
+    return expiry == null || expiry.isAfter(now)
+        ? new Admission.Accepted(user, expiry, key.isCurrent())
         : refuse(EXPIRED, "its exp has passed");
   }
 

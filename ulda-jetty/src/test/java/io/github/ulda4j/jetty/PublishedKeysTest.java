@@ -43,6 +43,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.server.Handler;
@@ -212,6 +213,34 @@ class PublishedKeysTest {
     publish(key("second").toPublicJWK());
 
     awaitAnswer(login, "Invalid token");
+  }
+
+  @Test
+  void aLoginEndsWhenItsKeyIsWithdrawnOrReplacedButNotInAnOutage() throws Exception {
+    JwtLogin login = hastyLogin(BRIEF);
+    Admission admission =
+        await()
+            .atMost(PATIENCE)
+            .until(() -> Tokens.admit(login, token(first)), Admission.Accepted.class::isInstance);
+    Callable<Boolean> isValid = ((Admission.Accepted) admission).isValid();
+    assertThat(isValid).isNotNull();
+
+    publish(first.toPublicJWK(), key("second").toPublicJWK());
+    assertHoldsThroughTwoFetches(isValid);
+    fault = Fault.ERROR;
+    awaitAnswer(login, "Login unavailable");
+    assertHoldsThroughTwoFetches(isValid);
+
+    publish(key("first").toPublicJWK());
+    fault = Fault.NONE;
+    await().atMost(PATIENCE).until(() -> !isValid.call());
+  }
+
+  private void assertHoldsThroughTwoFetches(Callable<Boolean> isValid) throws Exception {
+    int before = fetches.get();
+    while (fetches.get() < before + 2) {
+      assertThat(isValid.call()).isTrue();
+    }
   }
 
   @Test

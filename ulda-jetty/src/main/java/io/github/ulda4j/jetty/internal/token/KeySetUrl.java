@@ -38,6 +38,7 @@ final class KeySetUrl implements JWKSetSource<SecurityContext> {
   private final URL url;
   private final int timeoutMillis;
   private final Log log;
+  private volatile JWKSet latest = new JWKSet();
 
   KeySetUrl(URI url, Duration timeout, Log log) {
     this.url = webUrl(url);
@@ -62,12 +63,19 @@ final class KeySetUrl implements JWKSetSource<SecurityContext> {
       JWKSetCacheRefreshEvaluator cache, long now, @Nullable SecurityContext context)
       throws JWKSetRetrievalException {
     try {
-      return parse(fetch(url, MAX_REDIRECTS));
+      JWKSet fetched = parse(fetch(url, MAX_REDIRECTS));
+      latest = fetched;
+      return fetched;
     } catch (ParseException notJson) {
       throw failure("the answer is not a key set");
     } catch (IOException | IllegalArgumentException unreachable) {
       throw failure(unreachable.getClass().getSimpleName());
     }
+  }
+
+  /** Returns what the last fetch that succeeded brought. */
+  List<JWK> latestKeys() {
+    return latest.getKeys();
   }
 
   private String fetch(URL from, int redirectsLeft) throws IOException, JWKSetRetrievalException {

@@ -22,10 +22,13 @@ import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** The public keys at a JWKS URL. They are fetched on the caller's thread, and cached. */
 public final class PublishedKeys implements Keys {
   private final Log log = new Log();
+  private final AtomicBoolean renewing = new AtomicBoolean();
+  private final KeySetUrl keySet;
   private final JWKSource<SecurityContext> source;
 
   /**
@@ -50,8 +53,9 @@ public final class PublishedKeys implements Keys {
   }
 
   public PublishedKeys(URI url, Timing timing) {
+    keySet = new KeySetUrl(url, timing.timeout(), log);
     source =
-        JWKSourceBuilder.create(new KeySetUrl(url, timing.timeout(), log))
+        JWKSourceBuilder.create(keySet)
             .cache(timing.cached().toMillis(), JWKSourceBuilder.DEFAULT_CACHE_REFRESH_TIMEOUT)
             // Refreshing ahead would start a thread that nobody stops.
             .refreshAheadCache(false)
@@ -63,23 +67,41 @@ public final class PublishedKeys implements Keys {
   }
 
   @Override
-  public List<JWSVerifier> verifiersFor(JWSHeader header) throws Rejection, KeySourceException {
+  public List<Key> candidatesFor(JWSHeader header) throws Rejection, KeySourceException {
     // HMAC is left out, because anyone could sign with a key that is published.
     if (!JWSAlgorithm.Family.SIGNATURE.contains(header.getAlgorithm())) {
       throw new Rejection("its alg is not RS, PS, ES or EdDSA, which published keys check");
     }
-    List<JWSVerifier> verifiers = new ArrayList<>();
+    List<Key> candidates = new ArrayList<>();
     for (JWK key : keysFor(header)) {
       try {
-        verifiers.add(verifier(key));
+        candidates.add(new Key(verifier(key), () -> isPublished(key)));
       } catch (JOSEException unusable) {
         log.warn("Passed over a key at the JWKS URL that this JVM cannot use");
       }
     }
-    if (verifiers.isEmpty()) {
+    if (candidates.isEmpty()) {
       throw new Rejection("no key at the JWKS URL fits its kid and alg");
     }
-    return verifiers;
+    return candidates;
+  }
+
+  /**
+   * Says whether the provider still publishes a key, as far as we know. Every connection asks this,
+   * so only one at a time renews the cache, and a slow provider does not hold up the others.
+   */
+  private boolean isPublished(JWK key) {
+    if (renewing.compareAndSet(false, true)) {
+      try {
+        select(new JWKMatcher.Builder());
+      } catch (KeySourceException outage) {
+        // An outage withdraws no key, so the last set decides.
+      } finally {
+        renewing.set(false);
+      }
+    }
+    return keySet.latestKeys().stream()
+        .anyMatch(other -> other.getRequiredParams().equals(key.getRequiredParams()));
   }
 
   private List<JWK> keysFor(JWSHeader header) throws KeySourceException {
@@ -88,6 +110,10 @@ public final class PublishedKeys implements Keys {
       // The null matches a key that is published without a thumbprint.
       matcher.x509CertSHA256Thumbprints(header.getX509CertSHA256Thumbprint(), null);
     }
+    return select(matcher);
+  }
+
+  private List<JWK> select(JWKMatcher.Builder matcher) throws KeySourceException {
     try {
       return source.get(new JWKSelector(matcher.build()), null);
     } catch (JWKSetRetrievalException failure) {

@@ -35,11 +35,11 @@ public final class SecretKeys implements Keys {
           | \\$?\\{\\{.*}} | `.*` | %\\w+% | <.*> | __[A-Z\\d_]+__
           """);
 
-  private final List<JWSVerifier> verifiers;
+  private final List<Key> keys;
 
   /** Throws {@link IllegalArgumentException} with a reason that does not quote the secret. */
   public SecretKeys(List<String> secrets) {
-    verifiers = secrets.stream().map(SecretKeys::verifier).toList();
+    keys = secrets.stream().map(secret -> new Key(verifier(secret), null)).toList();
   }
 
   private static JWSVerifier verifier(String secret) {
@@ -61,10 +61,10 @@ public final class SecretKeys implements Keys {
   }
 
   @Override
-  public List<JWSVerifier> verifiersFor(JWSHeader header) throws Rejection {
+  public List<Key> candidatesFor(JWSHeader header) throws Rejection {
     if (!header.getAlgorithm().equals(JWSAlgorithm.HS256)) {
       throw new Rejection("its alg is not HS256, the only one that a secret checks");
     }
-    return verifiers;
+    return keys;
   }
 }

@@ -56,10 +56,12 @@ public final class Token {
     return token;
   }
 
-  public void requireSignatureOf(Keys keys) throws Rejection, KeySourceException {
-    if (keys.verifiersFor(signed.getHeader()).stream().noneMatch(this::isSignedFor)) {
-      throw new Rejection("its signature does not match the key");
-    }
+  /** Returns the key that signed it. */
+  public Keys.Key requireSignatureOf(Keys keys) throws Rejection, KeySourceException {
+    return keys.candidatesFor(signed.getHeader()).stream()
+        .filter(key -> isSignedFor(key.verifier()))
+        .findFirst()
+        .orElseThrow(() -> new Rejection("its signature does not match the key"));
   }
 
   private boolean isSignedFor(JWSVerifier verifier) {
