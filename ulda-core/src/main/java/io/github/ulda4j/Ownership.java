@@ -55,11 +55,6 @@ public final class Ownership {
     return new Ownership(owners, Sharing.NONE, owner -> Quota.UNLIMITED, Quota.UNLIMITED);
   }
 
-  /** Returns this with owners that a function chooses, as in {@link #by}. */
-  public Ownership withOwners(Function<? super Principal, String> owners) {
-    return new Ownership(owners, sharing, quotas, fixedQuota);
-  }
-
   /** Returns this with other sharing. The default is {@link Sharing#NONE}. */
   public Ownership withSharing(Sharing sharing) {
     return new Ownership(owners, sharing, quotas, fixedQuota);

@@ -13,6 +13,13 @@ import java.util.stream.Stream;
  */
 @FunctionalInterface
 public interface ConnectionPolicy {
+  /**
+   * The attribute in which a filter of the host's may put a policy for {@linkplain
+   * Handshake#REQUEST_ATTRIBUTE the handshake} that it is passing. That policy is asked ahead of
+   * the server's own, as with {@link #and}.
+   */
+  String REQUEST_ATTRIBUTE = "io.github.ulda4j.jetty.ConnectionPolicy";
+
   /** Admits or refuses a client, before any of its commands. */
   Admission admit(Handshake handshake) throws Exception;
 

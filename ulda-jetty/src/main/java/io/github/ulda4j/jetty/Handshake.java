@@ -1,5 +1,6 @@
 package io.github.ulda4j.jetty;
 
+import io.github.ulda4j.jetty.internal.host.PendingHandshake;
 import java.net.SocketAddress;
 import java.security.Principal;
 import java.util.List;
@@ -14,11 +15,8 @@ import org.jspecify.annotations.Nullable;
  * HandshakeBuilder}.
  */
 public interface Handshake {
-  /**
-   * The request attribute by which the host's filters can recognise a handshake. Its value is the
-   * {@linkplain UldaServer#handler() handler} of the server that it is for.
-   */
-  String HANDLER_ATTRIBUTE = "io.github.ulda4j.handler";
+  /** The attribute that marks a request as a handshake, for the host's filters. */
+  String REQUEST_ATTRIBUTE = PendingHandshake.MARK;
 
   /** Returns the headers of its first HTTP request. Names match in any letter case. */
   Map<String, List<String>> headers();
@@ -37,14 +35,6 @@ public interface Handshake {
 
   /** Returns the attributes that its {@code HttpSession} had then, if it has one. */
   Map<String, Object> session();
-
-  /**
-   * Returns those attributes of its request whose names begin with {@code ulda.}, by which a filter
-   * of the host's can pass something on to a policy.
-   */
-  default Map<String, Object> attributes() {
-    return Map.of();
-  }
 
   /**
    * Returns the Socket.IO {@code auth} object, as strings, numbers, booleans, nulls, lists and

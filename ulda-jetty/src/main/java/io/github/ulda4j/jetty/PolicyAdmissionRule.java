@@ -4,6 +4,9 @@ import io.github.ulda4j.jetty.internal.transport.AdmissionRule;
 import io.github.ulda4j.jetty.internal.transport.FirstRequest;
 import java.security.Principal;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.eclipse.jetty.server.Request;
 import org.jspecify.annotations.Nullable;
 
 /** Puts a {@link ConnectionPolicy} in the terms of the transports, which know no public type. */
@@ -13,6 +16,17 @@ record PolicyAdmissionRule(ConnectionPolicy policy) implements AdmissionRule {
     if (policy instanceof JwtLogin login) {
       login.requireComplete();
     }
+  }
+
+  /** Returns null if neither the handshake's filters nor the server have a policy. */
+  static @Nullable AdmissionRule of(Request handshake, @Nullable ConnectionPolicy own) {
+    ConnectionPolicy first =
+        (ConnectionPolicy) handshake.getAttribute(ConnectionPolicy.REQUEST_ATTRIBUTE);
+    return Stream.of(first, own)
+        .filter(Objects::nonNull)
+        .reduce(ConnectionPolicy::and)
+        .map(PolicyAdmissionRule::new)
+        .orElse(null);
   }
 
   @Override

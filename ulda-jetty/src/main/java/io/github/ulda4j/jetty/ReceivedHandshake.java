@@ -15,7 +15,6 @@ record ReceivedHandshake(
     SocketAddress remoteAddress,
     @Nullable Principal user,
     Map<String, Object> session,
-    Map<String, Object> attributes,
     Map<String, @Nullable Object> auth)
     implements Handshake {
   ReceivedHandshake(FirstRequest request, Map<String, @Nullable Object> auth) {
@@ -25,19 +24,12 @@ record ReceivedHandshake(
         request.remoteAddress(),
         request.visitor().user(),
         request.visitor().sessionAttributes(),
-        request.attributes(),
         auth);
   }
 
   ReceivedHandshake(Handshake other, Principal user) {
     this(
-        other::headers,
-        other::cookies,
-        other.remoteAddress(),
-        user,
-        other.session(),
-        other.attributes(),
-        other.auth());
+        other::headers, other::cookies, other.remoteAddress(), user, other.session(), other.auth());
   }
 
   @Override

@@ -249,6 +249,7 @@ public final class UldaServerBuilder {
             ownership,
             auditListener,
             spoolDirectory);
+    ConnectionPolicy policy = connectionPolicy;
     return new UldaServer(
         new Configuration(
             settings,
@@ -257,7 +258,7 @@ public final class UldaServerBuilder {
             path,
             origins,
             proxies,
-            connectionPolicy == null ? null : new PolicyAdmissionRule(connectionPolicy),
+            handshake -> PolicyAdmissionRule.of(handshake, policy),
             pluginExecutor,
             logsExceptionMessages,
             healthRoutes));

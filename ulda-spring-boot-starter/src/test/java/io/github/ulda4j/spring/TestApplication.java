@@ -15,9 +15,11 @@ import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.test.context.FilteredClassLoader;
@@ -47,19 +49,28 @@ final class TestApplication implements AfterEachCallback {
   static class Base {
     @Bean
     @ConditionalOnWebApplication
+    @ConditionalOnProperty(name = "own-security", havingValue = "false", matchIfMissing = true)
     SecurityFilterChain security(HttpSecurity http) throws Exception {
       return http.httpBasic(Customizer.withDefaults()).build();
     }
 
     @Bean
     UserDetailsService users() {
-      return name -> User.withUsername(name).password("{noop}right").build();
+      return name -> User.withUsername(name).password("{noop}right").roles("USER").build();
     }
   }
 
   TestApplication with(Class<?> configuration) {
     sources.add(configuration);
     return this;
+  }
+
+  /** Starts with a configuration that has its own security chain. */
+  void startWithSecurity(Class<?> configuration, String... properties) {
+    with(configuration)
+        .start(
+            Stream.concat(Stream.of("own-security=true"), Stream.of(properties))
+                .toArray(String[]::new));
   }
 
   /** Spring Boot chooses its web server by the classes that it finds. */
@@ -75,7 +86,7 @@ final class TestApplication implements AfterEachCallback {
   }
 
   void start(String... properties) {
-    context =
+    SpringApplicationBuilder builder =
         new SpringApplicationBuilder(
                 new DefaultResourceLoader(new FilteredClassLoader(hidden)),
                 sources.toArray(Class<?>[]::new))
@@ -87,15 +98,17 @@ final class TestApplication implements AfterEachCallback {
                 "spring.flyway.enabled=false",
                 "spring.liquibase.enabled=false",
                 "spring.datasource.url=" + database.url())
-            .properties(properties)
-            .environment(
-                new StandardServletEnvironment() {
-                  @Override
-                  public Map<String, Object> getSystemEnvironment() {
-                    return variables;
-                  }
-                })
-            .run();
+            .properties(properties);
+    if (!variables.isEmpty()) {
+      builder.environment(
+          new StandardServletEnvironment() {
+            @Override
+            public Map<String, Object> getSystemEnvironment() {
+              return variables;
+            }
+          });
+    }
+    context = builder.run();
   }
 
   ConfigurableApplicationContext context() {
@@ -126,6 +139,10 @@ final class TestApplication implements AfterEachCallback {
         .send(
             HttpRequest.newBuilder(uri(portProperty).resolve(path)).build(),
             BodyHandlers.ofString());
+  }
+
+  URI uri() {
+    return uri("local.server.port");
   }
 
   private URI uri(String portProperty) {

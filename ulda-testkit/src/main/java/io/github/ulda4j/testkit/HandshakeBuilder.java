@@ -22,7 +22,6 @@ public final class HandshakeBuilder {
       SocketAddress remoteAddress,
       @Nullable Principal user,
       Map<String, Object> session,
-      Map<String, Object> attributes,
       Map<String, @Nullable Object> auth)
       implements Handshake {}
 
@@ -30,7 +29,6 @@ public final class HandshakeBuilder {
       new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
   private final Map<String, String> cookies = new HashMap<>();
   private final Map<String, Object> session = new HashMap<>();
-  private final Map<String, Object> attributes = new HashMap<>();
   private final Map<String, @Nullable Object> auth = new HashMap<>();
   private SocketAddress remoteAddress = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
   private @Nullable Principal user;
@@ -54,12 +52,6 @@ public final class HandshakeBuilder {
   /** Sets an attribute of the {@code HttpSession}. */
   public HandshakeBuilder session(String name, Object value) {
     session.put(name, value);
-    return this;
-  }
-
-  /** Sets a request attribute that a filter has passed on. */
-  public HandshakeBuilder attribute(String name, Object value) {
-    attributes.put(name, value);
     return this;
   }
 
@@ -89,7 +81,6 @@ public final class HandshakeBuilder {
         remoteAddress,
         user,
         Map.copyOf(session),
-        Map.copyOf(attributes),
         Collections.unmodifiableMap(new HashMap<>(auth)));
   }
 }

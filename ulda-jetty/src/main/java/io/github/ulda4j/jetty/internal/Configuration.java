@@ -21,7 +21,7 @@ public record Configuration(
     String path,
     Origins origins,
     TrustedProxies proxies,
-    @Nullable AdmissionRule admissionRule,
+    AdmissionRule.Finder admissionRule,
     @Nullable Executor pluginExecutor,
     boolean logsExceptionMessages,
     boolean healthRoutes) {}

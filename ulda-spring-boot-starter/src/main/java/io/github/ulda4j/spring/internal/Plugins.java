@@ -18,8 +18,7 @@ import org.springframework.core.env.ConfigurableEnvironment;
 /** Finds the server's plugins among the beans. Several of a kind apply in their {@code @Order}. */
 record Plugins(ApplicationContext beans, UldaProperties properties) {
   void addTo(UldaServerBuilder builder) {
-    Optional<JwtLogin> login =
-        properties.jwt().toLogin((ConfigurableEnvironment) beans.getEnvironment());
+    Optional<JwtLogin> login = jwtLogin();
     Stream.<ConnectionPolicy>concat(login.stream(), all(ConnectionPolicy.class))
         .reduce(ConnectionPolicy::and)
         .ifPresent(builder::connectionPolicy);
@@ -31,6 +30,18 @@ record Plugins(ApplicationContext beans, UldaProperties properties) {
     all(ServerObserver.class).reduce(ServerObserver::and).ifPresent(builder::observer);
     beans.getBeanProvider(AuditListener.class).ifAvailable(builder::auditListener);
     ownership(login.isPresent()).ifPresent(builder::ownership);
+  }
+
+  boolean hasJwtLogin() {
+    return jwtLogin().isPresent();
+  }
+
+  boolean hasOwnership() {
+    return ownership(hasJwtLogin()).isPresent();
+  }
+
+  private Optional<JwtLogin> jwtLogin() {
+    return properties.jwt().toLogin((ConfigurableEnvironment) beans.getEnvironment());
   }
 
   private Optional<Ownership> ownership(boolean hasJwtLogin) {

@@ -29,6 +29,7 @@ import org.springframework.context.event.ContextClosedEvent;
   JettyConfiguration.Boot3.class,
   JettyConfiguration.Boot4.class,
   PostgresConfiguration.class,
+  SecurityConfiguration.class,
   HealthConfiguration.class,
   MetricsConfiguration.class
 })

@@ -39,10 +39,22 @@ record UldaProperties(
     @DefaultValue Map<Limit, String> limits,
     @DefaultValue Map<Timeout, String> timeouts,
     @DefaultValue Postgres postgres,
+    @DefaultValue("required") TokenLogin tokenLogin,
+    @DefaultValue List<String> plainNames,
     @Nullable Boolean ownership,
     @Nullable Sharing sharing,
     @Nullable OwnerQuota quota,
     @DefaultValue JwtProperties jwt) {
+
+  /** What a resource server makes of a client's {@code auth.token}. */
+  enum TokenLogin {
+    /** It is a bearer token, and a client needs it unless its handshake has a user. */
+    REQUIRED,
+    /** It is a bearer token, and the application's rules say if a client may come with no login. */
+    OPTIONAL,
+    /** It is left to the application's connection policies. */
+    OFF
+  }
 
   record Postgres(
       @Nullable String url,

@@ -23,9 +23,6 @@ public final class HostLogin {
     void serve(Exchange exchange, Screening screening) throws Exception;
   }
 
-  /** This is {@code Handshake.HANDLER_ATTRIBUTE}, which internal packages do not import. */
-  private static final String HANDLER_ATTRIBUTE = "io.github.ulda4j.handler";
-
   private final Handler mounted;
   private final String path;
   private final String pathWithSlash;
@@ -116,10 +113,9 @@ public final class HostLogin {
     return PendingHandshake.pass(mounted, request, callback);
   }
 
-  private Screening screeningBy(Request.Handler host) {
+  private static Screening screeningBy(Request.Handler host) {
     return (exchange, withLogin, onPassed) -> {
       Exchange shown = new PendingHandshake(exchange, withLogin, onPassed).forHost();
-      shown.request().setAttribute(HANDLER_ATTRIBUTE, mounted);
       if (!host.handle(shown.request(), shown.response(), shown.callback())) {
         exchange.refuseAsUnavailable();
       }

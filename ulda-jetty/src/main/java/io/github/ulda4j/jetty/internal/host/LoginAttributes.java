@@ -12,9 +12,9 @@ import org.jspecify.annotations.Nullable;
  * The attributes in which an HTTP session holds its login, since a logout may remove those and keep
  * the session.
  *
- * <p>Jetty's and Spring Security's attributes are known, and so is one whose value is the user's
- * name. These must keep their values. A login of the host's own could be in any attribute, so
- * without one of the first two, no attribute that the handshake saw may be removed.
+ * <p>Jetty's and Spring Security's attributes are known, and so is one whose value is a principal
+ * or the user's name. These must keep their values. A login of the host's own could be in any
+ * attribute, so without one of the first two, no attribute that the handshake saw may be removed.
  */
 final class LoginAttributes {
   private static final Set<String> KNOWN =
@@ -31,7 +31,7 @@ final class LoginAttributes {
     String userName = user == null ? null : user.getName();
     atHandshake.forEach(
         (name, value) -> {
-          if (KNOWN.contains(name) || (value instanceof String && value.equals(userName))) {
+          if (KNOWN.contains(name) || value instanceof Principal || value.equals(userName)) {
             expected.put(name, value);
           } else if (!isKnown) {
             expected.put(name, ANY);

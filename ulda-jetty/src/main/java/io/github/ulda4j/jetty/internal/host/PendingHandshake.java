@@ -27,8 +27,10 @@ import org.jspecify.annotations.Nullable;
  * noted there and the empty response is held back. The handshake is served once they have all
  * returned, so filters need not be asynchronous, and their wrappers never see our output.
  */
-final class PendingHandshake {
-  private static final String ATTRIBUTE = PendingHandshake.class.getName();
+public final class PendingHandshake {
+  /** The request attribute that holds it. */
+  public static final String MARK = "io.github.ulda4j.jetty.Handshake";
+
   private static final Set<HttpHeader> BODY_HEADERS =
       EnumSet.of(
           HttpHeader.CONTENT_LENGTH,
@@ -49,11 +51,11 @@ final class PendingHandshake {
     this.original = original;
     this.onPassed = onPassed;
     request = new HandshakeRequest(original.request(), withLogin);
-    request.setAttribute(ATTRIBUTE, this);
+    request.setAttribute(MARK, this);
   }
 
   static @Nullable PendingHandshake of(Request request) {
-    return request.getAttribute(ATTRIBUTE) instanceof PendingHandshake pending ? pending : null;
+    return request.getAttribute(MARK) instanceof PendingHandshake pending ? pending : null;
   }
 
   /** Returns whether this is a handshake, which has then passed. For a plain handler. */
@@ -69,7 +71,7 @@ final class PendingHandshake {
 
   /** Returns whether this is a handshake, which has then passed. For a servlet. */
   static boolean pass(Handler context, ServletRequest request) {
-    if (request.getAttribute(ATTRIBUTE) instanceof PendingHandshake pending
+    if (request.getAttribute(MARK) instanceof PendingHandshake pending
         && request instanceof HttpServletRequest http
         && pending.mayPassAt(context, target(http))
         && !missedFilter(unwrapped(http))) {

@@ -4,11 +4,18 @@ import java.security.Principal;
 import java.time.Instant;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import org.eclipse.jetty.server.Request;
 import org.jspecify.annotations.Nullable;
 
 /** The host's say on a CONNECT. It may block. */
 public interface AdmissionRule {
   Verdict judge(FirstRequest request, Map<String, @Nullable Object> auth) throws Exception;
+
+  /** Finds the rule for one handshake, or null if it needs none. */
+  @FunctionalInterface
+  interface Finder {
+    @Nullable AdmissionRule ruleFor(Request handshake);
+  }
 
   /**
    * Whether a client is let in, and as whom.

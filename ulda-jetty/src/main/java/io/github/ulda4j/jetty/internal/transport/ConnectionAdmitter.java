@@ -30,6 +30,7 @@ final class ConnectionAdmitter {
   private final @Nullable InetAddress address;
   private final Visitor visitor;
   private final @Nullable Instant bearerExpiry;
+  private final @Nullable AdmissionRule rule;
   private final @Nullable FirstRequest firstRequest;
   private volatile @Nullable Runnable policyCall;
   private volatile HeaderRoom.@Nullable Claim headers;
@@ -51,10 +52,8 @@ final class ConnectionAdmitter {
         address != null && services.proxies().includes(peer)
             ? new InetSocketAddress(address, 0)
             : peer;
-    this.firstRequest =
-        services.admissionRule() == null
-            ? null
-            : FirstRequest.of(request, remote, visitor, withLogin);
+    this.rule = services.admissionRule().ruleFor(request);
+    this.firstRequest = rule == null ? null : FirstRequest.of(request, remote, visitor, withLogin);
   }
 
   /** Returns the client's address, unless nothing tells it. */
@@ -78,7 +77,7 @@ final class ConnectionAdmitter {
 
   /** A CONNECT that has to wait for the host is charged like a half-received packet. */
   void decide(Packet.Connect connect, Assembly assembly, Consumer<Verdict> answer) {
-    if (services.admissionRule() == null && !asksForOwners()) {
+    if (rule == null && !asksForOwners()) {
       answer.accept(withOwner(ask(connect)));
     } else {
       Runnable call =
@@ -171,7 +170,6 @@ final class ConnectionAdmitter {
   }
 
   private Verdict ask(Packet.Connect connect) {
-    AdmissionRule rule = services.admissionRule();
     if (rule == null) {
       return Verdict.admit(visitor.user(), null, null);
     }

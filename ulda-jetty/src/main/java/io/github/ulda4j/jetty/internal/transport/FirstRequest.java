@@ -16,8 +16,7 @@ import org.eclipse.jetty.server.Request;
  * @param lines the headers as text. They are parsed for each use, since as maps a client could make
  *     them take forty times as much heap for as long as a policy runs.
  */
-public record FirstRequest(
-    String lines, SocketAddress remoteAddress, Visitor visitor, Map<String, Object> attributes) {
+public record FirstRequest(String lines, SocketAddress remoteAddress, Visitor visitor) {
   static FirstRequest of(
       Request request, SocketAddress remoteAddress, Visitor visitor, boolean withLogin) {
     StringBuilder lines = new StringBuilder();
@@ -27,11 +26,7 @@ public record FirstRequest(
         lines.append(field.getName()).append(':').append(value).append('\n');
       }
     }
-    Map<String, Object> attributes = new HashMap<>();
-    request.getAttributeNameSet().stream()
-        .filter(name -> name.startsWith("ulda."))
-        .forEach(name -> attributes.computeIfAbsent(name, request::getAttribute));
-    return new FirstRequest(lines.toString(), remoteAddress, visitor, Map.copyOf(attributes));
+    return new FirstRequest(lines.toString(), remoteAddress, visitor);
   }
 
   public Map<String, List<String>> headers() {

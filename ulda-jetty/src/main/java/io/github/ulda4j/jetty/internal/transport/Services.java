@@ -6,7 +6,6 @@ import io.github.ulda4j.internal.pipeline.Router;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.engine.Engine;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What the connections of one server share.
@@ -20,7 +19,7 @@ public record Services(
     Environment environment,
     Log log,
     TrustedProxies proxies,
-    @Nullable AdmissionRule admissionRule,
+    AdmissionRule.Finder admissionRule,
     AdmissionQueue admissions,
     HeaderRoom headers,
     Map<String, Connection> pollingSessions) {}
