@@ -16,7 +16,6 @@ import java.security.spec.X509EncodedKeySpec;
 import java.util.Base64;
 import java.util.Map;
 import java.util.Objects;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** The application's own routes. A real one would check passwords against stored hashes. */
@@ -60,15 +59,13 @@ final class AccountServlet extends HttpServlet {
       return;
     }
     logOut(request);
-    request.getSession().setAttribute(Login.ATTRIBUTE, new Login(UUID.randomUUID(), user, key));
+    request.getSession().setAttribute(Login.ATTRIBUTE, new Login(user, key));
   }
 
-  /** The session ends first, or the client would just connect again. */
-  private void logOut(HttpServletRequest request) {
-    Login login = login(request);
-    if (login != null) {
+  /** The session's connections end with it. */
+  private static void logOut(HttpServletRequest request) {
+    if (login(request) != null) {
       request.getSession().invalidate();
-      ulda.disconnect(login::equals);
     }
   }
 
