@@ -92,6 +92,19 @@ class JavaScriptClientTest {
     assertThat(rig.closes()).contains(CloseReason.EXPIRED);
   }
 
+  @Test
+  void itRefreshesAnInvalidTokenOnceAndThenAsksForANewLogin() throws Exception {
+    URI tokens = serveAfterOneFailure("/token", () -> "still invalid");
+    provider.start();
+    rig.with(builder -> builder.connectionPolicy(JwtLogin.ofSecret("x".repeat(32))));
+
+    start(tokens, "invalid");
+
+    assertThat(nextLine()).isEqualTo("Log in again: Invalid token");
+    Rig.eventually(
+        () -> assertThat(rig.closes()).filteredOn(CloseReason.REFUSED::equals).hasSize(2));
+  }
+
   private URI serveAfterOneFailure(String path, Supplier<String> body) {
     AtomicBoolean failing = new AtomicBoolean(true);
     provider.createContext(
