@@ -12,7 +12,7 @@ import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** Deletes those of some records that meet a condition, and counts them. */
+/** Deletes the records among some IDs that meet a condition, and counts them. */
 final class Deletion {
   /** A deletion of this many still reaches every client as one ordinary notification. */
   private static final int BATCH = 64;
@@ -47,7 +47,7 @@ final class Deletion {
     }
   }
 
-  /** One stale record fails its whole batch, so each of that batch is tried again on its own. */
+  /** One stale record fails its whole batch, so its records are tried again one by one. */
   private void delete(long[] ids) throws Exception {
     long[] stale = commit(lookUp(ids, BATCH));
     while (stale.length > 0) {

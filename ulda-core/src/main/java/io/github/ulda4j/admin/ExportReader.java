@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * after it has seen the end of the file, so that storage commits nothing of a bad one.
  */
 final class ExportReader implements OwnershipStorage.Source {
-  /** This leaves room to go on counting. */
+  /** A record with a higher version could overflow a long when it is updated further. */
   private static final long MAX_VERSION = 1L << 62;
 
   private static final long MAX_TIME = Instant.parse("9999-12-31T23:59:59.999Z").toEpochMilli();

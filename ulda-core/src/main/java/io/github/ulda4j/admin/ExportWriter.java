@@ -13,7 +13,10 @@ import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.zip.CRC32C;
 
-/** Writes an export. Until it is {@linkplain #finish finished}, an import takes it for cut. */
+/**
+ * Writes an export. Until it is {@linkplain #finish finished}, an import refuses the file as cut
+ * short.
+ */
 final class ExportWriter implements OwnershipStorage.Sink {
   private final DataOutputStream out;
   private final CRC32C checksum = new CRC32C();

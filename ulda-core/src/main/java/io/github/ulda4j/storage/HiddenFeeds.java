@@ -12,7 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
  * ID. If the question reaches storage that has a feed, the server refuses to start.
  */
 public final class HiddenFeeds {
-  /** For each question under way, the storage with a feed that it has reached. */
+  /** For each random ID that is being asked for, the storage with a feed that saw it, if any. */
   private static final Map<Long, Optional<StorageAdapter>> QUESTIONS = new ConcurrentHashMap<>();
 
   private HiddenFeeds() {}
@@ -38,7 +38,7 @@ public final class HiddenFeeds {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } catch (Exception outage) {
-      // Only the way that the question took matters, and a server may start during an outage.
+      // Only which adapter was reached matters here, and a server may start during an outage.
     } finally {
       reached = QUESTIONS.remove(id);
     }

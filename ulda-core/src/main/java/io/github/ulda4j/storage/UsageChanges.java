@@ -85,7 +85,8 @@ public final class UsageChanges {
   }
 
   /**
-   * Returns the changes in the order of the owners' names, without those that need no attention.
+   * Returns the changes in the order of the owners' names. An owner whose usage no batch changes is
+   * left out.
    */
   public List<Change> changes() {
     return List.copyOf(byOwner.values());

@@ -253,9 +253,9 @@ public abstract class ChangeFeedContract extends SharedStoreContract {
   @Test
   void aWriteOfTheHostReachesItsOwnServerToo() throws Exception {
     Server host = join();
-    host.ownership();
     Server other = join();
-    List<Resource> rows = OwnedRows.insert(host.storage, OwnedRows.newOwner(), SMALL, SMALL);
+    String owner = host.storage.ownership().isPresent() ? OwnedRows.newOwner() : null;
+    List<Resource> rows = OwnedRows.insert(host.storage, owner, SMALL, SMALL);
     Mutation.Update update = updates(host.storage, rows, SMALL).get(0);
     List<Mutation> own =
         List.of(

@@ -21,7 +21,7 @@ import java.util.UUID;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.jspecify.annotations.Nullable;
 
-/** What {@link Rows} is, for records that have owners. */
+/** Makes and writes records that have owners, as {@link Rows} does for those that have none. */
 final class OwnedRows {
   private OwnedRows() {}
 

@@ -35,7 +35,7 @@ import org.junit.jupiter.api.function.Executable;
 abstract class SharedStoreContract {
   private final Deque<Executable> closers = new ConcurrentLinkedDeque<>();
 
-  /** An adapter with an open feed. Each is closed once, since neither need allow a second time. */
+  /** An adapter with an open feed. Each is closed only once, as by a server. */
   static final class Server {
     final StorageAdapter storage;
     final ChangeFeed feed;

@@ -102,7 +102,12 @@ public class SharedStorage implements GroupCommitStorage {
       if (!isCurrent(batch)) {
         return false;
       }
-      publish(write(batch));
+      List<Change> changes = write(batch);
+      publish(changes);
+      ChangeFeed.Listener own = store.listeners.get(this);
+      if (own != null && !own.isOwn(batch)) {
+        own.committed(changes);
+      }
       return true;
     }
   }

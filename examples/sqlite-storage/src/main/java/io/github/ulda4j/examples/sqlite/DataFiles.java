@@ -82,6 +82,8 @@ final class DataFiles {
     // SQLite syncs the data directory, but a power cut could still take that out of its parent.
     try (FileChannel entries = FileChannel.open(parent)) {
       entries.force(true);
+    } catch (IOException unsupported) {
+      // Some file systems cannot sync a directory. SQLite ignores that too.
     }
   }
 

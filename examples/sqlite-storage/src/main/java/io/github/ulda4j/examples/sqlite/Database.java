@@ -29,8 +29,8 @@ final class Database implements Transactions {
   private final Session writer;
 
   /**
-   * Stays connected and idle. SQLite deletes the log's index with the last connection, and a reader
-   * could not make it again on a full disk.
+   * An idle connection that is never closed. SQLite deletes the log's index with the last
+   * connection, and a reader could not make it again on a full disk.
    */
   private final Session anchor;
 
@@ -44,7 +44,7 @@ final class Database implements Transactions {
   private Database(Path directory) {
     SQLiteConfig locking = new SQLiteConfig();
     locking.setJournalMode(SQLiteConfig.JournalMode.OFF);
-    locking.setBusyTimeout(250); // Of two servers that start at once, one still gets through.
+    locking.setBusyTimeout(250); // With no wait, two servers that start at once could both fail.
     lock = new Session(directory.resolve(DataFiles.LOCK), locking);
 
     file = directory.resolve(DataFiles.DATABASE);
@@ -56,7 +56,7 @@ final class Database implements Transactions {
     log = new WriteAheadLog(file, disk);
   }
 
-  /** Takes the directory, and runs those of the migrations that its database has not had. */
+  /** Locks the directory, and runs the migrations that its database still lacks. */
   static Database open(Path directory, List<String> migrations) {
     try {
       DataFiles.prepare(directory);
@@ -67,7 +67,7 @@ final class Database implements Transactions {
     Database database = new Database(directory);
     try {
       database.lock();
-      database.disk.provide(SMALL_WRITE_BYTES); // Even a reader has to make the log's index.
+      database.disk.provide(SMALL_WRITE_BYTES); // Opening creates the log's index file.
       ForeignDatabase.refuse(database.file);
       database.writeEvenIfFull(session -> migrate(session, migrations));
       database.anchor.run(session -> session.number("PRAGMA user_version"));
@@ -84,7 +84,7 @@ final class Database implements Transactions {
         "cannot use the data directory " + directory.toAbsolutePath() + ": " + reason(failure));
   }
 
-  /** The JDK gives these two failures no words, only a path. */
+  /** The JDK's message for these two failures is only a path, so they need one of ours. */
   private static String reason(Exception failure) {
     if (failure instanceof AccessDeniedException) {
       return "permission denied";
@@ -109,7 +109,7 @@ final class Database implements Transactions {
     }
   }
 
-  /** Returns the schema's version, unless it is beyond the migrations. */
+  /** Returns the schema's version, and throws if it is newer than this release knows. */
   static int knownVersion(Session session, List<String> migrations) throws SQLException {
     int version = (int) session.number("PRAGMA user_version");
     if (version > migrations.size()) {
@@ -180,7 +180,7 @@ final class Database implements Transactions {
     }
   }
 
-  /** It syncs the disk only after a write has failed. */
+  /** An empty commit costs no sync, so the check really writes only after a write has failed. */
   @Override
   public synchronized void checkWritable() {
     boolean suspect = lastWriteFailed;

@@ -27,7 +27,7 @@ final class Disk {
     measurable = total > 0; // Some network file systems report no sizes.
   }
 
-  /** Returns the size of a whole reserve. */
+  /** Returns the size of the reserve file when it is full. */
   long reserveBytes() {
     return reserveBytes;
   }
@@ -36,7 +36,7 @@ final class Disk {
     return measurable ? directory.getUsableSpace() : Long.MAX_VALUE;
   }
 
-  /** Returns the room that is free beyond what a whole reserve needs, which may be negative. */
+  /** Returns the free bytes that would be left after refilling the reserve. It may be negative. */
   long spare() {
     return free() - Math.max(0, reserveBytes - reserve.length());
   }
@@ -55,13 +55,13 @@ final class Disk {
     }
   }
 
-  /** Returns whether this much is free, after releasing what was missing if the reserve had it. */
+  /** Shrinks the reserve until this many bytes are free, and returns false if it cannot. */
   boolean provide(long bytes) {
     long missing = bytes - free();
     return missing <= 0 || (missing <= reserve.length() && release(missing));
   }
 
-  /** Makes the reserve whole, and returns whether it is. */
+  /** Grows the reserve to its full size, and returns whether that worked. */
   boolean refill() {
     if (reserve.length() >= reserveBytes) {
       return true;
@@ -70,7 +70,7 @@ final class Disk {
     try (RandomAccessFile file = new RandomAccessFile(reserve, "rw")) {
       file.seek(file.length());
       while (file.length() < reserveBytes) {
-        ThreadLocalRandom.current().nextBytes(chunk); // Zeros take no room where files compress.
+        ThreadLocalRandom.current().nextBytes(chunk); // Some file systems compress zeros away.
         file.write(chunk, 0, (int) Math.min(CHUNK_BYTES, reserveBytes - file.length()));
       }
       return true;

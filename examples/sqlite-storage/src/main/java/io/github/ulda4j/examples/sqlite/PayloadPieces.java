@@ -18,7 +18,7 @@ import org.sqlite.Function;
 final class PayloadPieces extends Function {
   private static final int PIECE_BYTES = 256 << 10;
 
-  /** One statement is one snapshot. */
+  /** All pieces come from one statement, so that they belong to one version of the record. */
   private static final String COPY =
       """
       WITH RECURSIVE piece (start) AS MATERIALIZED (
@@ -52,7 +52,7 @@ final class PayloadPieces extends Function {
   protected void xFunc() throws SQLException {
     byte[] piece = value_blob(0);
     try {
-      // The piece of an empty payload is null.
+      // SQLite gives null for the only piece of an empty payload.
       if (piece != null) {
         target.write(piece);
       }

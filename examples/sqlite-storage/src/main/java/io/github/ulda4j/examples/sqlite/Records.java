@@ -19,12 +19,12 @@ final class Records {
 
   private static final String WITH_OWNERS = " LEFT JOIN ownership ON ownership.id = value";
 
-  /** {@code length} does not load what it measures. */
+  /** SQLite's {@code length} reads a payload's size without loading the payload. */
   private static final String HEAD = "SELECT key, witness, version, owner, length(payload)";
 
   private static final String WITNESSES = HEAD + WANTED + WITH_OWNERS;
 
-  /** One statement is one snapshot. */
+  /** Sizes and payloads come from one statement, so that no write can come between them. */
   private static final String ROWS =
       HEAD
           + ", CASE WHEN (SELECT sum(length(payload))"

@@ -49,7 +49,7 @@ final class Session implements AutoCloseable {
   static Session durable(URI file) {
     SQLiteConfig config = new SQLiteConfig();
     config.setBusyTimeout(WriteAheadLog.BUSY_MILLIS);
-    config.setGetGeneratedKeys(false); // It costs a query for each insert.
+    config.setGetGeneratedKeys(false); // The driver would run a query after each insert.
     return new Session(file, config, true);
   }
 
@@ -129,7 +129,7 @@ final class Session implements AutoCloseable {
   int update(String sql, @Nullable Object... parameters) throws SQLException {
     PreparedStatement statement = bind(sql, parameters);
     int rows = statement.executeUpdate();
-    statement.clearParameters(); // Otherwise it keeps the payload, and a native copy of it.
+    statement.clearParameters(); // Or the statement keeps the payload and a native copy of it.
     return rows;
   }
 

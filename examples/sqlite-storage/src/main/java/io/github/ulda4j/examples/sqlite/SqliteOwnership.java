@@ -62,7 +62,7 @@ record SqliteOwnership(Transactions database) implements OwnershipStorage {
       return List.of();
     }
     long millis = afterTime.isBefore(FIRST_TIME) ? Long.MIN_VALUE : afterTime.toEpochMilli();
-    // A time within a millisecond is later than every record of that millisecond.
+    // Stored times are whole milliseconds, so a finer time is past all records of its millisecond.
     long id = afterTime.isAfter(Instant.ofEpochMilli(millis)) ? Long.MAX_VALUE : afterId;
     return list(INFO + OWNED + PAGE_BY_LAST_WRITE, millis, id, limit);
   }
@@ -102,7 +102,7 @@ record SqliteOwnership(Transactions database) implements OwnershipStorage {
     }
   }
 
-  /** One statement is one snapshot, and the driver fetches one row at a time. */
+  /** A single statement sees one snapshot. The driver fetches row by row, so memory stays small. */
   private static long export(Session session, @Nullable String owner, Sink sink)
       throws SQLException {
     long count = 0;
@@ -122,7 +122,7 @@ record SqliteOwnership(Transactions database) implements OwnershipStorage {
     return count;
   }
 
-  /** It is one transaction, so every other write waits for it. */
+  /** An import is one transaction, so every other write waits for it. */
   @Override
   public void importAll(Source source) throws IOException {
     try {
@@ -161,7 +161,8 @@ record SqliteOwnership(Transactions database) implements OwnershipStorage {
   }
 
   /**
-   * Carries a stream's failure out of a session, apart from any that the stream threw unchecked.
+   * Carries a stream's IOException out of a session. It has its own type so that an
+   * UncheckedIOException from the stream itself is not unwrapped too.
    */
   private static final class StreamFailure extends UncheckedIOException {
     private static final long serialVersionUID = 1;

@@ -171,7 +171,10 @@ public final class SqliteStorage implements GroupCommitStorage, PiecewiseStorage
     return MAX_RECORD_BYTES;
   }
 
-  /** A full disk counts as ready while deletes commit, since clients must reach it to make room. */
+  /**
+   * On a full disk the storage is ready as long as it can delete, because clients must be able to
+   * connect in order to free space.
+   */
   @Override
   public void checkReady() throws InterruptedException {
     database.checkWritable();

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The sums of each owner who has a record. They change in the transaction of the records. */
+/** Each owner's count of records and bytes. It changes in the same transaction as the records. */
 final class UsageTable {
   private static final String ONE = "SELECT owner, records, bytes FROM usage WHERE owner = ?";
   private static final String PAGE =
@@ -33,7 +33,7 @@ final class UsageTable {
     return session.list(UsageTable::usage, PAGE, after == null ? "" : after, limit);
   }
 
-  /** Stores the changes, unless they pass a quota. */
+  /** Stores the changes, or throws if they would exceed a quota. */
   static void charge(Session session, UsageChanges usage) throws SQLException {
     List<UsageChanges.Change> changes = usage.changes();
     Map<String, OwnerUsage> before = new HashMap<>();

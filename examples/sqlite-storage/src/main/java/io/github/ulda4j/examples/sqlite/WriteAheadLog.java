@@ -22,10 +22,10 @@ final class WriteAheadLog {
   private final File log;
   private final Disk disk;
 
-  /** The database's size at the start of the transaction, with the backlog. */
+  /** The database's size when the transaction began, counting pages that are only in the log. */
   private long sizeBefore;
 
-  /** The length from which it is worth waiting for readers again. */
+  /** After a reader has blocked a truncation, no write waits again until the log is this long. */
   private long nextWaitAt;
 
   WriteAheadLog(Path database, Disk disk) {
@@ -39,13 +39,13 @@ final class WriteAheadLog {
     sizeBefore = size(writer);
     long length = log.length();
     boolean tight = disk.spare() - length < 2 * (bytes + disk.reserveBytes());
-    // The reserve can lend the backlog its room, since the emptied log gives as much back.
+    // The checkpoint may use up the reserve, because truncating the log frees as much again.
     if ((length > MAX_BYTES || tight) && length > 0 && disk.provide(backlog(sizeBefore))) {
       truncate(writer, length);
     }
   }
 
-  /** Makes the reserve whole, and returns whether a write of this size fits beside it. */
+  /** Refills the reserve, and returns whether the disk can also take a write of this size. */
   boolean makeRoomFor(long bytes) {
     return disk.spare() - backlog(sizeBefore) >= bytes && disk.refill();
   }

@@ -7,7 +7,7 @@ import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What the jar can do in place of serving. A null owner is everyone. */
+/** What the jar can do in place of serving. Where an owner is null, all owners are meant. */
 sealed interface Command {
   /** The name that stands for standard input or output. */
   Path STANDARD_STREAM = Path.of("-");
@@ -29,7 +29,7 @@ sealed interface Command {
     }
   }
 
-  /** With no ID, it stands for all the records that have no owner. */
+  /** An assignment that lists no ID takes all the records that have no owner. */
   record Assign(String owner, List<Long> ids) implements Command {
     @Override
     public String task() {

@@ -180,7 +180,7 @@ final class Commands {
     System.err.println("ulda4j: " + line);
   }
 
-  /** The JDK gives three of these failures no words, only a path. */
+  /** The JDK's message for the first three failures is only a path, so they need one of ours. */
   private static @Nullable String reason(IOException failure) {
     if (failure instanceof FileAlreadyExistsException) {
       return "it exists already, and an export replaces no file";

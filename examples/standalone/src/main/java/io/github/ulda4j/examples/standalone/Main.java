@@ -36,7 +36,7 @@ public final class Main {
     } catch (IllegalArgumentException wrong) {
       exit(WRONG_OPTION, wrong.getMessage());
     } catch (StorageException | UncheckedIOException | IllegalStateException failure) {
-      // The last is also what a signal during the start leads to.
+      // A SIGTERM during the start shows as an IllegalStateException.
       exit(FAILED, failure.getMessage());
     }
   }

@@ -37,11 +37,11 @@ final class NewFile implements AutoCloseable {
     channel.force(true);
     channel.close();
     Files.move(draft, name);
-    // The name is safe from a power cut only once its directory is synced, which Windows cannot do.
-    if (name.getFileSystem().supportedFileAttributeViews().contains("posix")) {
-      try (FileChannel directory = FileChannel.open(draft.getParent())) {
-        directory.force(true);
-      }
+    // The new name is safe from a power cut only once its directory is synced.
+    try (FileChannel directory = FileChannel.open(draft.getParent())) {
+      directory.force(true);
+    } catch (IOException unsupported) {
+      // Windows and some file systems cannot sync a directory.
     }
   }
 

@@ -11,7 +11,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 
-/** The storage that the options name, not yet opened. Its text names it for the user. */
+/**
+ * The storage that the options name, not yet opened. {@code toString} describes it for the user.
+ */
 sealed interface Store {
   String SQLITE_FILE = "ulda.db";
 
@@ -29,20 +31,20 @@ sealed interface Store {
     };
   }
 
-  /** Opens it, and creates it if need be. */
+  /** Opens the storage, and creates it if need be. */
   StorageAdapter open();
 
-  /** Opens it to change records that should be there already. */
+  /** Opens the storage to change it, and fails if it does not exist. */
   default StorageAdapter openExisting() {
     return open();
   }
 
-  /** Opens what should be there already to read it, beside any server. */
+  /** Opens the storage to read it, even while a server runs, and fails if it does not exist. */
   default StorageAdapter openToRead() {
     return openExisting();
   }
 
-  /** Opens or creates it for one import, and returns that import's result. */
+  /** Opens or creates the storage for one import, and returns that import's result. */
   default long fill(Importer importer) throws IOException {
     try (StorageAdapter storage = open()) {
       return importer.importInto(storage);
