@@ -8,7 +8,7 @@ const asked = process.argv.length > 2 ? process.argv.slice(2) : [Object.keys(sce
 const names = asked.flatMap((name) => (Object.hasOwn(suites, name) ? Object.keys(suites[name]) : [name]));
 
 if (!names.every((name) => Object.hasOwn(scenarios, name)) || !(rounds >= 1)) {
-  console.log('usage: [ROUNDS=3] [WARMUP=seconds] [MEASURE=seconds] [PG_BIN=dir] benchmarks/run [SUITE or SCENARIO]...');
+  console.log('usage: [ROUNDS=3] [WARMUP=seconds] [MEASURE=seconds] [PG_BIN=dir] [AGAINST=jar] benchmarks/run [SUITE or SCENARIO]...');
   for (const [suite, members] of Object.entries(suites)) console.log(`  ${suite}: ${Object.keys(members).join(' ')}`);
   process.exit(asked.includes('--help') ? 0 : 2);
 }

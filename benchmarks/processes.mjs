@@ -8,11 +8,22 @@ import { delimiter, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 
-const JAR = '../examples/standalone/target/ulda-standalone.jar';
+const BUILT_JAR = '../examples/standalone/target/ulda-standalone.jar';
 const CLASSES = 'target/classes';
 const PACKAGE = 'io.github.ulda4j.benchmarks';
 const KEY_STORE_PASSWORD = 'benchmark';
 const cleanUps = [];
+let jar = BUILT_JAR;
+
+/** Starts a server from another build's stand-alone jar. */
+export async function fromJar(other, start) {
+  jar = other;
+  try {
+    return await start();
+  } finally {
+    jar = BUILT_JAR;
+  }
+}
 
 /** Stops and removes everything that has been started so far. */
 export function cleanUp() {
@@ -69,9 +80,9 @@ export async function postgres() {
 }
 
 const java = (...args) => ['java', '-Xmx1g', ...args];
-const main = (name, libraries = JAR) => ['-cp', CLASSES + delimiter + libraries, `${PACKAGE}.${name}`];
+const main = (name, libraries = jar) => ['-cp', CLASSES + delimiter + libraries, `${PACKAGE}.${name}`];
 const options = (values) => Object.entries(values).flatMap(([name, value]) => [`--${name}`, String(value)]);
-const standalone = (...storage) => launch((port) => java('-jar', JAR, '--port', port, ...storage));
+const standalone = (...storage) => launch((port) => java('-jar', jar, '--port', port, ...storage));
 
 export function jdbc(url) {
   const { host, pathname, username } = new URL(url);
@@ -130,7 +141,7 @@ export const servers = {
 /** Runs a command of the stand-alone jar on a small heap, and returns how many seconds it took. */
 export function administer(url, ...command) {
   const start = performance.now();
-  execFileSync('java', ['-Xmx256m', '-jar', JAR, ...command, '--database', url], { stdio: ['ignore', 'ignore', 'inherit'] });
+  execFileSync('java', ['-Xmx256m', '-jar', jar, ...command, '--database', url], { stdio: ['ignore', 'ignore', 'inherit'] });
   return (performance.now() - start) / 1000;
 }
 

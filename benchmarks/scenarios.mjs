@@ -1,7 +1,7 @@
 // Every benchmark, by suite. A scenario starts its own processes and returns named figures.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { administer, cleanUp, distantPostgres, jdbc, load, loadBeside, loadInTurns, postgres, scratch, servers, transfer } from './processes.mjs';
+import { administer, cleanUp, distantPostgres, fromJar, jdbc, load, loadBeside, loadInTurns, postgres, scratch, servers, transfer } from './processes.mjs';
 
 const MIB = 1024 * 1024;
 
@@ -14,8 +14,16 @@ async function measure(server, plan, database) {
   return result;
 }
 
-/** One plan on ulda4j and then on the Node baseline. */
+/** One plan on this build and on another, which take turns. */
+async function versusJar(jar, server, plan, database) {
+  const start = async () => servers[server](await database?.());
+  const [ours, other] = await loadInTurns([await start(), await fromJar(jar, start)], plan);
+  return { 'ops/s': ours, 'other build ops/s': other, ratio: ours / other };
+}
+
+/** One plan on ulda4j and then on the Node baseline, or against the build that AGAINST names. */
 const versus = (server, plan = {}, database) => async () => {
+  if (process.env.AGAINST) return versusJar(process.env.AGAINST, server, plan, database);
   const ours = await measure(server, plan, database);
   const node = await measure(server === 'memory' ? 'nodeMemory' : 'nodePostgres', plan, database);
   return {
@@ -32,6 +40,13 @@ const variant = (server) => async () => {
   const [usual, other] = await loadInTurns([await servers.hosted(), await servers[server]()], COLD);
   return { 'hosted ops/s': usual, 'ops/s': other, ratio: other / usual };
 };
+
+/** Notifications to 500 watchers without a policy, and with one that is asked about each. */
+async function fanOutWithPolicy() {
+  const rivals = [await servers.hosted(undefined, { plugins: 'none' }), await servers.hosted()];
+  const [without, asked] = await loadInTurns(rivals, { workload: 'fanout', connections: 500 });
+  return { 'no policy ops/s': without, 'ops/s': asked, ratio: asked / without };
+}
 
 /** One plan at its usual size and with one setting ten times as large. */
 const tenfold = (server, plan, setting) => async () => {
@@ -168,6 +183,7 @@ export const suites = {
     tls: variant('hostedTls'),
     'spring-boot': variant('spring'),
     'hosted-owned': variant('hostedOwned'),
+    'fanout-policy': fanOutWithPolicy,
     'slow-commits': slowCommits,
     transfers,
   },
