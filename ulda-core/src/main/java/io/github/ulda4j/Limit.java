@@ -1,5 +1,7 @@
 package io.github.ulda4j;
 
+import io.github.ulda4j.internal.heap.Descriptors;
+
 /**
  * Every size and count that a server bounds. Most defaults are shares of the maximum heap, which
  * should be 256 MiB or more. Each budget can be used in full, but not all at once: when together
@@ -10,17 +12,20 @@ package io.github.ulda4j;
  * Building a server fails if limits that were set contradict each other.
  */
 public enum Limit {
-  /** Connections, handshakes included. Default: one per 96 KiB of heap. */
-  CONNECTIONS(onePer(96 * 1024)),
+  /**
+   * Connections, handshakes included. Default: one per 96 KiB of heap, and at most about 70% of the
+   * file descriptors that the process may have.
+   */
+  CONNECTIONS(Math.min(onePer(96 * 1024), Descriptors.forConnections())),
   /**
    * Bytes of heap that HTTP headers take, beyond 4 KiB for each request. Default: 6% of the heap.
    */
   HEADER_BYTES(percent(6)),
   /**
    * Bytes of half-received packets, and of CONNECTs and commands that wait to be admitted. Default:
-   * 5% of the heap, at least 20 MiB.
+   * 5% of the heap, at least 48 MiB.
    */
-  ASSEMBLY_BYTES(Math.max(percent(5), 20 << 20)),
+  ASSEMBLY_BYTES(Math.max(percent(5), 48 << 20)),
   /**
    * Bytes of accepted commands that have not finished. Default: 10% of the heap, at least 20 MiB.
    */

@@ -50,10 +50,12 @@ class BacklogsTest {
     RawClient stalest = rig.raw(transport);
     RawClient newest = rig.raw(transport);
     for (RawClient client : List.of(oldest, stalest, newest)) {
-      grow(client, Packets.announcing(client == oldest ? 3 : 2));
+      grow(client, Packets.announcing(client == newest ? 2 : 3));
     }
     grow(oldest, new byte[3000]);
     grow(stalest, new byte[3000]);
+    // This byte is read only in its turn, and the wait for that does not count as idleness.
+    grow(stalest, new byte[1]);
     grow(oldest, new byte[1]);
 
     newest.send(new byte[4000]);

@@ -3,6 +3,7 @@ package io.github.ulda4j.internal.budget;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Usage;
 import io.github.ulda4j.internal.protocol.Refusal;
+import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +16,7 @@ public final class Budget {
   private final long limit;
   private final AtomicLong used = new AtomicLong();
   private final int stepBits;
-  private Runnable onRelease = () -> {};
+  private Runnable[] onRelease = {};
   private Runnable onGrowth = () -> {};
 
   public Budget(Limit name, long limit) {
@@ -38,7 +39,7 @@ public final class Budget {
   public void charge(long amount) {
     long before = used.getAndAdd(amount);
     if (amount < 0) {
-      onRelease.run();
+      reportRelease();
     } else {
       reportGrowth(before, amount);
     }
@@ -88,8 +89,16 @@ public final class Budget {
     return amount == 0;
   }
 
+  /** Adds what the releasing thread runs, perhaps under a monitor. */
   void onRelease(Runnable listener) {
-    onRelease = listener;
+    onRelease = Arrays.copyOf(onRelease, onRelease.length + 1);
+    onRelease[onRelease.length - 1] = listener;
+  }
+
+  private void reportRelease() {
+    for (Runnable listener : onRelease) {
+      listener.run();
+    }
   }
 
   private void reportGrowth(long before, long amount) {

@@ -1,5 +1,6 @@
 package io.github.ulda4j.internal.concurrency;
 
+import io.github.ulda4j.internal.heap.Descriptors;
 import java.io.Closeable;
 import java.io.IOException;
 
@@ -13,6 +14,11 @@ public interface Disk {
 
   /** Returns the size up to which a transfer is better kept in the heap, if there is room. */
   long smallBytes();
+
+  /** Returns how many files may be open at once. */
+  default long maxFiles() {
+    return Descriptors.forFiles();
+  }
 
   /** A temporary file. One thread uses it at a time, and an interrupt does it no harm. */
   interface File extends Closeable {

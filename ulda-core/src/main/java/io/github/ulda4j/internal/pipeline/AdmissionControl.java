@@ -1,12 +1,13 @@
 package io.github.ulda4j.internal.pipeline;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
+import io.github.ulda4j.internal.budget.WaitingLine;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
-import io.github.ulda4j.internal.concurrency.Ticker;
 import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.Refusal;
@@ -15,7 +16,6 @@ import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.internal.session.Sessions;
 import io.github.ulda4j.internal.session.Shares;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -28,10 +28,10 @@ import org.jspecify.annotations.Nullable;
  * that have gone ahead use no more than the kept part of each budget, so the line always moves.
  */
 final class AdmissionControl {
-  /** Output is written without the lock, so nothing tells the line that there is room for more. */
-  private static final long RETRY_NANOS = MILLISECONDS.toNanos(10);
-
-  /** Until there is a line, one large read does not make the next ones count as large. */
+  /**
+   * A read is expected to be as large as the last one. While no command waits, at most this much is
+   * expected for each resource, so that one large read does not hold the next ones back.
+   */
   private static final long USUAL_BYTES = 4096;
 
   private final PipelineContext context;
@@ -40,11 +40,13 @@ final class AdmissionControl {
   private final Shares[] budgets;
   private final long maxWaitNanos;
   private final Runnable onFinished;
-  private final Ticker retries;
-  private final Map<Session, Pass> line = new LinkedHashMap<>();
+  private final WaitingLine<Pass> line;
+  private final Map<Session, Pass> held = new HashMap<>();
+
+  /** What the commands hold that went ahead of the line. */
   private final Holdings ahead = new Holdings();
 
-  /** How many in the line name each resource. A command's input bytes pay for its entries. */
+  /** How many commands in the line name each resource. Their input bytes pay for this map. */
   private Map<Long, Integer> awaited = new HashMap<>();
 
   private int unfinished;
@@ -55,7 +57,14 @@ final class AdmissionControl {
     this.lock = context.lock;
     this.sessions = sessions;
     this.onFinished = onFinished;
-    retries = new Ticker(lock, RETRY_NANOS, this::serve);
+    line =
+        new WaitingLine<>(
+            lock,
+            context.budgets.get(Limit.PENDING_COMMANDS),
+            context.budgets.get(Limit.INGRESS_BYTES),
+            context.budgets.get(Limit.QUEUE_SLOTS),
+            context.budgets.get(Limit.OUTBOUND_BYTES));
+    sessions.replies().onImproved(line::wake);
     maxWaitNanos = context.settings.nanos(Timeout.OVERLOAD_WAIT);
     budgets =
         new Shares[] {
@@ -75,29 +84,14 @@ final class AdmissionControl {
 
   /** Refuses the command that is held for a session which has ended. */
   void drop(Session session) {
-    Pass held = line.get(session);
-    if (held != null) {
-      held.turnAway(Refusal.of(ErrorCode.NOT_READY));
-      lock.run(this::serve);
-    }
-  }
-
-  private void serve() {
-    while (!line.isEmpty()) {
-      Pass first = line.values().iterator().next();
-      Limit full = first.obstacle();
-      if (full == null) {
-        first.admitFromLine();
-      } else if (lock.now() - first.heldSince >= maxWaitNanos) {
-        first.turnAway(Refusal.heldInVain(full));
-      } else {
-        return;
-      }
+    Pass pass = held.get(session);
+    if (pass != null) {
+      pass.turnAway(Refusal.of(ErrorCode.NOT_READY));
     }
   }
 
   /** One operation's claim on the budgets, from its arrival until it has finished. */
-  final class Pass {
+  final class Pass implements WaitingLine.Waiter {
     private final Operation operation;
     private final Session session;
     private final long ingressBytes;
@@ -107,7 +101,6 @@ final class AdmissionControl {
     private boolean wentAhead;
 
     private boolean admitted;
-    private long heldSince;
 
     /** What its reply is expected to take of the output. */
     private long expectedReplyBytes;
@@ -165,9 +158,6 @@ final class AdmissionControl {
         count(-1);
         expectReply(0);
         session.flow().commandFinished(ingressBytes, operation.replyBytes());
-        if (!line.isEmpty()) {
-          lock.run(AdmissionControl.this::serve);
-        }
       }
       unfinished--;
       onFinished.run();
@@ -180,7 +170,7 @@ final class AdmissionControl {
           return shares.budget().name();
         }
       }
-      return operation.replyBytes() == 0 || sessions.replyRoom().admits(session)
+      return operation.replyBytes() == 0 || sessions.replies().admits(session)
           ? null
           : Limit.OUTBOUND_BYTES;
     }
@@ -230,7 +220,7 @@ final class AdmissionControl {
 
     private void expectReply(long bytes) {
       long expected = Math.min(bytes, operation.replyBytes());
-      sessions.replyRoom().expect(session, expected - expectedReplyBytes);
+      sessions.replies().expect(session, expected - expectedReplyBytes);
       expectedReplyBytes = expected;
     }
 
@@ -243,20 +233,31 @@ final class AdmissionControl {
       if (full != null) {
         context.diagnostics.slowed("a command", full);
       }
-      assert !line.containsKey(session);
-      heldSince = lock.now();
-      line.put(session, this);
+      assert !held.containsKey(session);
+      held.put(session, this);
+      line.add(this);
+      line.setDeadline(this, maxWaitNanos, this::expire);
       countHeld(1);
-      retries.start();
     }
 
-    private void admitFromLine() {
+    @Override
+    public boolean tryEnter() {
+      if (obstacle() != null) {
+        return false;
+      }
       try {
         admit();
         leaveLine();
       } catch (Refusal refusal) {
         turnAway(refusal);
       }
+      return true;
+    }
+
+    private void expire() {
+      Limit full = requireNonNull(line.first()).obstacle();
+      // Only output is released without the lock, so nothing else can have come free just now.
+      turnAway(Refusal.heldInVain(requireNonNullElse(full, Limit.OUTBOUND_BYTES)));
     }
 
     private void turnAway(Refusal refusal) {
@@ -265,10 +266,11 @@ final class AdmissionControl {
     }
 
     private void leaveLine() {
-      line.remove(session);
+      held.remove(session);
+      line.remove(this);
       countHeld(-1);
       if (line.isEmpty()) {
-        retries.stop();
+
         // A map keeps its largest capacity.
         awaited = new HashMap<>();
       }

@@ -162,7 +162,7 @@ final class FirstFragment extends ReadOperation {
         throw Refusal.over(Limit.PINNED_BYTES);
       }
       if (!spooling) {
-        transfers.open.makeRoom(pinned, session, bytes);
+        transfers.open.discardFor(pinned, session, bytes);
       }
       heap = spooling ? transfers.tryTransit(bytes) : context.pinMemory.tryAcquire(bytes);
     }
@@ -180,13 +180,15 @@ final class FirstFragment extends ReadOperation {
       transfers.awaitTransit(bytes, this::returnWith);
       return;
     }
+    long waitNanos = context.settings.nanos(Timeout.READ_WAIT);
     context.pinMemory.acquire(
         bytes,
-        context.settings.nanos(Timeout.READ_WAIT),
+        waitNanos,
+        waitNanos,
         this::returnWith,
         refusal -> {
           // Meanwhile a holder may have stalled, or pinned this very resource.
-          if (pins.mayShare(id) || transfers.open.makeRoom(pinned, session, bytes)) {
+          if (pins.mayShare(id) || transfers.open.discardFor(pinned, session, bytes)) {
             returnWith(null);
           } else {
             resume(() -> refuse(refusal));

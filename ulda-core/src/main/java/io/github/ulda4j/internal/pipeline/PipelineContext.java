@@ -3,8 +3,8 @@ package io.github.ulda4j.internal.pipeline;
 import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
+import io.github.ulda4j.internal.budget.Allocator;
 import io.github.ulda4j.internal.budget.Budgets;
-import io.github.ulda4j.internal.budget.Waitlist;
 import io.github.ulda4j.internal.budget.WriteLimits;
 import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.Environment;
@@ -40,8 +40,8 @@ final class PipelineContext {
   final ResourceQueue queue;
   final SessionQueue createsToReveal;
   final SessionQueue createsToAnswer;
-  final Waitlist readMemory;
-  final Waitlist pinMemory;
+  final Allocator readMemory;
+  final Allocator pinMemory;
   final StorageCalls storage;
   final KnownWitnesses known;
   final Verification verification;
@@ -65,8 +65,8 @@ final class PipelineContext {
     largeReads = new LargeReads(queue);
     createsToReveal = new SessionQueue(lock);
     createsToAnswer = new SessionQueue(lock);
-    readMemory = new Waitlist(lock, budgets.get(Limit.READ_BYTES));
-    pinMemory = new Waitlist(lock, budgets.get(Limit.PINNED_BYTES));
+    readMemory = new Allocator(lock, budgets.get(Limit.READ_BYTES));
+    pinMemory = new Allocator(lock, budgets.get(Limit.PINNED_BYTES));
     storage = new StorageCalls(lock, diagnostics, adapter, readMemory);
     subscriptions =
         new Subscriptions(

@@ -63,7 +63,7 @@ final class SpooledCommit extends Operation {
   @Override
   void takeTurn() {
     if (isWatched()) {
-      transfers.notifications.acquire(
+      transfers.awaitOutput(
           upload.bytesWhenLoaded(),
           room -> {
             notificationRoom = room;

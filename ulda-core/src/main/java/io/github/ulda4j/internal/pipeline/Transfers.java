@@ -2,9 +2,9 @@ package io.github.ulda4j.internal.pipeline;
 
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
+import io.github.ulda4j.internal.budget.Allocator;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.budget.Reservation;
-import io.github.ulda4j.internal.budget.Waitlist;
 import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.protocol.Command;
@@ -12,7 +12,6 @@ import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.Reply;
 import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.internal.settings.Settings;
-import io.github.ulda4j.internal.stages.transfer.NotificationRoom;
 import io.github.ulda4j.internal.stages.transfer.OpenTransfers;
 import io.github.ulda4j.internal.stages.transfer.Pins;
 import io.github.ulda4j.internal.stages.transfer.Spool;
@@ -32,11 +31,13 @@ final class Transfers {
     void start(Operation operation) throws Refusal;
   }
 
+  /** Commits leave this much of the output to others. With much less, every read would wait. */
+  private static final int OUTPUT_LEFT_PERCENT = 25;
+
   final OpenTransfers open;
   final Spool spool;
   final Uploads uploads;
   final Pins pins;
-  final NotificationRoom notifications;
 
   /** Null if storage reads payloads only whole. */
   final @Nullable PiecewiseStorage piecewise;
@@ -48,7 +49,9 @@ final class Transfers {
    * The heap for whole payloads on their way between the spool and storage. It is apart from what
    * open transfers hold, so that its line waits only for storage, and never for a client.
    */
-  private final Waitlist transit;
+  private final Allocator transit;
+
+  private final Allocator output;
 
   Transfers(PipelineContext context, StorageAdapter storage, Starter starter) {
     this.context = context;
@@ -61,10 +64,8 @@ final class Transfers {
     spool = new Spool(lock, diagnostics, context.budgets.get(Limit.SPOOL_BYTES), open);
     uploads = new Uploads(lock, diagnostics, settings, context.writeLimits, staging, open, spool);
     pins = new Pins(lock, diagnostics, settings, context.subscriptions, open, spool);
-    transit = new Waitlist(lock, new Budget(staging.name(), staging.limit()));
-    notifications =
-        new NotificationRoom(
-            lock, context.budgets.get(Limit.OUTBOUND_BYTES), settings.nanos(Timeout.OVERLOAD_WAIT));
+    transit = new Allocator(lock, new Budget(staging.name(), staging.limit()));
+    output = new Allocator(lock, context.budgets.get(Limit.OUTBOUND_BYTES), OUTPUT_LEFT_PERCENT);
     piecewise = storage instanceof PiecewiseStorage able && able.readsInPieces() ? able : null;
   }
 
@@ -155,9 +156,18 @@ final class Transfers {
     operation.session.flow().hold();
   }
 
+  /**
+   * Waits until the output can take a large notification, which would otherwise close the watchers
+   * who are still taking the one before. A slow watcher must not stop writers for good, so the wait
+   * ends after a while. The reservation must be released in the step that publishes the commit.
+   */
+  void awaitOutput(long bytes, Consumer<Reservation> next) {
+    output.acquireOrGoOn(bytes, context.settings.nanos(Timeout.OVERLOAD_WAIT), next);
+  }
+
   /** Returns null if the payload must wait for its turn. */
   @Nullable Reservation tryTransit(long bytes) {
-    Reservation room = transit.tryAcquire(Math.min(bytes, transit.limit()));
+    Reservation room = transit.tryAcquire(bytes);
     if (room != null) {
       room.resize(bytes);
     }
@@ -167,7 +177,7 @@ final class Transfers {
   /** Waits for heap in transit. A payload that is larger than all of it goes alone. */
   void awaitTransit(long bytes, Consumer<Reservation> next) {
     transit.acquire(
-        Math.min(bytes, transit.limit()),
+        bytes,
         room -> {
           room.resize(bytes);
           next.accept(room);

@@ -23,9 +23,6 @@ public final class Assembly implements Backlog {
   private boolean paused;
 
   @GuardedBy("this")
-  private boolean hasTurn;
-
-  @GuardedBy("this")
   private long strideBeganAt;
 
   @GuardedBy("this")
@@ -62,7 +59,7 @@ public final class Assembly implements Backlog {
         awaitsRequest = false;
       }
       bytes += amount;
-      hasTurn &= bytes != 0;
+
       budget.charge(amount);
     }
     checkBudget();
@@ -100,17 +97,14 @@ public final class Assembly implements Backlog {
     if (bytes != 0) {
       budget.charge(-bytes);
       bytes = 0;
-      hasTurn = false;
     }
   }
 
-  /** Whether the packet is larger than that, and has not been given its turn. */
-  synchronized boolean needsTurn(long smallBytes) {
-    return bytes > smallBytes && !hasTurn;
-  }
-
-  synchronized void giveTurn() {
-    hasTurn = true;
+  /**
+   * Returns the bytes of the half-received packet, without those of a command that is held back.
+   */
+  synchronized long packetBytes() {
+    return bytes;
   }
 
   /** The time for which the server does not read the packet is not held against its client. */

@@ -3,6 +3,8 @@ package io.github.ulda4j.internal.session;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.ulda4j.Limit;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashMap;
@@ -14,8 +16,14 @@ import org.jspecify.annotations.Nullable;
  * connection. All its sessions have the same instance. The pipeline's lock guards it.
  */
 public final class Client {
-  /** A principal that has been quiet may send this long's worth of commands at once. */
+  /**
+   * A principal that has been quiet may send at once as many commands as its rate allows in this
+   * time.
+   */
   private static final long BURST_NANOS = SECONDS.toNanos(1);
+
+  /** One subscriber has a whole /64 of IPv6. */
+  private static final int NETWORK_BYTES = 8;
 
   /** What {@link Clients} finds it by, or null if it is a single connection. */
   final @Nullable Object key;
@@ -37,6 +45,12 @@ public final class Client {
     this.key = key;
     this.nanosPerCommand = nanosPerCommand;
     this.paidUntil = now;
+  }
+
+  /** Returns a value that is equal for all addresses which count as one client. */
+  public static Object keyOf(InetAddress address) {
+    byte[] bytes = address.getAddress();
+    return ByteBuffer.wrap(bytes, 0, Math.min(bytes.length, NETWORK_BYTES));
   }
 
   /** Counts a command, and returns how long its connection must wait, if that is positive. */

@@ -3,12 +3,11 @@ package io.github.ulda4j.internal.session;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.budget.Ranking;
 import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.settings.Settings;
 import java.net.InetAddress;
-import java.nio.ByteBuffer;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
@@ -22,15 +21,12 @@ final class Clients {
   /** A client with no more connections than this is within its share, however full the server. */
   static final int FEW_CONNECTIONS = 16;
 
-  /** One subscriber has a whole /64 of IPv6. */
-  private static final int NETWORK_BYTES = 8;
-
   private final PipelineLock lock;
   private final Diagnostics diagnostics;
   private final long maxConnections;
   private final long nanosPerCommand;
 
-  /** By a principal's name, or by the bytes of a network. */
+  /** Clients by their principal's name, or by {@link Client#keyOf} their address. */
   private final Map<Object, Client> known = new HashMap<>();
 
   private final Set<Client> withManyConnections = new LinkedHashSet<>();
@@ -50,8 +46,7 @@ final class Clients {
     if (address == null) {
       return find(null, 0);
     }
-    byte[] bytes = address.getAddress();
-    return find(ByteBuffer.wrap(bytes, 0, Math.min(bytes.length, NETWORK_BYTES)), 0);
+    return find(Client.keyOf(address), 0);
   }
 
   Client named(String principal) {
@@ -121,9 +116,12 @@ final class Clients {
 
   /** Returns the newest session of the client with the most, if that evens things out. */
   Optional<Session> toDisplaceFor(Client newcomer) {
-    return withManyConnections.stream()
-        .max(Comparator.comparingInt(Client::connections))
-        .filter(largest -> largest.connections() > newcomer.connections() + 1)
-        .map(largest -> largest.sessions.getLast());
+    Ranking<Session> ranking = new Ranking<>();
+    for (Client client : withManyConnections) {
+      if (client.connections() > newcomer.connections() + 1) {
+        ranking.add(client.sessions.getLast(), client, client.connections(), false, 0);
+      }
+    }
+    return ranking.inOrder(0).stream().findFirst();
   }
 }

@@ -20,8 +20,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The open sessions of a server, and the rules by which they share its budgets. */
 public final class Sessions {
-  /** Little is kept, since a client that finds none left displaces a greedy one's connection. */
+  /**
+   * This part of the connections is kept for clients that have few. It can be small, since a
+   * newcomer that finds no slot displaces a connection of the client with the most.
+   */
   private static final int KEPT_CONNECTIONS_PERCENT = 1;
+
+  /** A round of closing frees this much more than it must, since it looks at every session. */
+  private static final int HEADROOM_PERCENT = 1;
 
   final PipelineLock lock;
   final Diagnostics diagnostics;
@@ -29,7 +35,7 @@ public final class Sessions {
   final Settings settings;
   private final Budgets budgets;
   private final Intake intake;
-  private final ReplyRoom replyRoom;
+  private final ReplyForecast replies;
   private final Budget connections;
   private final Budget assembly;
   private final Budget outbound;
@@ -72,20 +78,15 @@ public final class Sessions {
     this.listener = listener;
     this.relieveAssembly = () -> lock.run(() -> shrinkAssembly(assembly.limit()));
     this.intake =
-        new Intake(
-            lock,
-            diagnostics,
-            assembly,
-            budgets.perConnection(Limit.ASSEMBLY_BYTES),
-            settings.nanos(Timeout.OVERLOAD_WAIT));
-    this.replyRoom = new ReplyRoom(lock, outbound, open);
+        new Intake(lock, diagnostics, budgets, open, settings.nanos(Timeout.OVERLOAD_WAIT));
+    this.replies = new ReplyForecast(lock, outbound, open);
   }
 
   /** Opens a session, if its client may have a connection slot. */
   public Optional<Session> open(@Nullable InetAddress address, Function<Session, Peer> connect) {
     assert lock.isHeld();
     Client client = clients.at(address);
-    Reservation slot = findRoomFor(client) ? connections.tryReserve(1) : null;
+    Reservation slot = findSlotFor(client) ? connections.tryReserve(1) : null;
     if (slot == null) {
       diagnostics.refused("connection", "Limit." + Limit.CONNECTIONS);
       return Optional.empty();
@@ -99,7 +100,7 @@ public final class Sessions {
     return Optional.of(session);
   }
 
-  private boolean findRoomFor(Client client) {
+  private boolean findSlotFor(Client client) {
     long kept = connections.limit() * KEPT_CONNECTIONS_PERCENT / 100;
     if (connections.free() > (client.connections() < Clients.FEW_CONNECTIONS ? 0 : kept)) {
       return true;
@@ -113,8 +114,8 @@ public final class Sessions {
     return intake;
   }
 
-  public ReplyRoom replyRoom() {
-    return replyRoom;
+  public ReplyForecast replies() {
+    return replies;
   }
 
   public List<Session> all() {
@@ -186,9 +187,15 @@ public final class Sessions {
   private void evict(
       Budget budget, long limit, Function<Session, Backlog> backlogOf, CloseReason reason) {
     assert lock.isHeld();
-    if (budget.used() > limit) {
-      new Eviction(budget, reason, open, backlogOf, lock.now())
-          .run(limit, budgets.perConnection(budget.name()));
+    if (budget.used() <= limit) {
+      return;
+    }
+    long target = limit - limit / 100 * HEADROOM_PERCENT;
+    long smallBytes = budgets.perConnection(budget.name());
+    for (Session session : Backlog.rank(open, backlogOf, smallBytes, lock.now()).inOrder(target)) {
+      if (budget.used() > target) {
+        session.closeNow(reason, null);
+      }
     }
   }
 }

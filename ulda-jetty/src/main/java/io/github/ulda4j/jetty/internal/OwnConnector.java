@@ -4,6 +4,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.budget.Ranking;
+import io.github.ulda4j.internal.heap.Descriptors;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.transport.HeaderRoom;
 import java.nio.channels.SelectableChannel;
@@ -21,9 +23,9 @@ import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
 
 /**
- * The port of a server that has no host. When it has too many sockets it closes idle ones, and
- * stops accepting until there is room. It counts them itself, because Jetty's
- * NetworkConnectionLimit is missing from most of 12.0.
+ * The port of a server that has no host. When it has too many sockets it stops accepting until it
+ * has closed some, idle ones first. It counts them itself, because Jetty's NetworkConnectionLimit
+ * is missing from most of 12.0.
  */
 final class OwnConnector extends ServerConnector {
   private static final int ACCEPT_QUEUE = 4096;
@@ -49,14 +51,15 @@ final class OwnConnector extends ServerConnector {
   private long sockets;
 
   @GuardedBy("this")
-  private boolean makingRoom;
+  private boolean closingSome;
 
   OwnConnector(Server jetty, Settings settings, HeaderRoom headers, Consumer<String> warn) {
     super(jetty, http());
     this.headers = headers;
     this.warn = warn;
     long connections = Math.min(settings.limit(Limit.CONNECTIONS), 1 << 24);
-    maxSockets = connections * SOCKETS_PER_CONNECTION + SPARE_SOCKETS;
+    maxSockets =
+        Math.min(connections * SOCKETS_PER_CONNECTION + SPARE_SOCKETS, Descriptors.forSockets());
     setAcceptQueueSize(ACCEPT_QUEUE);
     addBean(
         new SelectorManager.AcceptListener() {
@@ -90,18 +93,23 @@ final class OwnConnector extends ServerConnector {
   private synchronized void countSockets(int opened) {
     sockets += opened;
     setAccepting(sockets < maxSockets);
-    if (sockets >= maxSockets && !makingRoom) {
-      makingRoom = true;
-      getScheduler().schedule(this::makeRoom, ROUND_MILLIS, MILLISECONDS);
+    if (sockets >= maxSockets && !closingSome) {
+      closingSome = true;
+      getScheduler().schedule(this::closeSome, ROUND_MILLIS, MILLISECONDS);
     }
   }
 
-  private void makeRoom() {
+  private void closeSome() {
     try {
       warn.accept(
-          "The port has all the sockets that Limit.CONNECTIONS allows: closing those that have"
-              + " waited longest for a request");
-      IdleSockets.longestIdle(getConnectedEndPoints(), maxSockets / SOCKETS_PER_CLOSE)
+          "The port has all the sockets that "
+              + (maxSockets < Descriptors.forSockets() ? "Limit.CONNECTIONS" : "ulimit -n")
+              + " allows: closing idle ones, and then those of the client with the most");
+      Ranking<EndPoint> ranking = new Ranking<>();
+      long now = System.nanoTime();
+      getConnectedEndPoints().forEach(socket -> ((OwnSocket) socket).enterIn(ranking, now));
+      ranking.inOrder(maxSockets).stream()
+          .limit(1 + maxSockets / SOCKETS_PER_CLOSE)
           .forEach(EndPoint::close);
     } finally {
       endRound();
@@ -110,14 +118,14 @@ final class OwnConnector extends ServerConnector {
 
   /** Another round follows if the port is still full. */
   private synchronized void endRound() {
-    makingRoom = false;
+    closingSome = false;
     countSockets(0);
   }
 
   private static HttpConnectionFactory http() {
     HttpConfiguration http = new HttpConfiguration();
     http.setSendServerVersion(false);
-    http.addCustomizer(IdleSockets::follow);
+    http.addCustomizer(OwnSocket::follow);
     http.setRequestHeaderSize(MAX_HEAD_BYTES);
     // Node's polling sends an IPv6 address without its brackets. Only Origins reads the host.
     http.setHttpCompliance(

@@ -1,11 +1,17 @@
 package io.github.ulda4j.jetty.internal;
 
+import io.github.ulda4j.internal.budget.Ranking;
+import io.github.ulda4j.internal.session.Client;
+import io.github.ulda4j.jetty.internal.transport.Exchange;
 import io.github.ulda4j.jetty.internal.transport.HeaderRoom;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
+import org.eclipse.jetty.http.HttpFields;
 import org.eclipse.jetty.io.Connection;
+import org.eclipse.jetty.io.EndPoint;
 import org.eclipse.jetty.io.ManagedSelector;
 import org.eclipse.jetty.io.SocketChannelEndPoint;
 import org.eclipse.jetty.server.Request;
@@ -19,6 +25,7 @@ import org.eclipse.jetty.websocket.core.WebSocketConnection;
 final class OwnSocket extends SocketChannelEndPoint {
   private final HeaderMeter meter = new HeaderMeter();
   private final SelectionKey key;
+  private final Object client;
   private final HeaderRoom room;
   private final HeaderRoom.Claim headers;
   private volatile long awaitsRequestSince = System.nanoTime();
@@ -32,7 +39,9 @@ final class OwnSocket extends SocketChannelEndPoint {
     super(channel, selector, key, scheduler);
     this.key = key;
     this.room = room;
-    headers = room.new Claim(channel.socket().getInetAddress(), this::close);
+    InetAddress address = channel.socket().getInetAddress();
+    client = Client.keyOf(address);
+    headers = room.new Claim(address, this::close);
   }
 
   @Override
@@ -67,23 +76,32 @@ final class OwnSocket extends SocketChannelEndPoint {
     headers.release();
   }
 
-  void beginRequest(Request request) {
-    headers.hold(meter.begin(request));
+  /**
+   * Marks the request's socket as busy until its response has ended. Early Jetty 12.0 does not
+   * count a connection's messages, so it cannot tell.
+   */
+  static Request follow(Request request, HttpFields.Mutable responseHeaders) {
+    OwnSocket socket = (OwnSocket) request.getConnectionMetaData().getConnection().getEndPoint();
+    socket.headers.hold(socket.meter.begin(request));
+    Exchange.whenEnded(request, socket::endRequest);
+    return request;
   }
 
-  void endRequest() {
+  private void endRequest() {
     awaitsRequestSince = System.nanoTime();
     meter.end();
     headers.hold(meter.whenParsed());
   }
 
-  /** Whether it carries neither a WebSocket nor a request whose headers are complete. */
-  boolean awaitsRequest() {
-    return !meter.isInRequest() && speaksHttp();
-  }
-
-  long awaitsRequestSince() {
-    return awaitsRequestSince;
+  /**
+   * Enters it among the sockets that may be closed. It counts as stalled while it carries neither a
+   * WebSocket nor a request whose headers are complete, since closing it then harms nothing. Among
+   * the busy sockets of a client, the newest goes first.
+   */
+  void enterIn(Ranking<EndPoint> ranking, long now) {
+    boolean idle = !meter.isInRequest() && speaksHttp();
+    long age = now - awaitsRequestSince;
+    ranking.add(this, client, 1, idle, idle ? age : -age);
   }
 
   private boolean speaksHttp() {

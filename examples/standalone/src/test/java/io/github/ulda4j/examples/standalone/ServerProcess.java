@@ -57,6 +57,7 @@ public final class ServerProcess implements AutoCloseable {
     private final Map<String, String> environment = new HashMap<>(Map.of("ULDA_PORT", "0"));
     private final List<String> jvmFlags = new ArrayList<>();
     private String heap = "256m";
+ private List<String> shell = List.of();
 
     private Launcher(List<String> options) {
       this.options = options;
@@ -71,6 +72,12 @@ public final class ServerProcess implements AutoCloseable {
     /** Adds flags for the JVM. They override the quick-starting ones. */
     public Launcher jvm(String... flags) {
       jvmFlags.addAll(List.of(flags));
+      return this;
+    }
+
+    /** Limits the file descriptors of the process. */
+    Launcher descriptors(int most) {
+      shell = List.of("sh", "-c", "ulimit -n " + most + " && exec \"$@\"", "sh");
       return this;
     }
 
@@ -93,7 +100,7 @@ public final class ServerProcess implements AutoCloseable {
 
     /** Returns the process as it would be started in a directory, for a test of its streams. */
     ProcessBuilder in(Path directory) {
-      List<String> command = new ArrayList<>();
+      List<String> command = new ArrayList<>(shell);
       command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
       command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"));
       command.addAll(List.of("-Xmx" + heap, "-XX:+ExitOnOutOfMemoryError"));

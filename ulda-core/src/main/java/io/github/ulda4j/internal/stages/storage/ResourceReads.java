@@ -1,7 +1,7 @@
 package io.github.ulda4j.internal.stages.storage;
 
+import io.github.ulda4j.internal.budget.Allocator;
 import io.github.ulda4j.internal.budget.Reservation;
-import io.github.ulda4j.internal.budget.Waitlist;
 import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.Resource;
@@ -18,12 +18,12 @@ final class ResourceReads extends ReadMerger<ResourceReads.Request, ReadResult> 
   private static final int SPARE_BYTES = 2 << 20;
 
   private final StorageAdapter storage;
-  private final Waitlist memory;
+  private final Allocator memory;
 
   /** The room covers {@link HeapCost#ROW} for each ID, and the rest is for payloads. */
   record Request(long[] ids, Reservation room) {}
 
-  ResourceReads(StorageAdapter storage, Waitlist memory) {
+  ResourceReads(StorageAdapter storage, Allocator memory) {
     this.storage = storage;
     this.memory = memory;
   }

@@ -1,7 +1,7 @@
 package io.github.ulda4j.internal.stages.storage;
 
+import io.github.ulda4j.internal.budget.Allocator;
 import io.github.ulda4j.internal.budget.Reservation;
-import io.github.ulda4j.internal.budget.Waitlist;
 import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.storage.GroupCommitStorage;
@@ -33,7 +33,7 @@ public final class StorageCalls {
   private final CallQueue.Line<List<Mutation>, Boolean> applies;
 
   public StorageCalls(
-      PipelineLock lock, Diagnostics diagnostics, StorageAdapter storage, Waitlist readMemory) {
+      PipelineLock lock, Diagnostics diagnostics, StorageAdapter storage, Allocator readMemory) {
     boolean groups = storage instanceof GroupCommitStorage grouping && grouping.commitsGroups();
     workers = new StorageWorkers(lock, diagnostics, storage.maxConcurrency(), groups);
     reads = workers.newLine(new ResourceReads(storage, readMemory));

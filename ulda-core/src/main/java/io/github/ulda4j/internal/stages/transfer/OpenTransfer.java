@@ -1,6 +1,6 @@
 package io.github.ulda4j.internal.stages.transfer;
 
-import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.session.Session;
 
 /** An upload or a pin: what holds room for as long as its client takes. */
@@ -8,7 +8,7 @@ interface OpenTransfer {
   Session session();
 
   /** Returns how much of that budget it is to blame for. */
-  long held(Limit budget);
+  long held(Budget budget);
 
   /** Names its kind, for the log. */
   String description();

@@ -2,9 +2,9 @@ package io.github.ulda4j.internal.stages.transfer;
 
 import io.github.ulda4j.Access;
 import io.github.ulda4j.ErrorCode;
-import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.WitnessVerifier;
+import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.protocol.Command;
@@ -192,7 +192,7 @@ public final class Pins {
     }
 
     @Override
-    public long held(Limit budget) {
+    public long held(Budget budget) {
       int readers = snapshot.readers.size();
       return (snapshot.held(budget) + readers - 1) / readers;
     }

@@ -3,6 +3,7 @@ package io.github.ulda4j.internal.stages.transfer;
 import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.internal.protocol.Reply;
@@ -67,8 +68,11 @@ public final class Snapshot {
     return stored.version() == version() && Arrays.equals(stored.witness(), resource.witness());
   }
 
-  long held(Limit budget) {
-    return budget == (file == null ? Limit.PINNED_BYTES : Limit.SPOOL_BYTES) ? room.amount() : 0;
+  long held(Budget budget) {
+    if (file != null) {
+      return spool.held(file, budget);
+    }
+    return budget.name() == Limit.PINNED_BYTES ? room.amount() : 0;
   }
 
   /**

@@ -2,6 +2,7 @@ package io.github.ulda4j.internal.stages.transfer;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.concurrency.Diagnostics;
@@ -21,6 +22,10 @@ public final class Spool {
   private final PipelineLock lock;
   private final Diagnostics diagnostics;
   private final Budget budget;
+
+  /** The open files, each of which takes a file descriptor that a socket could need. */
+  private final Budget files;
+
   private final OpenTransfers transfers;
   private final @Nullable Disk disk;
 
@@ -30,6 +35,7 @@ public final class Spool {
     this.budget = budget;
     this.transfers = transfers;
     this.disk = lock.environment().disk();
+    this.files = new Budget(budget.name(), disk == null ? 0 : disk.maxFiles());
   }
 
   /** Whether a file could ever hold that many bytes. */
@@ -46,13 +52,25 @@ public final class Spool {
 
   /** Returns an empty file with room for that many bytes. */
   public SpoolFile newFile(Session session, long bytes) throws Refusal {
-    SpoolFile file = new SpoolFile(requireNonNull(disk), budget.reserve(0));
-    grow(file, session, bytes);
-    return file;
+    transfers.discardFor(files, session, 1);
+    if (files.free() == 0) {
+      diagnostics.warn("The spool has its share of the file descriptors: raise ulimit -n");
+      throw Refusal.of(ErrorCode.TOO_LARGE);
+    }
+    transfers.discardFor(budget, session, bytes);
+    return new SpoolFile(requireNonNull(disk), budget.reserve(bytes), files.reserve(1));
+  }
+
+  /** Returns how much of that budget the file takes. */
+  long held(SpoolFile file, Budget some) {
+    if (some.equals(files)) {
+      return file.descriptor.amount();
+    }
+    return some.equals(budget) ? file.room.amount() : 0;
   }
 
   void grow(SpoolFile file, Session session, long bytes) throws Refusal {
-    transfers.makeRoom(budget, session, bytes);
+    transfers.discardFor(budget, session, bytes);
     file.room.grow(bytes);
   }
 
@@ -65,6 +83,7 @@ public final class Spool {
   public void close(SpoolFile file) {
     assert lock.isHeld();
     file.room.release();
+    file.descriptor.release();
     run(file::close, closed -> {}, failure -> {});
   }
 

@@ -15,6 +15,9 @@ public final class SpoolFile {
   /** Its part of {@code Limit.SPOOL_BYTES}, which the pipeline's lock guards. */
   final Reservation room;
 
+  /** Its place among the files that may be open at once. */
+  final Reservation descriptor;
+
   private final Disk disk;
 
   @GuardedBy("this")
@@ -26,9 +29,10 @@ public final class SpoolFile {
   @GuardedBy("this")
   private boolean closed;
 
-  SpoolFile(Disk disk, Reservation room) {
+  SpoolFile(Disk disk, Reservation room, Reservation descriptor) {
     this.disk = disk;
     this.room = room;
+    this.descriptor = descriptor;
   }
 
   public synchronized void append(byte[] bytes, int offset, int count) throws IOException {

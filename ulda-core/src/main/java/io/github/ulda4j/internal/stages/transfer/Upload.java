@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.Action;
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.budget.WriteLimits;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
@@ -293,7 +294,7 @@ public final class Upload implements OpenTransfer {
   }
 
   private void charge(long bytes) throws Refusal {
-    uploads.makeRoom(session, bytes);
+    uploads.discardOthersFor(session, bytes);
     room.grow(bytes);
   }
 
@@ -316,11 +317,11 @@ public final class Upload implements OpenTransfer {
   }
 
   @Override
-  public long held(Limit budget) {
-    if (budget == Limit.SPOOL_BYTES) {
-      return file == null ? 0 : file.room.amount();
+  public long held(Budget budget) {
+    if (budget.equals(uploads.staging)) {
+      return room.amount();
     }
-    return budget == Limit.STAGING_BYTES ? room.amount() : 0;
+    return file == null ? 0 : uploads.spool.held(file, budget);
   }
 
   @Override

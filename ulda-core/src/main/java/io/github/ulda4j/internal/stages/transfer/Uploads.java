@@ -31,7 +31,7 @@ public final class Uploads {
   final Spool spool;
   private final Diagnostics diagnostics;
   private final WriteLimits writeLimits;
-  private final Budget staging;
+  final Budget staging;
   private final OpenTransfers transfers;
   private final Map<Session, Upload> open = new HashMap<>();
 
@@ -64,7 +64,7 @@ public final class Uploads {
         throw Refusal.over(limit);
       }
     }
-    makeRoom(session, HeapCost.MESSAGE);
+    discardOthersFor(session, HeapCost.MESSAGE);
     Reservation room = staging.reserve(HeapCost.MESSAGE);
     byte[] random = new byte[TOKEN_BYTES];
     lock.environment().randomBytes(random);
@@ -114,8 +114,8 @@ public final class Uploads {
     return spool.suits(payloadBytes, staging);
   }
 
-  void makeRoom(Session session, long bytes) {
-    transfers.makeRoom(staging, session, bytes);
+  void discardOthersFor(Session session, long bytes) {
+    transfers.discardFor(staging, session, bytes);
   }
 
   /** Spends the token. The caller must now {@linkplain Upload#release() release} the upload. */

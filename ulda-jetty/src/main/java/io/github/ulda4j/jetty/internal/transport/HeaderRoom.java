@@ -2,20 +2,20 @@ package io.github.ulda4j.jetty.internal.transport;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.internal.budget.Budget;
-import io.github.ulda4j.internal.budget.Victims;
+import io.github.ulda4j.internal.budget.Ranking;
+import io.github.ulda4j.internal.session.Client;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the HTTP headers that sockets, polls and handshakes hold within their budget. When it runs
- * out, the heaviest holders of the addresses that hold most are closed.
+ * out, the heaviest holders of the clients that hold most are closed.
  */
 public final class HeaderRoom {
   /** A browser's request takes about this much, which is part of what a connection costs. */
@@ -49,14 +49,14 @@ public final class HeaderRoom {
 
   /** What one socket, request or handshake holds. Any thread may call it. */
   public final class Claim {
-    private final Optional<InetAddress> address;
+    private final Object client;
     private final Runnable close;
     private volatile long bytes;
     private boolean ending;
 
     /** After {@code close}, the holder must soon {@link #release} its claim. */
     public Claim(@Nullable InetAddress address, Runnable close) {
-      this.address = Optional.ofNullable(address);
+      this.client = address == null ? this : Client.keyOf(address);
       this.close = close;
     }
 
@@ -96,8 +96,9 @@ public final class HeaderRoom {
   }
 
   private synchronized List<Claim> evict() {
-    Iterator<Claim> heaviest =
-        Victims.inOrder(staying, claim -> claim.address, claim -> claim.bytes).iterator();
+    Ranking<Claim> ranking = new Ranking<>();
+    staying.forEach(claim -> ranking.add(claim, claim.client, claim.bytes, false, claim.bytes));
+    Iterator<Claim> heaviest = ranking.inOrder(budget.limit()).iterator();
     List<Claim> evicted = new ArrayList<>();
     while (stayingBytes > budget.limit() - budget.limit() / PART_PER_ROUND) {
       Claim next = heaviest.next();

@@ -12,12 +12,12 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-class WaitlistTest {
+class AllocatorTest {
   private static final long MIB = 1 << 20;
 
   private final StoppedEnvironment clock = new StoppedEnvironment();
   private final PipelineLock lock = new PipelineLock(clock, new Log(clock, false));
-  private final Waitlist waitlist = new Waitlist(lock, new Budget(Limit.READ_BYTES, 10 * MIB));
+  private final Allocator allocator = new Allocator(lock, new Budget(Limit.READ_BYTES, 10 * MIB));
   private final Map<String, Reservation> holders = new HashMap<>();
   private final List<String> refused = new ArrayList<>();
 
@@ -77,7 +77,7 @@ class WaitlistTest {
   private void ask(String name, int mebibytes) {
     lock.run(
         () ->
-            waitlist.acquire(
+            allocator.acquire(
                 mebibytes * MIB,
                 1,
                 100,
@@ -86,6 +86,6 @@ class WaitlistTest {
   }
 
   private void release(String name) {
-    holders.remove(name).release();
+    lock.run(holders.remove(name)::release);
   }
 }

@@ -1,0 +1,53 @@
+package io.github.ulda4j.examples.standalone;
+
+import io.github.ulda4j.testkit.Command;
+import org.junit.jupiter.params.provider.CsvSource;
+import java.util.concurrent.Executors;
+import java.util.List;
+import io.github.ulda4j.testkit.UldaClient;
+import java.util.ArrayList;
+import io.github.ulda4j.testkit.Reply;
+import java.util.stream.Stream;
+import io.github.ulda4j.testkit.OwnedRecord;
+import java.time.Duration;
+import io.github.ulda4j.testkit.Entry;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import org.junit.jupiter.params.ParameterizedTest;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** Users who each send the largest ordinary update, again and again, and wait for its reply. */
+class LargeUpdatesIT {
+  private static final int RECORDS = 7;
+  private static final byte[] PAYLOAD = new byte[1_090_000];
+
+  /** G1 gives each of the payloads two regions of a MiB. */
+  @ParameterizedTest
+  @CsvSource({"256m, 4, 10", "1g, 24, 2"})
+  void theyAreSlowedAndNeverDisconnected(String heap, int users, int updates) {
+    ExecutorService threads = Executors.newFixedThreadPool(users);
+    try (ServerProcess server =
+        ServerProcess.with().heap(heap).jvm("-XX:-UseSerialGC", "-XX:+UseG1GC").start()) {
+      List<UldaClient> clients = Stream.generate(server::connect).limit(users).toList();
+      try {
+        List<Future<?>> sent = new ArrayList<>();
+        clients.forEach(client -> sent.add(threads.submit(() -> update(client, updates))));
+
+        assertThat(sent).allSatisfy(all -> assertThat(all).succeedsWithin(Duration.ofMinutes(3)));
+        assertThat(server.metric("ulda_disconnects_total")).isZero();
+      } finally {
+        threads.shutdownNow();
+        clients.forEach(UldaClient::abort);
+      }
+    }
+  }
+
+  private static void update(UldaClient client, int times) {
+    List<OwnedRecord> records =
+        client.create(Stream.generate(OwnedRecord::random).limit(RECORDS).toList());
+    for (int i = 0; i < times; i++) {
+      List<Entry> entries = records.stream().map(record -> record.advance(PAYLOAD)).toList();
+      assertThat(client.call(Command.update(entries))).isEqualTo(Reply.OK);
+    }
+  }
+}
