@@ -155,6 +155,7 @@ final class Server {
         Rule.RESERVATIONS_RETURN_TO_ZERO,
         (limit, usage) ->
             switch (limit) {
+              case HEAP_BYTES -> usage.used() == 0 || !open.isEmpty();
               case CONNECTIONS -> usage.used() == open.size();
               case SUBSCRIPTIONS ->
                   usage.used() == open.stream().mapToInt(c -> c.view.size()).sum();

@@ -13,6 +13,7 @@ import io.github.ulda4j.ServerObserver;
 import io.github.ulda4j.Sharing;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.WitnessVerifier;
+import io.github.ulda4j.internal.heap.SharedHeap;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.Configuration;
 import io.github.ulda4j.jetty.internal.transport.Origins;
@@ -58,7 +59,7 @@ public final class UldaServerBuilder {
   private @Nullable Ownership ownership;
   private @Nullable AuditListener auditListener;
   private @Nullable Executor pluginExecutor;
-  private Path spoolDirectory = Path.of(System.getProperty("java.io.tmpdir"));
+  private @Nullable Path spoolDirectory;
   private boolean logsExceptionMessages;
 
   UldaServerBuilder() {}
@@ -198,15 +199,33 @@ public final class UldaServerBuilder {
 
   /**
    * Sets where uploads and large reads are kept while they are under way, in files that vanish with
-   * the process. The default is {@code java.io.tmpdir}.
+   * the process. The default is {@code java.io.tmpdir}, or {@code /var/tmp} if that is a {@code
+   * tmpfs}.
    */
   public UldaServerBuilder spoolDirectory(Path directory) {
     spoolDirectory = requireNonNull(directory, "directory");
     return this;
   }
 
+  /**
+   * Fixes how many bytes of the heap the server lives in, which is {@link Limit#HEAP_BYTES}. Most
+   * other limits follow it. By default the server has what its host leaves.
+   */
+  public UldaServerBuilder memory(long bytes) {
+    return limit(Limit.HEAP_BYTES, bytes);
+  }
+
   /** Sets a limit. Each constant of {@link Limit} gives its default. */
   public UldaServerBuilder limit(Limit limit, long value) {
+    if (limit == Limit.HEAP_BYTES && (value < SharedHeap.LEAST_MEMORY || value > SharedHeap.MAX)) {
+      throw new IllegalArgumentException(
+          "Limit.HEAP_BYTES, the server's memory, must be from "
+              + SharedHeap.LEAST_MEMORY
+              + " to the maximum heap of "
+              + SharedHeap.MAX
+              + ", but is "
+              + value);
+    }
     if (value < 1 || value > limit.maximum()) {
       throw new IllegalArgumentException(
           "Limit." + limit + " must be from 1 to " + limit.maximum() + ", but is " + value);

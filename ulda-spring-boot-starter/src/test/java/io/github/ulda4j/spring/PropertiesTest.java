@@ -26,12 +26,14 @@ class PropertiesTest {
     application.start(
         "ulda.path=/sync/",
         "ulda.allowed-origins=https://a.example,https://b.example",
+        "ulda.memory=128MB",
         "ulda.limits.connections=7",
         "ulda.limits.staging-bytes=32MB",
         "ulda.timeouts.ping-interval=1m",
         "ulda.timeouts.ping-timeout=7");
 
     UldaServer server = application.bean(UldaServer.class);
+    assertThat(server.usage().get(Limit.HEAP_BYTES).limit()).isEqualTo(128 << 20);
     assertThat(server.usage().get(Limit.CONNECTIONS).limit()).isEqualTo(7);
     assertThat(server.usage().get(Limit.STAGING_BYTES).limit()).isEqualTo(32 << 20);
     assertThat(application.get("sync/?EIO=4&transport=polling").body())
@@ -62,6 +64,7 @@ class PropertiesTest {
 
   @ParameterizedTest
   @CsvSource({
+    "ulda.memory, 1MB",
     "ulda.limits.connections, 0",
     "ulda.limits.upload-bytes, lots",
     "ulda.timeouts.shutdown, soon",

@@ -13,16 +13,28 @@ public final class Budget {
   private static final int STEPS = 64;
 
   private final Limit name;
-  private final long limit;
+
   private final AtomicLong used = new AtomicLong();
-  private final int stepBits;
+  private volatile long limit;
+  private volatile int stepBits;
   private Runnable[] onRelease = {};
   private Runnable onGrowth = () -> {};
 
   public Budget(Limit name, long limit) {
     this.name = name;
     this.limit = limit;
-    this.stepBits = Long.numberOfTrailingZeros(Long.highestOneBit(Math.max(1, limit / STEPS)));
+    this.stepBits = stepBitsOf(limit);
+  }
+
+  /** A lower limit takes nothing back, but may leave the budget overdrawn. */
+  void setLimit(long newLimit) {
+    limit = newLimit;
+    stepBits = stepBitsOf(newLimit);
+    reportRelease();
+  }
+
+  private static int stepBitsOf(long limit) {
+    return Long.numberOfTrailingZeros(Long.highestOneBit(Math.max(1, limit / STEPS)));
   }
 
   public Reservation reserve(long amount) throws Refusal {
@@ -75,7 +87,7 @@ public final class Budget {
   }
 
   /** Names what the charging thread runs, perhaps under a monitor, when use has grown by a step. */
-  public void onGrowth(Runnable listener) {
+  void onGrowth(Runnable listener) {
     onGrowth = listener;
   }
 

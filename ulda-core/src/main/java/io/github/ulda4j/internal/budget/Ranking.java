@@ -1,7 +1,5 @@
 package io.github.ulda4j.internal.budget;
 
-import java.util.function.ToLongFunction;
-
 import static java.util.Comparator.comparingLong;
 
 import java.util.ArrayList;
@@ -10,6 +8,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
 /**

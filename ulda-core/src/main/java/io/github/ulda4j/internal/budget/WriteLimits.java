@@ -7,19 +7,18 @@ import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.settings.LimitDependency;
-import io.github.ulda4j.internal.settings.Settings;
 
 /**
  * Refuses a write, ordinary or staged, that storage cannot hold, or that could never be read or
  * published even if the budgets for doing so were empty.
  */
 public final class WriteLimits {
-  private final Settings settings;
+  private final Budgets budgets;
   private final long largestStoredPayload;
   private boolean hasFeed;
 
-  public WriteLimits(Settings settings, long largestStoredPayload) {
-    this.settings = settings;
+  public WriteLimits(Budgets budgets, long largestStoredPayload) {
+    this.budgets = budgets;
     this.largestStoredPayload = largestStoredPayload;
   }
 
@@ -66,7 +65,7 @@ public final class WriteLimits {
     }
 
     private void require(Limit budget, long bytes) throws Refusal {
-      if (bytes > settings.limit(budget)) {
+      if (bytes > budgets.limit(budget)) {
         throw Refusal.over(budget);
       }
     }

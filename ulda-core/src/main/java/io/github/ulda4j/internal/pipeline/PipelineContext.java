@@ -60,7 +60,7 @@ final class PipelineContext {
     lock = new PipelineLock(environment, log);
     diagnostics = new Diagnostics(lock, log, settings.observer());
     budgets = new Budgets(settings);
-    writeLimits = new WriteLimits(settings, adapter.maxRecordBytes());
+    writeLimits = new WriteLimits(budgets, adapter.maxRecordBytes());
     queue = new ResourceQueue(lock, budgets.get(Limit.QUEUE_SLOTS));
     largeReads = new LargeReads(queue);
     createsToReveal = new SessionQueue(lock);

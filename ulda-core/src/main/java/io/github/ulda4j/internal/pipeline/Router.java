@@ -8,6 +8,7 @@ import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.concurrency.Environment;
 import io.github.ulda4j.internal.concurrency.Log;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.internal.heap.SharedHeap;
 import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.Reply;
@@ -42,6 +43,7 @@ public final class Router {
   private final Sessions sessions;
   private final AdmissionControl admission;
   private final Transfers transfers;
+  private final MemoryPool memory;
   private final CompletableFuture<@Nullable Void> stopped = new CompletableFuture<>();
   private volatile boolean stopping;
 
@@ -59,7 +61,7 @@ public final class Router {
     sessions =
         new Sessions(lock, settings, context.budgets, context.diagnostics, new SessionListener());
     admission = new AdmissionControl(context, sessions, this::continueShutdown);
-    HeapCeiling.enforce(context, storage, sessions, transfers.open);
+    memory = MemoryPool.watch(context, sessions, transfers.open);
     context.audit.whenIdle(this::completeShutdown);
   }
 
@@ -180,6 +182,11 @@ public final class Router {
 
   public boolean isStopping() {
     return stopping;
+  }
+
+  /** Has the server's memory follow what others leave of that heap, until the result is run. */
+  public Runnable drawOn(SharedHeap heap) {
+    return memory.drawOn(heap);
   }
 
   /** Returns the budget that the transports charge for HTTP headers. */

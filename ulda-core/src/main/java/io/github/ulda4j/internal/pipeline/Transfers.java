@@ -3,7 +3,6 @@ package io.github.ulda4j.internal.pipeline;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.Allocator;
-import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
@@ -45,10 +44,6 @@ final class Transfers {
   private final PipelineContext context;
   private final Starter starter;
 
-  /**
-   * The heap for whole payloads on their way between the spool and storage. It is apart from what
-   * open transfers hold, so that its line waits only for storage, and never for a client.
-   */
   private final Allocator transit;
 
   private final Allocator output;
@@ -59,12 +54,13 @@ final class Transfers {
     PipelineLock lock = context.lock;
     Diagnostics diagnostics = context.diagnostics;
     Settings settings = context.settings;
-    Budget staging = context.budgets.get(Limit.STAGING_BYTES);
+
     open = new OpenTransfers(lock, diagnostics, settings.nanos(Timeout.TRANSFER_STALL));
     spool = new Spool(lock, diagnostics, context.budgets.get(Limit.SPOOL_BYTES), open);
-    uploads = new Uploads(lock, diagnostics, settings, context.writeLimits, staging, open, spool);
+    uploads =
+        new Uploads(lock, diagnostics, settings, context.writeLimits, context.budgets, open, spool);
     pins = new Pins(lock, diagnostics, settings, context.subscriptions, open, spool);
-    transit = new Allocator(lock, new Budget(staging.name(), staging.limit()));
+    transit = new Allocator(lock, context.budgets.transit());
     output = new Allocator(lock, context.budgets.get(Limit.OUTBOUND_BYTES), OUTPUT_LEFT_PERCENT);
     piecewise = storage instanceof PiecewiseStorage able && able.readsInPieces() ? able : null;
   }
@@ -132,7 +128,7 @@ final class Transfers {
 
   private void commit(Request request, Upload upload) throws Refusal {
     try {
-      upload.requireComplete();
+      upload.requireCommittable();
       if (upload.hasFile()) {
         startAlone(new SpooledCommit(request, this, upload));
       } else {

@@ -1,7 +1,5 @@
 package io.github.ulda4j.internal.session;
 
-import java.util.function.ToLongFunction;
-
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -10,6 +8,7 @@ import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.budget.Ranking;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import java.util.Collection;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**

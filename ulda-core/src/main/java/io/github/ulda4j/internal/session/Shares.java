@@ -16,24 +16,22 @@ public final class Shares {
   private static final int CLIENT_PART = 8;
   private static final int CONNECTION_PART = 64;
 
+  private final Budgets budgets;
   private final Budget budget;
-  private final long kept;
-  private final long leastShare;
 
   public Shares(Budgets budgets, Limit limit) {
     budget = budgets.get(limit);
-    kept = budget.limit() / KEPT_PART;
-    leastShare = Math.max(1, budgets.perConnection(limit));
+    this.budgets = budgets;
   }
 
   public Budget budget() {
     return budget;
   }
 
-  /** Whether the session may take that much now. Anything that fits may have an unused budget. */
+  /** Whether the session may take that much now. An unused budget admits anything that fits it. */
   public boolean admits(Session session, long amount) {
     long free = budget.free();
-    return amount <= free - kept
+    return amount <= free - kept()
         || mayUseKeptPart(session, amount, free)
         || (amount <= free && free == budget.limit());
   }
@@ -44,16 +42,21 @@ public final class Shares {
    * @param takenAhead what is in use by those who have done so, which stays within the kept part
    */
   public boolean admitsAhead(Session session, long amount, long takenAhead) {
-    return mayUseKeptPart(session, amount, kept - takenAhead);
+    return mayUseKeptPart(session, amount, kept() - takenAhead);
   }
 
   private boolean mayUseKeptPart(Session session, long amount, long free) {
     return (amount <= free && isWithin(free / CLIENT_PART, session.client().holdings, amount))
-        || (amount <= free - kept / 2
+        || (amount <= free - kept() / 2
             && isWithin(free / CONNECTION_PART, session.holdings, amount));
   }
 
   private boolean isWithin(long share, Holdings holdings, long amount) {
+    long leastShare = Math.max(1, budgets.perConnection(budget.name()));
     return holdings.of(budget.name()) + amount <= Math.max(leastShare, share);
+  }
+
+  private long kept() {
+    return budget.limit() / KEPT_PART;
   }
 }

@@ -1,8 +1,7 @@
 package io.github.ulda4j.internal.settings;
 
 import io.github.ulda4j.Limit;
-import java.util.Collections;
-import java.util.EnumMap;
+import io.github.ulda4j.internal.heap.SharedHeap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -16,32 +15,40 @@ record ChosenLimits(Map<Limit, Long> chosen) {
   private static final Set<Limit> PROMISES =
       Set.of(Limit.RECORD_BYTES, Limit.UPLOAD_BYTES, Limit.UPLOAD_ENTRIES);
 
-  /**
-   * Returns the value of every limit.
-   *
-   * @throws IllegalArgumentException if they contradict each other
-   */
-  Map<Limit, Long> withDefaults() {
+  /** Throws {@link IllegalArgumentException} if they contradict each other. */
+  void requireAgreement() {
     List<String> contradictions =
         LimitDependency.ALL.stream().filter(this::isBroken).map(this::explain).toList();
     if (!contradictions.isEmpty()) {
       throw new IllegalArgumentException(String.join("; ", contradictions));
     }
-    Map<Limit, Long> all = new EnumMap<>(Limit.class);
-    for (Limit limit : Limit.values()) {
-      all.put(limit, value(limit));
-    }
+  }
+
+  /** Returns the value that applies in a server with that much memory. */
+  long within(long memory, Limit limit) {
     // A connection is paused at half of its own limit, which must come before it is evicted.
-    all.put(
-        Limit.CONNECTION_OUTBOUND_BYTES,
-        Math.min(value(Limit.CONNECTION_OUTBOUND_BYTES), value(Limit.OUTBOUND_BYTES)));
-    return Collections.unmodifiableMap(all);
+    return limit == Limit.CONNECTION_OUTBOUND_BYTES
+        ? Math.min(value(limit, memory), value(Limit.OUTBOUND_BYTES, memory))
+        : value(limit, memory);
+  }
+
+  /** Returns the most memory that the server can have. */
+  long memory() {
+    return value(Limit.HEAP_BYTES, SharedHeap.MAX);
   }
 
   private long value(Limit limit) {
-    // An upload has room for one resource of the chosen size.
+    return value(limit, memory());
+  }
+
+  private long value(Limit limit, long memory) {
+    Long set = chosen.get(limit);
+    if (set != null) {
+      return set;
+    }
+    // An upload must be able to hold one resource of the chosen size.
     long least = limit == Limit.UPLOAD_BYTES ? chosen.getOrDefault(Limit.RECORD_BYTES, 0L) : 0;
-    return chosen.getOrDefault(limit, Math.max(least, limit.defaultValue()));
+    return Math.max(least, limit.defaultValue(memory));
   }
 
   private boolean isBroken(LimitDependency pair) {
@@ -59,7 +66,9 @@ record ChosenLimits(Map<Limit, Long> chosen) {
     String outer = "Limit." + pair.outer();
     long room = value(pair.outer());
     long highest = pair.highestWithin(room);
-    String origin = chosen.containsKey(pair.outer()) ? "" : " (its default, which follows -Xmx)";
+    String basis = chosen.containsKey(Limit.HEAP_BYTES) ? "Limit.HEAP_BYTES" : "-Xmx";
+    String origin =
+        chosen.containsKey(pair.outer()) ? "" : " (its default, which follows " + basis + ")";
     String fault =
         inner + " of " + value(pair.inner()) + " does not fit " + outer + " of " + room + origin;
     String raise = ": raise " + outer + " to " + needOf(pair);

@@ -1,6 +1,5 @@
 package io.github.ulda4j.internal.settings;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.ulda4j.AccessPolicy;
@@ -13,6 +12,7 @@ import io.github.ulda4j.Timeout;
 import io.github.ulda4j.WitnessVerifier;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.EnumMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param limits the limits that differ from their defaults
  * @param timeouts the timeouts that differ from their defaults
+ * @param spoolDirectory null if the host has named none
  */
 public record Settings(
     Map<Limit, Long> limits,
@@ -31,18 +32,31 @@ public record Settings(
     @Nullable ServerObserver observer,
     @Nullable Ownership ownership,
     @Nullable AuditListener auditListener,
-    Path spoolDirectory) {
+    @Nullable Path spoolDirectory) {
 
   /** The payload bytes a second that 20 kB/s carry, after Base64 and the waits for replies. */
   private static final long SLOWEST_PAYLOAD_RATE = 14_000;
 
   public Settings {
-    limits = new ChosenLimits(limits).withDefaults();
+    limits = Map.copyOf(limits);
+    new ChosenLimits(limits).requireAgreement();
     timeouts = Map.copyOf(timeouts);
   }
 
+  /** Returns a limit's value while the server has all the memory that it can have. */
   public long limit(Limit limit) {
-    return requireNonNull(limits.get(limit));
+    ChosenLimits chosen = new ChosenLimits(limits);
+    return chosen.within(chosen.memory(), limit);
+  }
+
+  /** Returns the value of every limit while the server has that much memory. */
+  public Map<Limit, Long> limitsWithin(long memory) {
+    ChosenLimits chosen = new ChosenLimits(limits);
+    Map<Limit, Long> all = new EnumMap<>(Limit.class);
+    for (Limit limit : Limit.values()) {
+      all.put(limit, chosen.within(memory, limit));
+    }
+    return all;
   }
 
   public long nanos(Timeout timeout) {

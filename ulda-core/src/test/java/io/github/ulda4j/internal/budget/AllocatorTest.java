@@ -74,6 +74,33 @@ class AllocatorTest {
     assertThat(refused).containsExactly("fourth");
   }
 
+  @Test
+  void aReleaseUnderAnotherMonitorWakesTheLineOnceAndNothingPollsMeanwhile() {
+    ask("first", 10);
+    lock.run(() -> allocator.acquire(MIB, granted -> holders.put("second", granted)));
+    assertThat(clock.timers()).isZero();
+
+    holders.remove("first").release();
+    assertThat(holders).as("that thread must not take the lock").isEmpty();
+    clock.ringTimers();
+
+    assertThat(holders).containsOnlyKeys("second");
+    assertThat(clock.timers()).isZero();
+  }
+
+  @Test
+  void thoseThatMayGoOnWithoutRoomDoSoOneAtATime() {
+    ask("holder", 10);
+    for (String name : List.of("first", "second")) {
+      lock.run(() -> allocator.acquireOrGoOn(MIB, 1, granted -> holders.put(name, granted)));
+    }
+
+    clock.ringTimers();
+    assertThat(holders).containsOnlyKeys("holder", "first");
+    clock.ringTimers();
+    assertThat(holders.get("second").amount()).isZero();
+  }
+
   private void ask(String name, int mebibytes) {
     lock.run(
         () ->

@@ -15,6 +15,11 @@ public class StoppedEnvironment implements Environment {
     due.forEach(Runnable::run);
   }
 
+  /** Returns how many timers are set. */
+  public int timers() {
+    return timers.size();
+  }
+
   @Override
   public long nanoTime() {
     return 0;

@@ -50,7 +50,7 @@ final class Crowd implements ServerObserver {
     RATE_REACHED
   }
 
-  static final int LARGEST_PAYLOAD = 30_000;
+  private static final int ASSEMBLY_BYTES = 1_500_000;
   private static final int CONNECTIONS = 100;
   private static final int RECORDS = 64;
 
@@ -58,6 +58,9 @@ final class Crowd implements ServerObserver {
   final Settings settings;
   final Router router;
   final boolean hasFewSubscriptions;
+
+  /** Whether a few equals send packets of up to a third of their budget, as at -Xmx256m. */
+  final boolean hasHugePackets;
 
   /** The longest that a client takes to accept a reply. */
   final int writeMillis;
@@ -76,6 +79,7 @@ final class Crowd implements ServerObserver {
     isStorm = timeline.oneIn(2);
     storageSticks = timeline.oneIn(5);
     hasFewSubscriptions = !isStorm && timeline.oneIn(3);
+    hasHugePackets = isStorm && !storageSticks && timeline.oneIn(4);
     writeMillis = timeline.oneIn(3) ? 500 : 2;
     records = store(RECORDS);
     settings =
@@ -101,13 +105,14 @@ final class Crowd implements ServerObserver {
    */
   private Map<Limit, Long> limits() {
     Map<Limit, Long> limits = new EnumMap<>(Limit.class);
+    limits.put(Limit.HEAP_BYTES, 1L << 30);
     limits.put(Limit.CONNECTIONS, (long) CONNECTIONS);
-    limits.put(Limit.ASSEMBLY_BYTES, 1_500_000L);
+    limits.put(Limit.ASSEMBLY_BYTES, (long) ASSEMBLY_BYTES);
     limits.put(Limit.PENDING_COMMANDS, perhaps(64, 128));
     limits.put(Limit.QUEUE_SLOTS, perhaps(128, 512));
-    limits.put(Limit.INGRESS_BYTES, perhaps(150_000, 400_000));
+    limits.put(Limit.INGRESS_BYTES, hasHugePackets ? 550_000 : perhaps(150_000, 400_000));
     limits.put(Limit.OUTBOUND_BYTES, perhaps(1_000_000, 2_000_000));
-    limits.put(Limit.READ_BYTES, isStorm ? perhaps(40_000, 100_000) : 1 << 30);
+    limits.put(Limit.READ_BYTES, isStorm && !hasHugePackets ? perhaps(40_000, 100_000) : 1 << 30);
     limits.put(Limit.SUBSCRIPTIONS, hasFewSubscriptions ? 1000L : 1 << 30);
     limits.put(Limit.CONNECTION_SUBSCRIPTIONS, 1000L);
     limits.put(Limit.PRINCIPAL_CONNECTIONS, perhaps(10, 60));
@@ -140,7 +145,8 @@ final class Crowd implements ServerObserver {
 
   private void arriveAsEquals() {
     Party proxy = timeline.oneIn(2) ? new Party(null, Party.address(0), false) : null;
-    for (int i = 1; i < CONNECTIONS; i++) {
+    int count = hasHugePackets ? timeline.between(3, 10) : CONNECTIONS - 1;
+    for (int i = 1; i <= count; i++) {
       Party own = new Party(null, timeline.oneIn(2) ? Party.address(i) : null, false);
       arrive(proxy == null ? own : proxy, 0, 20);
     }
@@ -161,6 +167,12 @@ final class Crowd implements ServerObserver {
     links.add(link);
     timeline.schedule(
         MILLISECONDS.toNanos(afterMillis), () -> timeline.within(withinMillis, link::open));
+  }
+
+  int payloadSize() {
+    return hasHugePackets
+        ? timeline.between(400_000, ASSEMBLY_BYTES / 3)
+        : timeline.between(1, 30_000);
   }
 
   /** A modest client reads a record of its own, since it would wait for others on a shared one. */

@@ -99,8 +99,8 @@ final class Link implements Peer {
     if (!connected || pauses > 0 || commandsLeft == 0 || (party.modest && !unanswered.isEmpty())) {
       return;
     }
-    if (payloadBytes == 0 && timeline.oneIn(3)) {
-      payloadBytes = party.modest ? 1 : timeline.between(1, Crowd.LARGEST_PAYLOAD);
+    if (payloadBytes == 0 && (crowd.hasHugePackets || timeline.oneIn(3))) {
+      payloadBytes = party.modest ? 1 : crowd.payloadSize();
     }
     if (payloadBytes - receivedBytes > PIECE_BYTES) {
       receivePiece();

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.concurrency.Log;
+import io.github.ulda4j.internal.heap.SharedHeap;
 import io.github.ulda4j.internal.pipeline.Router;
 import io.github.ulda4j.internal.pipeline.ServerAdministration;
 import io.github.ulda4j.internal.settings.Settings;
@@ -36,6 +37,7 @@ final class RunningServer {
   private final Readiness readiness;
   private final CompletableFuture<@Nullable Void> stopNow = new CompletableFuture<>();
   private @Nullable ChangeFeed feed;
+  private Runnable leaveHeap = () -> {};
 
   @GuardedBy("this")
   private boolean stopped;
@@ -80,6 +82,7 @@ final class RunningServer {
     StorageAdapter storage = requireNonNull(configuration.storage().call(), "storage");
     RunningServer server = new RunningServer(configuration, storage, webSockets);
     try {
+      server.leaveHeap = server.router.drawOn(SharedHeap.ofThisJvm());
       server.router.checkOwners();
       server.feed = server.router.follow(storage).orElse(null);
     } catch (Exception failure) {
@@ -119,6 +122,7 @@ final class RunningServer {
       closeQuietly("Closing the change feed", feed);
     }
     closeOwnStorage();
+    leaveHeap.run();
     closeQuietly("Stopping Engine.IO", engine::stop);
     closeQuietly("Stopping threads", threads::stop);
     if (interrupted) {

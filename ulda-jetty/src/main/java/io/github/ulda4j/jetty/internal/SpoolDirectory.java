@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
@@ -30,6 +31,36 @@ final class SpoolDirectory implements Disk {
   private SpoolDirectory(Path directory, Executor threads) {
     this.directory = directory;
     this.threads = threads;
+  }
+
+  /**
+   * Opens the temporary directory, or {@code /var/tmp} if files there would be memory, of which the
+   * spool could then take 16 GiB. Returns null, and logs why, if neither will do.
+   */
+  static @Nullable SpoolDirectory openDefault(Executor threads) {
+    return openFirstOnDisk(
+        List.of(Path.of(System.getProperty("java.io.tmpdir")), Path.of("/var/tmp")), threads);
+  }
+
+  static @Nullable SpoolDirectory openFirstOnDisk(List<Path> directories, Executor threads) {
+    for (Path directory : directories) {
+      if (!isInMemory(directory)) {
+        return open(directory, threads);
+      }
+    }
+    LOG.warn(
+        "Large transfers stay in the heap, since the temporary directories are in memory: name a spool directory on a disk");
+    return null;
+  }
+
+  private static boolean isInMemory(Path directory) {
+    try {
+      return Set.of("tmpfs", "ramfs", "devtmpfs").contains(Files.getFileStore(directory).type());
+    } catch (IOException absent) {
+      // It would be made within its parent.
+      Path parent = directory.toAbsolutePath().getParent();
+      return parent != null && isInMemory(parent);
+    }
   }
 
   /** Returns null, and logs why, if no file can be made there. */

@@ -10,6 +10,7 @@ import io.github.ulda4j.internal.concurrency.Environment;
 import io.github.ulda4j.internal.concurrency.PluginWorkers;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.transport.AdmissionQueue;
+import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.List;
 import java.util.concurrent.Executor;
@@ -55,7 +56,11 @@ final class Threads implements Environment {
     admissions = new AdmissionQueue(requireNonNullElse(hostExecutor, ownAdmissions), most);
     plugins = new PluginWorkers(this, pluginThreads, most);
     this.hostExecutor = hostExecutor;
-    spool = SpoolDirectory.open(settings.spoolDirectory(), spoolThreads);
+    Path named = settings.spoolDirectory();
+    spool =
+        named == null
+            ? SpoolDirectory.openDefault(spoolThreads)
+            : SpoolDirectory.open(named, spoolThreads);
   }
 
   @Override

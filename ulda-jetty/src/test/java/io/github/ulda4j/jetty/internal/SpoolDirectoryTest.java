@@ -2,11 +2,13 @@ package io.github.ulda4j.jetty.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.ulda4j.internal.concurrency.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -41,6 +43,21 @@ class SpoolDirectoryTest {
     spool.closeAll();
 
     assertThatIOException().isThrownBy(() -> file.write(0, new byte[1], 0, 1));
+  }
+
+  @Test
+  void theDefaultPassesOverADirectoryThatIsMemory() throws IOException {
+    Path memory = Path.of("/dev/shm");
+    assumeTrue(Files.isDirectory(memory) && Files.getFileStore(memory).type().equals("tmpfs"));
+    assumeTrue(!Files.getFileStore(directory).type().equals("tmpfs"));
+    Path disk = directory.resolve("disk");
+
+    assertThat(SpoolDirectory.openFirstOnDisk(List.of(memory), Runnable::run)).isNull();
+    assertThat(
+            SpoolDirectory.openFirstOnDisk(
+                List.of(memory.resolve("ulda-absent"), disk), Runnable::run))
+        .isNotNull();
+    assertThat(disk).isDirectory();
   }
 
   @Test

@@ -34,6 +34,7 @@ record UldaProperties(
     @Nullable String path,
     @DefaultValue List<String> allowedOrigins,
     @DefaultValue List<String> trustedProxies,
+    @Nullable DataSize memory,
     @Nullable String spoolDirectory,
     boolean logExceptionMessages,
     @DefaultValue Map<Limit, String> limits,
@@ -101,6 +102,9 @@ record UldaProperties(
           "ulda.trusted-proxies is invalid: " + wrong.getMessage(),
           "List addresses or networks, not host names.");
     }
+    if (memory != null) {
+      set("ulda.memory", () -> builder.memory(memory.toBytes()));
+    }
     if (spoolDirectory != null && !spoolDirectory.isBlank()) {
       builder.spoolDirectory(Path.of(spoolDirectory.strip()));
     }
@@ -109,10 +113,10 @@ record UldaProperties(
     }
     limits.forEach(
         (limit, text) ->
-            set("limits", limit, () -> builder.limit(limit, amount(limit, text.strip()))));
+            set(name("limits", limit), () -> builder.limit(limit, amount(limit, text.strip()))));
     timeouts.forEach(
         (timeout, text) ->
-            set("timeouts", timeout, () -> builder.timeout(timeout, duration(text.strip()))));
+            set(name("timeouts", timeout), () -> builder.timeout(timeout, duration(text.strip()))));
   }
 
   Ownership applyTo(Ownership base) {
@@ -128,11 +132,15 @@ record UldaProperties(
     return DurationStyle.detectAndParse(text, ChronoUnit.SECONDS);
   }
 
-  private static void set(String group, Enum<?> key, Runnable setter) {
+  private static String name(String group, Enum<?> key) {
+    return "ulda." + group + "." + key.name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
+  private static void set(String name, Runnable setter) {
     try {
       setter.run();
     } catch (IllegalArgumentException wrong) {
-      String name = "ulda." + group + "." + key.name().toLowerCase(Locale.ROOT).replace('_', '-');
+
       throw new SetupException(
           name + " is invalid: " + wrong.getMessage(),
           "Correct it. A count looks like 500, a size like 8MB, and a time like 30s.");

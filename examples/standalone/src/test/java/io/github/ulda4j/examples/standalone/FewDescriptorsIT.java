@@ -1,24 +1,25 @@
 package io.github.ulda4j.examples.standalone;
 
-import io.github.ulda4j.testkit.Command;
-import org.junit.jupiter.api.condition.OS;
-import java.util.List;
-import io.github.ulda4j.testkit.UldaClient;
-import java.net.SocketException;
-import java.net.Socket;
-import java.util.ArrayList;
-import org.junit.jupiter.api.condition.DisabledOnOs;
-import io.github.ulda4j.ErrorCode;
-import io.github.ulda4j.testkit.Reply;
-import java.io.IOException;
-import io.github.ulda4j.testkit.Entry;
-import io.github.ulda4j.Action;
-import java.io.EOFException;
-import org.junit.jupiter.api.Test;
-import io.github.ulda4j.testkit.Fragment;
-import org.junit.jupiter.api.AfterEach;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
+import io.github.ulda4j.Action;
+import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.testkit.Command;
+import io.github.ulda4j.testkit.Entry;
+import io.github.ulda4j.testkit.Fragment;
+import io.github.ulda4j.testkit.Reply;
+import io.github.ulda4j.testkit.UldaClient;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.Socket;
+import java.net.SocketException;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 /** One address takes what it can of a server whose process may open few files and sockets. */
 @DisabledOnOs(value = OS.WINDOWS, disabledReason = "it has no ulimit")

@@ -104,8 +104,9 @@ class FullBudgetsIT {
       crowd.fillStaging();
       crowd.awaitNearlyFull(Limit.SPOOL_BYTES, Limit.PINNED_BYTES, Limit.STAGING_BYTES);
       crowd.fillOutput();
+      crowd.awaitNearlyFull(Limit.OUTBOUND_BYTES);
       crowd.fillAssembly();
-      crowd.awaitNearlyFull(Limit.OUTBOUND_BYTES, Limit.ASSEMBLY_BYTES);
+      crowd.awaitNearlyFull(Limit.ASSEMBLY_BYTES);
       crowd.fillConnections();
       crowd.awaitNearlyFull(Limit.CONNECTIONS, Limit.SUBSCRIPTIONS);
       owner.update(small.advance());
@@ -122,7 +123,9 @@ class FullBudgetsIT {
 
     void assertThatTheCollectorHasRoom(String when) throws IOException {
       long live = server.liveHeap() / MIB;
-      System.out.printf("%d of %d MiB are live %s%n", live, HEAP_MIB, when);
+      double memory = server.metric("ulda_budget_limit{budget=\"heap_bytes\"") / MIB;
+      System.out.printf(
+          "%d of %d MiB are live %s; the server has %.0f%n", live, HEAP_MIB, when, memory);
       assertThat(live).isBetween(HEAP_MIB / 2L, HEAP_MIB * 13 / 16L);
     }
 

@@ -1,20 +1,21 @@
 package io.github.ulda4j.examples.standalone;
 
-import io.github.ulda4j.testkit.Command;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.concurrent.Executors;
-import java.util.List;
-import io.github.ulda4j.testkit.UldaClient;
-import java.util.ArrayList;
-import io.github.ulda4j.testkit.Reply;
-import java.util.stream.Stream;
-import io.github.ulda4j.testkit.OwnedRecord;
-import java.time.Duration;
-import io.github.ulda4j.testkit.Entry;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Future;
-import org.junit.jupiter.params.ParameterizedTest;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.ulda4j.testkit.Command;
+import io.github.ulda4j.testkit.Entry;
+import io.github.ulda4j.testkit.OwnedRecord;
+import io.github.ulda4j.testkit.Reply;
+import io.github.ulda4j.testkit.UldaClient;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Users who each send the largest ordinary update, again and again, and wait for its reply. */
 class LargeUpdatesIT {

@@ -7,6 +7,7 @@ import io.github.ulda4j.postgres.Reaper;
 import io.github.ulda4j.testkit.Transport;
 import io.github.ulda4j.testkit.UldaClient;
 import java.io.BufferedReader;
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -57,7 +58,8 @@ public final class ServerProcess implements AutoCloseable {
     private final Map<String, String> environment = new HashMap<>(Map.of("ULDA_PORT", "0"));
     private final List<String> jvmFlags = new ArrayList<>();
     private String heap = "256m";
- private List<String> shell = List.of();
+    private List<String> shell = List.of();
+    private List<String> program = List.of("-jar", JAR.toString());
 
     private Launcher(List<String> options) {
       this.options = options;
@@ -72,6 +74,13 @@ public final class ServerProcess implements AutoCloseable {
     /** Adds flags for the JVM. They override the quick-starting ones. */
     public Launcher jvm(String... flags) {
       jvmFlags.addAll(List.of(flags));
+      return this;
+    }
+
+    /** Runs a class of the tests, with the jar on its class path. */
+    Launcher main(Class<?> host) {
+      URI classes = URI.create(host.getProtectionDomain().getCodeSource().getLocation().toString());
+      program = List.of("-cp", JAR + File.pathSeparator + Path.of(classes), host.getName());
       return this;
     }
 
@@ -105,7 +114,8 @@ public final class ServerProcess implements AutoCloseable {
       command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"));
       command.addAll(List.of("-Xmx" + heap, "-XX:+ExitOnOutOfMemoryError"));
       command.addAll(jvmFlags);
-      command.addAll(List.of("-Djava.io.tmpdir=" + directory, "-jar", JAR.toString()));
+      command.add("-Djava.io.tmpdir=" + directory);
+      command.addAll(program);
       command.addAll(options);
       ProcessBuilder builder = new ProcessBuilder(command).directory(directory.toFile());
       // The JVM prints a line about each of its own option variables.

@@ -126,11 +126,13 @@ public final class Upload implements OpenTransfer {
     return wholeBytes;
   }
 
-  public void requireComplete() throws Refusal {
+  /** Refuses an upload that is incomplete, or that the server no longer has the memory to load. */
+  public void requireCommittable() throws Refusal {
     requireValid(
         partial == null
             && entries.size() == count
             && (action != Action.DELETE || entries.stream().anyMatch(e -> e.payload == null)));
+    requireWithin(Limit.STAGING_BYTES, wholeBytes);
   }
 
   /** Returns the whole write. This blocks if the upload {@linkplain #hasFile has a file}. */
@@ -280,7 +282,7 @@ public final class Upload implements OpenTransfer {
   }
 
   private void requireWithin(Limit limit, long bytes) throws Refusal {
-    if (bytes > uploads.settings.limit(limit)) {
+    if (bytes > uploads.budgets.limit(limit)) {
       throw Refusal.over(limit);
     }
   }

@@ -5,6 +5,7 @@ import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.Budget;
+import io.github.ulda4j.internal.budget.Budgets;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.budget.WriteLimits;
 import io.github.ulda4j.internal.concurrency.Diagnostics;
@@ -27,8 +28,9 @@ public final class Uploads {
   private static final int TOKEN_BYTES = 16;
 
   final PipelineLock lock;
-  final Settings settings;
+  final Budgets budgets;
   final Spool spool;
+  private final Settings settings;
   private final Diagnostics diagnostics;
   private final WriteLimits writeLimits;
   final Budget staging;
@@ -40,14 +42,15 @@ public final class Uploads {
       Diagnostics diagnostics,
       Settings settings,
       WriteLimits writeLimits,
-      Budget staging,
+      Budgets budgets,
       OpenTransfers transfers,
       Spool spool) {
     this.lock = lock;
     this.diagnostics = diagnostics;
     this.settings = settings;
     this.writeLimits = writeLimits;
-    this.staging = staging;
+    this.budgets = budgets;
+    this.staging = budgets.get(Limit.STAGING_BYTES);
     this.transfers = transfers;
     this.spool = spool;
   }
@@ -60,7 +63,7 @@ public final class Uploads {
       throw Refusal.of(ErrorCode.TOO_LARGE);
     }
     for (Limit limit : List.of(Limit.UPLOAD_ENTRIES, Limit.QUEUE_SLOTS)) {
-      if (begin.count() > settings.limit(limit)) {
+      if (begin.count() > budgets.limit(limit)) {
         throw Refusal.over(limit);
       }
     }

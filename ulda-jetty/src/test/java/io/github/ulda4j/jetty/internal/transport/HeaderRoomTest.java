@@ -26,6 +26,17 @@ class HeaderRoomTest {
     assertThat(closed).containsExactly("192.0.2.1", "192.0.2.2");
   }
 
+  @Test
+  void theAddressesOfOneIpv6NetworkAreOneClient() throws UnknownHostException {
+    hold("192.0.2.1", 100_000);
+
+    for (int i = 1; i <= 19; i++) {
+      hold("2001:db8::" + i, 50_000);
+    }
+
+    assertThat(closed).isNotEmpty().doesNotContain("192.0.2.1");
+  }
+
   private void hold(String address, long chargedBytes) throws UnknownHostException {
     room.new Claim(InetAddress.getByName(address), () -> closed.add(address))
         .hold(4096 + chargedBytes);

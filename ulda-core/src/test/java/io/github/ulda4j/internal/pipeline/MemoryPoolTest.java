@@ -22,7 +22,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Who gives up room when the budgets together are too full. The heap is only charged, not used. */
-class HeapCeilingTest {
+class MemoryPoolTest {
   private static final long HEAP = Runtime.getRuntime().maxMemory();
 
   private Router router = routerWith(Map.of());
