@@ -2,7 +2,10 @@ package io.github.ulda4j.admin;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.ulda4j.Lifetime;
 import io.github.ulda4j.Ownership;
+import io.github.ulda4j.storage.ExpiryStorage;
+import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.OwnerUsage;
 import io.github.ulda4j.storage.OwnershipStorage;
 import io.github.ulda4j.storage.RecordInfo;
@@ -14,9 +17,13 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -28,8 +35,9 @@ import org.jspecify.annotations.Nullable;
  * UldaServer.administration()}, or from {@link #of} where no server runs in this process.
  *
  * <p>Methods block, and any thread may call them but a policy's or a verifier's, which holds its
- * records' turn. A failure of storage is a {@link StorageException}. Only {@link #delete} works
- * without {@link OwnershipStorage}; the rest then throw {@link UnsupportedOperationException}.
+ * records' turn. A failure of storage is a {@link StorageException}. {@link #setLifetime} needs
+ * {@link ExpiryStorage}, and the rest but {@link #delete} and {@link #deleteExpired} need {@link
+ * OwnershipStorage}. Without it they throw {@link UnsupportedOperationException}.
  *
  * <p>A server's administration commits nothing after the server has closed. A call that is cut
  * short by that throws {@link IllegalStateException}.
@@ -63,13 +71,28 @@ public abstract class Administration {
   /**
    * Lists the usage of the owners who have records.
    *
-   * @param after the owner after whom to go on, or null to begin
+   * @param after a page's {@linkplain Page#cursor cursor}, the owner after whom to go on, or null
+   *     to begin
    */
   public final Page<OwnerUsage> listUsage(@Nullable String after, int pageSize) {
     return new Page<>(
         pageSize,
         last -> call(() -> owned().listUsage(last == null ? after : last.owner(), pageSize)),
+        OwnerUsage::owner,
         null);
+  }
+
+  /**
+   * Lists an owner's records, in an order that the storage chooses.
+   *
+   * @param owner the owner, or null for the records that have none
+   * @param cursor the {@linkplain Page#cursor cursor} of the page before, or null to begin
+   * @throws IllegalArgumentException if the cursor is not one of this method's
+   */
+  public final Page<RecordInfo> listByOwner(
+      @Nullable String owner, @Nullable String cursor, int pageSize) {
+    Cursor after = Cursor.parse(Cursor.BY_OWNER, cursor);
+    return listByOwner(owner, after.key(), after.id(), pageSize);
   }
 
   /**
@@ -86,8 +109,26 @@ public abstract class Administration {
         pageSize,
         last ->
             call(
-                () -> owned().listByOwner(valid, requireNonNull(last).rank(), last.id(), pageSize)),
+                () -> {
+                  List<RecordInfo> listed =
+                      owned().listByOwner(valid, requireNonNull(last).rank(), last.id(), pageSize);
+                  return valid == null
+                      ? ListedVersions.withFingerprints(storage(), listed)
+                      : listed;
+                }),
+        last -> new Cursor(Cursor.BY_OWNER, last.rank(), last.id()).text(),
         new RecordInfo(afterId, valid, 0, 0, null, afterRank));
+  }
+
+  /**
+   * Lists the records that have an owner, from the one that was written longest ago.
+   *
+   * @param cursor the {@linkplain Page#cursor cursor} of the page before, or null to begin
+   * @throws IllegalArgumentException if the cursor is not one of this method's
+   */
+  public final Page<RecordInfo> listByLastWrite(@Nullable String cursor, int pageSize) {
+    Cursor after = Cursor.parse(Cursor.BY_LAST_WRITE, cursor);
+    return listByLastWrite(Instant.ofEpochMilli(after.key()), after.id(), pageSize);
   }
 
   /**
@@ -105,6 +146,12 @@ public abstract class Administration {
                     owned()
                         .listByLastWrite(
                             requireNonNull(requireNonNull(last).writtenAt()), last.id(), pageSize)),
+        last ->
+            new Cursor(
+                    Cursor.BY_LAST_WRITE,
+                    requireNonNull(last.writtenAt()).toEpochMilli(),
+                    last.id())
+                .text(),
         new RecordInfo(afterId, null, 0, 0, afterTime));
   }
 
@@ -130,6 +177,47 @@ public abstract class Administration {
   }
 
   /**
+   * Deletes those of the listed records that nobody has updated or given to another owner since
+   * they were listed, and tells their watchers on every server. A write that races with this call
+   * is either refused or kept. It is not one commit.
+   *
+   * @param listed items of this class's listings
+   * @return how many were deleted
+   */
+  public final long deleteIfUnchanged(Collection<RecordInfo> listed) {
+    Map<Long, RecordInfo> byId = new HashMap<>();
+    listed.forEach(record -> byId.put(record.id(), record));
+    Deletion.Chooser unchanged =
+        (id, stored) ->
+            ListedVersions.isUnchanged(requireNonNull(byId.get(id)), stored)
+                ? new Mutation.Delete(id, stored)
+                : null;
+    return chunks(listed.stream().mapToLong(RecordInfo::id).toArray(), PAGE)
+        .mapToLong(some -> deleteChosen(some, unchanged))
+        .sum();
+  }
+
+  /**
+   * Sets or clears the lifetime of records. A record that has expired stays so. Each 1,024 records
+   * are one commit.
+   *
+   * @return how many there were
+   */
+  public final long setLifetime(Lifetime lifetime, long... ids) {
+    requireNonNull(lifetime, "lifetime");
+    return chunks(ids, PAGE).mapToLong(some -> call(() -> commitLifetime(some, lifetime))).sum();
+  }
+
+  /**
+   * Deletes the records that have expired. A running server does that by itself.
+   *
+   * @return how many this call deleted
+   */
+  public final long deleteExpired() {
+    return deleteExpiredWhile(() -> true);
+  }
+
+  /**
    * Deletes an owner's records, as {@link #delete} does. End its login and {@link #disconnect} it
    * first, or it can create more meanwhile. After a failure, call this again.
    *
@@ -143,12 +231,14 @@ public abstract class Administration {
   public final long erase(String owner, LongConsumer progress) {
     long deleted = 0;
     Optional<Page<RecordInfo>> page =
-        Optional.of(listByOwner(requireNonNull(owner, "owner"), 0, 0, PAGE));
+        Optional.of(listByOwner(requireNonNull(owner, "owner"), null, PAGE));
     for (; page.isPresent(); page = page.get().next()) {
       long[] ids = page.get().items().stream().mapToLong(RecordInfo::id).toArray();
       deleted += deleteWhere(ids, stored -> owner.equals(stored.owner()));
       progress.accept(deleted);
     }
+    // Expired records are not listed, but they too must be gone when this returns.
+    deleteExpiredWhile(() -> usage(owner).records() > 0);
     return deleted;
   }
 
@@ -210,8 +300,7 @@ public abstract class Administration {
    */
   public final long importFrom(InputStream in, LongConsumer progress) throws IOException {
     Progress count = new Progress(requireNonNull(progress, "progress"));
-    ExportReader reader =
-        new ExportReader(requireNonNull(in, "in"), storage().maxRecordBytes(), count);
+    ExportReader reader = new ExportReader(requireNonNull(in, "in"), storage(), count);
     transfer(() -> importAll(reader));
     return count.records();
   }
@@ -229,6 +318,18 @@ public abstract class Administration {
     return owned().assign(ids, owner);
   }
 
+  /** Commits one lifetime, and returns how many records got it. */
+  protected int commitLifetime(long[] ids, Lifetime lifetime) throws Exception {
+    StorageAdapter storage = storage();
+    return storage
+        .expiry()
+        .orElseThrow(
+            () ->
+                new UnsupportedOperationException(
+                    storage.getClass().getName() + " keeps no lifetimes: its expiry() is empty"))
+        .setLifetime(ids, lifetime);
+  }
+
   /** Tells the servers to drop a principal. */
   protected void revoke(String principalName) throws Exception {
     owned().revoke(principalName);
@@ -239,7 +340,26 @@ public abstract class Administration {
     owned().importAll(source);
   }
 
+  private long deleteExpiredWhile(BooleanSupplier isNeeded) {
+    ExpiryStorage expiry = storage().expiry().orElse(null);
+    long deleted = 0;
+    while (expiry != null && isNeeded.getAsBoolean()) {
+      ExpiryStorage.Due due = call(() -> expiry.due(PAGE));
+      if (due.deletions().isEmpty()) {
+        break;
+      }
+      long[] ids = due.deletions().stream().mapToLong(Mutation::id).toArray();
+      deleted += call(() -> deleteInTurn(ids, storage -> Deletion.once(storage, due.deletions())));
+    }
+    return deleted;
+  }
+
   private long deleteWhere(long[] ids, Predicate<StoredWitness> chosen) {
+    return deleteChosen(
+        ids, (id, stored) -> chosen.test(stored) ? Mutation.Delete.forced(id, stored) : null);
+  }
+
+  private long deleteChosen(long[] ids, Deletion.Chooser chosen) {
     return ids.length == 0
         ? 0
         : call(() -> deleteInTurn(ids, storage -> Deletion.run(storage, ids, chosen)));

@@ -8,67 +8,77 @@ import io.github.ulda4j.storage.StoredWitness;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** Deletes the records among some IDs that meet a condition, and counts them. */
+/** Deletes records in batches, and counts them. */
 final class Deletion {
   /** A deletion of this many still reaches every client as one ordinary notification. */
   private static final int BATCH = 64;
 
   private final StorageAdapter storage;
-  private final Predicate<StoredWitness> chosen;
   private long deleted;
 
-  private Deletion(StorageAdapter storage, Predicate<StoredWitness> chosen) {
-    this.storage = storage;
-    this.chosen = chosen;
+  /** Decides about one record, each time that it has been looked up. */
+  interface Chooser {
+    /** Returns null to leave the record alone. */
+    Mutation.@Nullable Delete deletionOf(long id, StoredWitness stored);
   }
 
-  /** Returns how many records it deleted. */
-  static long run(StorageAdapter storage, long[] ids, Predicate<StoredWitness> chosen)
-      throws Exception {
-    Deletion deletion = new Deletion(storage, chosen);
-    deletion.deleteAsRoomAllows(ids);
+  private Deletion(StorageAdapter storage) {
+    this.storage = storage;
+  }
+
+  /**
+   * Deletes the chosen ones among some records, and returns how many. One stale record fails its
+   * whole batch, so the records of that batch are looked up and tried again one by one.
+   */
+  static long run(StorageAdapter storage, long[] ids, Chooser chooser) throws Exception {
+    Deletion deletion = new Deletion(storage);
+    long[] stale = deletion.commitAsRoomAllows(deletion.lookUp(ids, chooser), BATCH);
+    while (stale.length > 0) {
+      stale = deletion.commitAsRoomAllows(deletion.lookUp(stale, chooser), 1);
+    }
     return deletion.deleted;
   }
 
-  /** Even deletions need room in a database's log, and a full disk has it only for a few. */
-  private void deleteAsRoomAllows(long[] ids) throws Exception {
-    try {
-      delete(ids);
-    } catch (StorageException failure) {
-      if (failure.kind() != StorageException.Kind.FULL || ids.length == 1) {
-        throw failure;
-      }
-      deleteAsRoomAllows(Arrays.copyOfRange(ids, 0, ids.length / 2));
-      deleteAsRoomAllows(Arrays.copyOfRange(ids, ids.length / 2, ids.length));
-    }
+  /** Tries each deletion once, and returns how many applied. */
+  static long once(StorageAdapter storage, List<Mutation.Delete> deletions) throws Exception {
+    Deletion deletion = new Deletion(storage);
+    deletion.commitAsRoomAllows(List.copyOf(deletions), BATCH);
+    return deletion.deleted;
   }
 
-  /** One stale record fails its whole batch, so its records are tried again one by one. */
-  private void delete(long[] ids) throws Exception {
-    long[] stale = commit(lookUp(ids, BATCH));
-    while (stale.length > 0) {
-      stale = commit(lookUp(stale, 1));
-    }
-  }
-
-  private List<List<Mutation>> lookUp(long[] ids, int batchSize) throws Exception {
+  private List<Mutation> lookUp(long[] ids, Chooser chooser) throws Exception {
     List<@Nullable StoredWitness> stored = storage.readWitnesses(ids);
-    List<List<Mutation>> batches = new ArrayList<>();
-    int count = 0;
+    List<Mutation> deletions = new ArrayList<>();
     for (int i = 0; i < ids.length; i++) {
       StoredWitness current = stored.get(i);
-      if (current != null && chosen.test(current)) {
-        if (count++ % batchSize == 0) {
-          batches.add(new ArrayList<>());
-        }
-        batches.get(batches.size() - 1).add(Mutation.Delete.forced(ids[i], current));
+      Mutation deletion = current == null ? null : chooser.deletionOf(ids[i], current);
+      if (deletion != null) {
+        deletions.add(deletion);
       }
     }
-    return batches;
+    return deletions;
+  }
+
+  /** Even deletions need room in a database's log, and a full disk has it only for a few. */
+  private long[] commitAsRoomAllows(List<Mutation> deletions, int batchSize) throws Exception {
+    int size = deletions.size();
+    List<List<Mutation>> batches = new ArrayList<>();
+    for (int from = 0; from < size; from += batchSize) {
+      batches.add(deletions.subList(from, Math.min(size, from + batchSize)));
+    }
+    try {
+      return commit(batches);
+    } catch (StorageException failure) {
+      if (failure.kind() != StorageException.Kind.FULL || size == 1) {
+        throw failure;
+      }
+      long[] first = commitAsRoomAllows(deletions.subList(0, size / 2), batchSize);
+      long[] second = commitAsRoomAllows(deletions.subList(size / 2, size), batchSize);
+      return LongStream.concat(Arrays.stream(first), Arrays.stream(second)).toArray();
+    }
   }
 
   /** Counts each commit before it tries the next, and returns the IDs of the stale batches. */

@@ -7,6 +7,7 @@ import io.github.ulda4j.Ownership;
 import io.github.ulda4j.storage.OwnershipStorage;
 import io.github.ulda4j.storage.PortableRecord;
 import io.github.ulda4j.storage.Resource;
+import io.github.ulda4j.storage.StorageAdapter;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -31,24 +32,27 @@ final class ExportReader implements OwnershipStorage.Source {
   private final InputStream in;
   private final CRC32C checksum = new CRC32C();
   private final long maxPayload;
+  private final boolean keepsLifetimes;
   private final Progress progress;
+  private final long format;
   private boolean ended;
 
-  ExportReader(InputStream in, long maxRecordBytes, Progress progress) throws IOException {
+  ExportReader(InputStream in, StorageAdapter target, Progress progress) throws IOException {
     this.in = new BufferedInputStream(in, ExportFormat.BUFFER_BYTES);
-    this.maxPayload = Math.min(maxRecordBytes, MAX_ARRAY);
+    this.maxPayload = Math.min(target.maxRecordBytes(), MAX_ARRAY);
+    this.keepsLifetimes = target.expiry().isPresent();
     this.progress = progress;
     requireMagic();
-    long version = Integer.toUnsignedLong(section(4).getInt());
-    if (version > ExportFormat.VERSION) {
+    format = Integer.toUnsignedLong(section(4).getInt());
+    if (format > ExportFormat.VERSION) {
       throw refusal(
           "a newer release wrote the file (export format "
-              + version
+              + format
               + "; this release knows "
               + ExportFormat.VERSION
               + ")");
     }
-    if (version != ExportFormat.VERSION) {
+    if (format == 0) {
       throw damaged();
     }
   }
@@ -58,13 +62,13 @@ final class ExportReader implements OwnershipStorage.Source {
     if (ended) {
       return null;
     }
-    ByteBuffer head = section(ExportFormat.HEAD_BYTES);
+    ByteBuffer head = section(ExportFormat.headBytes(format));
     if (head.get() == ExportFormat.RECORD) {
       PortableRecord record = record(head);
       progress.add(record.resource());
       return record;
     }
-    if (!head.rewind().equals(ExportFormat.end(progress.records()))) {
+    if (!head.rewind().equals(ExportFormat.end(format, progress.records()))) {
       throw damaged();
     }
     if (in.read() >= 0) {
@@ -82,10 +86,15 @@ final class ExportReader implements OwnershipStorage.Source {
     int witnessLength = Byte.toUnsignedInt(head.get());
     int ownerLength = Short.toUnsignedInt(head.getShort());
     long payloadLength = Integer.toUnsignedLong(head.getInt());
+    long end = format == 1 ? ExportFormat.NO_END : head.getLong();
     requireValid(id > 0, "ID");
     requireValid(version >= 0 && version <= MAX_VERSION, "version");
     requireValid(time >= 0 && time <= (ownerLength == 0 ? 0 : MAX_TIME), "time of last write");
+    requireValid(end >= ExportFormat.NO_END && end <= MAX_TIME, "time of expiry");
     requireValid(witnessLength > 0 && witnessLength <= Limit.WITNESS_BYTES.maximum(), "witness");
+    if (end != ExportFormat.NO_END && !keepsLifetimes) {
+      throw badRecord("a lifetime, and this storage keeps none");
+    }
     if (payloadLength > maxPayload) {
       throw badRecord(payloadLength + " bytes, and this storage takes at most " + maxPayload);
     }
@@ -93,10 +102,13 @@ final class ExportReader implements OwnershipStorage.Source {
     byte[] owner = content(ownerLength);
     byte[] payload = content((int) payloadLength);
     requireChecksum();
+    Instant expiresAt = end == ExportFormat.NO_END ? null : Instant.ofEpochMilli(end);
     return ownerLength == 0
-        ? new PortableRecord(new Resource(id, witness, payload, version), null)
+        ? new PortableRecord(new Resource(id, witness, payload, version), null, expiresAt)
         : new PortableRecord(
-            new Resource(id, witness, payload, version, owner(owner)), Instant.ofEpochMilli(time));
+            new Resource(id, witness, payload, version, owner(owner)),
+            Instant.ofEpochMilli(time),
+            expiresAt);
   }
 
   private String owner(byte[] name) throws IOException {

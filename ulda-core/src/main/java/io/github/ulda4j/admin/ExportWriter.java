@@ -34,8 +34,9 @@ final class ExportWriter implements OwnershipStorage.Sink {
     String name = resource.owner();
     byte[] owner = name == null ? new byte[0] : name.getBytes(UTF_8);
     Instant writtenAt = record.writtenAt();
+    Instant expiresAt = record.expiresAt();
     section(
-        ByteBuffer.allocate(ExportFormat.HEAD_BYTES)
+        ByteBuffer.allocate(ExportFormat.headBytes(ExportFormat.VERSION))
             .put((byte) ExportFormat.RECORD)
             .putLong(resource.id())
             .putLong(resource.version())
@@ -43,13 +44,14 @@ final class ExportWriter implements OwnershipStorage.Sink {
             .put((byte) resource.witness().length)
             .putShort((short) owner.length)
             .putInt(resource.payload().length)
+            .putLong(expiresAt == null ? ExportFormat.NO_END : expiresAt.toEpochMilli())
             .array());
     section(resource.witness(), owner, resource.payload());
     progress.add(resource);
   }
 
   void finish() throws IOException {
-    section(ExportFormat.end(progress.records()).array());
+    section(ExportFormat.end(ExportFormat.VERSION, progress.records()).array());
     out.flush();
     progress.report();
   }

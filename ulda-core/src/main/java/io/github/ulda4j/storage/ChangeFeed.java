@@ -58,6 +58,12 @@ public interface ChangeFeed extends AutoCloseable {
     default void revocationsLost() {}
 
     /**
+     * Reports that {@link ExpiryStorage#due} has work. A server knows only of the lifetimes that it
+     * found or wrote itself, so call this every second or so while that is true and it has clients.
+     */
+    default void recordsExpired() {}
+
+    /**
      * Returns whether this is a write of the server's own, which the server publishes without the
      * feed. Any other write to the same storage object comes from the host, and must be reported
      * like another server's. Any thread may call this at any time.

@@ -56,6 +56,11 @@ record DecodingListener(ChangeFeed.Listener server, UnaryOperator<Resource> deco
   }
 
   @Override
+  public void recordsExpired() {
+    server.recordsExpired();
+  }
+
+  @Override
   public boolean isOwn(List<Mutation> batch) {
     return server.isOwn(batch);
   }

@@ -23,6 +23,12 @@ abstract class ForwardingOwnership implements OwnershipStorage {
   }
 
   @Override
+  public List<RecordInfo> listByOwner(@Nullable String owner, long afterId, int limit)
+      throws Exception {
+    return delegate.listByOwner(owner, afterId, limit);
+  }
+
+  @Override
   public List<RecordInfo> listByOwner(
       @Nullable String owner, long afterRank, long afterId, int limit) throws Exception {
     return delegate.listByOwner(owner, afterRank, afterId, limit);

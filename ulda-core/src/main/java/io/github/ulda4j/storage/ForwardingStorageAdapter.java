@@ -129,6 +129,11 @@ public abstract class ForwardingStorageAdapter implements GroupCommitStorage, Pi
     return delegate.openFeed(listener);
   }
 
+  @Override
+  public Optional<ExpiryStorage> expiry() {
+    return delegate.expiry();
+  }
+
   /** An import stores payloads as they come, so it fails if {@link #read} would change them. */
   @Override
   public Optional<OwnershipStorage> ownership() {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -36,8 +37,9 @@ public final class InMemoryStorage implements GroupCommitStorage, PiecewiseStora
     long[] sizes = new long[ids.length];
     long total = 0;
     synchronized (table) {
+      Instant now = MemoryTable.now();
       for (int i = 0; i < ids.length; i++) {
-        Resource row = table.get(ids[i]);
+        Resource row = table.live(ids[i], now);
         rows.add(row);
         sizes[i] = row == null ? ReadResult.Sizes.ABSENT : row.payload().length;
         total += Math.max(0, sizes[i]);
@@ -50,23 +52,23 @@ public final class InMemoryStorage implements GroupCommitStorage, PiecewiseStora
   public @Nullable StoredWitness readInPieces(long id, OutputStream payload) throws IOException {
     Resource row;
     synchronized (table) {
-      row = table.get(id);
+      row = table.live(id, MemoryTable.now());
     }
     if (row == null) {
       return null;
     }
     payload.write(row.payload());
-    return new StoredWitness(row.witness(), row.version(), metadata(row));
+    return MemoryTable.witnessOf(row);
   }
 
   @Override
   public List<@Nullable StoredWitness> readWitnesses(long[] ids) {
     List<@Nullable StoredWitness> witnesses = new ArrayList<>(ids.length);
     synchronized (table) {
+      Instant now = MemoryTable.now();
       for (long id : ids) {
-        Resource row = table.get(id);
-        witnesses.add(
-            row == null ? null : new StoredWitness(row.witness(), row.version(), metadata(row)));
+        Resource row = table.live(id, now);
+        witnesses.add(row == null ? null : MemoryTable.witnessOf(row));
       }
     }
     return witnesses;
@@ -79,12 +81,16 @@ public final class InMemoryStorage implements GroupCommitStorage, PiecewiseStora
       new UsageChanges().addCreate(batch).requireWithinQuotas(table::usage);
       table.requireRoomFor(
           batch.stream().mapToLong(row -> MemoryTable.cost(row.witness(), row.payload())).sum());
+      Instant now = MemoryTable.now();
       for (int i = 0; i < ids.length; i++) {
         NewResource row = batch.get(i);
         do {
           ids[i] = ResourceIds.random();
         } while (table.get(ids[i]) != null);
-        table.put(new Resource(ids[i], row.witness(), row.payload(), 0, row.owner()));
+        table.put(
+            new Resource(ids[i], row.witness(), row.payload(), 0, row.owner()),
+            row.lifetime(),
+            now);
       }
     }
     return ids;
@@ -96,18 +102,19 @@ public final class InMemoryStorage implements GroupCommitStorage, PiecewiseStora
     UsageChanges usage = new UsageChanges();
     long growth = 0;
     synchronized (table) {
+      Instant now = MemoryTable.now();
       for (int i = 0; i < current.length; i++) {
-        current[i] = isCurrent(batches.get(i));
+        current[i] = isCurrent(batches.get(i), now);
         if (current[i]) {
           growth += growth(batches.get(i));
-          usage.addBatch(batches.get(i), mutation -> metadata(replacedBy(mutation)));
+          usage.addBatch(batches.get(i), mutation -> MemoryTable.metadataOf(replacedBy(mutation)));
         }
       }
       usage.requireWithinQuotas(table::usage);
       table.requireRoomFor(growth);
       for (int i = 0; i < current.length; i++) {
         if (current[i]) {
-          batches.get(i).forEach(this::write);
+          batches.get(i).forEach(mutation -> write(mutation, now));
         }
       }
     }
@@ -119,13 +126,21 @@ public final class InMemoryStorage implements GroupCommitStorage, PiecewiseStora
     return Optional.of(new MemoryOwnership(table));
   }
 
-  private boolean isCurrent(List<Mutation> batch) {
+  @Override
+  public Optional<ExpiryStorage> expiry() {
+    return Optional.of(new MemoryExpiry(table));
+  }
+
+  private boolean isCurrent(List<Mutation> batch, Instant now) {
     for (Mutation mutation : batch) {
       Resource row = table.get(mutation.id());
       StoredWitness expected = mutation.expected();
+      boolean hasExpired = table.live(mutation.id(), now) == null;
       if (row == null
+          || hasExpired != mutation.expectsExpired()
           || !Arrays.equals(row.witness(), expected.witness())
-          || (expected.metadata() != null && !expected.metadata().equals(metadata(row)))) {
+          || (expected.metadata() != null
+              && !expected.metadata().equals(MemoryTable.metadataOf(row)))) {
         return false;
       }
     }
@@ -143,12 +158,14 @@ public final class InMemoryStorage implements GroupCommitStorage, PiecewiseStora
     return growth;
   }
 
-  private void write(Mutation mutation) {
+  private void write(Mutation mutation, Instant now) {
     if (mutation instanceof Mutation.Update update) {
       Resource old = replacedBy(update);
       long version = old.version() + (old.owner() == null ? 0 : 1);
       table.put(
-          new Resource(update.id(), update.witness(), update.payload(), version, old.owner()));
+          new Resource(update.id(), update.witness(), update.payload(), version, old.owner()),
+          update.lifetime(),
+          now);
     } else {
       table.remove(mutation.id());
     }
@@ -156,9 +173,5 @@ public final class InMemoryStorage implements GroupCommitStorage, PiecewiseStora
 
   private Resource replacedBy(Mutation mutation) {
     return requireNonNull(table.get(mutation.id()));
-  }
-
-  private static Metadata metadata(Resource row) {
-    return new Metadata(row.owner(), row.payload().length);
   }
 }

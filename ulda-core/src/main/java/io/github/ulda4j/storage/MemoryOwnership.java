@@ -2,6 +2,7 @@ package io.github.ulda4j.storage;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.ulda4j.Lifetime;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.Comparator;
@@ -34,8 +35,7 @@ record MemoryOwnership(MemoryTable table) implements OwnershipStorage {
   }
 
   @Override
-  public List<RecordInfo> listByOwner(
-      @Nullable String owner, long afterRank, long afterId, int limit) {
+  public List<RecordInfo> listByOwner(@Nullable String owner, long afterId, int limit) {
     return list(
         info -> info.id() > afterId && Objects.equals(info.owner(), owner),
         Comparator.comparingLong(RecordInfo::id),
@@ -55,10 +55,14 @@ record MemoryOwnership(MemoryTable table) implements OwnershipStorage {
   public long[] assign(long[] ids, String owner) {
     LongStream.Builder changed = LongStream.builder();
     synchronized (table) {
+      Instant now = MemoryTable.now();
       for (long id : ids) {
-        Resource row = table.get(id);
+        Resource row = table.live(id, now);
         if (row != null && !owner.equals(row.owner())) {
-          table.put(new Resource(id, row.witness(), row.payload(), row.version(), owner));
+          table.put(
+              new Resource(id, row.witness(), row.payload(), row.version(), owner),
+              Lifetime.unchanged(),
+              now);
           changed.add(id);
         }
       }
@@ -111,17 +115,18 @@ record MemoryOwnership(MemoryTable table) implements OwnershipStorage {
 
   private List<PortableRecord> snapshot() {
     synchronized (table) {
-      return table.stream().toList();
+      return table.allLive(MemoryTable.now()).toList();
     }
   }
 
   private static RecordInfo info(PortableRecord row) {
     Resource resource = row.resource();
     return new RecordInfo(
-        resource.id(),
-        resource.owner(),
-        resource.payload().length,
-        resource.version(),
-        row.writtenAt());
+            resource.id(),
+            resource.owner(),
+            resource.payload().length,
+            resource.version(),
+            row.writtenAt())
+        .expiringAt(row.expiresAt());
   }
 }

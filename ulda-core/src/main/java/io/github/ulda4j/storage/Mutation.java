@@ -1,5 +1,6 @@
 package io.github.ulda4j.storage;
 
+import io.github.ulda4j.Lifetime;
 import io.github.ulda4j.Quota;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,17 @@ public sealed interface Mutation {
    */
   ChangeFeed.@Nullable Listener author();
 
+  /** Returns the name of the principal whose client made this write, if there is one. */
+  @Nullable String principal();
+
+  /**
+   * Returns whether the record must have {@linkplain ExpiryStorage expired} for this to apply. For
+   * any other mutation it must not have.
+   */
+  default boolean expectsExpired() {
+    return false;
+  }
+
   /**
    * Replaces a record's witness and payload.
    *
@@ -29,6 +41,8 @@ public sealed interface Mutation {
    * @param payload the new payload, which may be empty
    * @param quota the quota of the record's owner
    * @param author as in {@link Mutation#author()}
+   * @param lifetime when the record is to expire, in storage that has {@link ExpiryStorage}
+   * @param principal as in {@link Mutation#principal()}
    */
   record Update(
       long id,
@@ -36,11 +50,13 @@ public sealed interface Mutation {
       byte[] witness,
       byte[] payload,
       Quota quota,
-      ChangeFeed.@Nullable Listener author)
+      ChangeFeed.@Nullable Listener author,
+      Lifetime lifetime,
+      @Nullable String principal)
       implements Mutation {
     /** An update of the host's. */
     public Update(long id, StoredWitness expected, byte[] witness, byte[] payload, Quota quota) {
-      this(id, expected, witness, payload, quota, null);
+      this(id, expected, witness, payload, quota, null, Lifetime.unchanged(), null);
     }
 
     /** An update of the host's that no quota limits. */
@@ -50,7 +66,12 @@ public sealed interface Mutation {
 
     /** Returns the same update with another payload. A decorator uses this to keep the rest. */
     public Update withPayload(byte[] other) {
-      return new Update(id, expected, witness, other, quota, author);
+      return new Update(id, expected, witness, other, quota, author, lifetime, principal);
+    }
+
+    /** Returns the same update with another lifetime. */
+    public Update withLifetime(Lifetime other) {
+      return new Update(id, expected, witness, payload, quota, author, other, principal);
     }
 
     @Override
@@ -64,23 +85,54 @@ public sealed interface Mutation {
    *
    * @param id the record's ID
    * @param expected what must still be stored
-   * @param forced whether it is an administrator's, which other servers' writes must not hold off.
-   *     Storage with a {@link ChangeFeed} applies it if the record exists and still has the
-   *     expected owner, whatever its witness, version and size have become. Other storage may
-   *     compare as usual. The mutations of one call are all forced, or none is.
+   * @param kind when it applies. Unless that is ordinary, all the mutations of its call share it.
    * @param author as in {@link Mutation#author()}
+   * @param principal as in {@link Mutation#principal()}
    */
   record Delete(
-      long id, StoredWitness expected, boolean forced, ChangeFeed.@Nullable Listener author)
+      long id,
+      StoredWitness expected,
+      Kind kind,
+      ChangeFeed.@Nullable Listener author,
+      @Nullable String principal)
       implements Mutation {
     /** A deletion of the host's that applies only to what it expects. */
     public Delete(long id, StoredWitness expected) {
-      this(id, expected, false, null);
+      this(id, expected, Kind.ORDINARY, null, null);
     }
 
     /** Returns an administrator's deletion. */
     public static Delete forced(long id, StoredWitness expected) {
-      return new Delete(id, expected, true, null);
+      return new Delete(id, expected, Kind.FORCED, null, null);
+    }
+
+    /** Returns the deletion of a record that has expired. */
+    public static Delete expired(long id, StoredWitness expected) {
+      return new Delete(id, expected, Kind.EXPIRED, null, null);
+    }
+
+    /** Returns whether its kind is {@link Kind#FORCED}. */
+    public boolean forced() {
+      return kind == Kind.FORCED;
+    }
+
+    @Override
+    public boolean expectsExpired() {
+      return kind == Kind.EXPIRED;
+    }
+
+    /** When a deletion applies. */
+    public enum Kind {
+      /** It applies only to what it expects. */
+      ORDINARY,
+      /**
+       * It is an administrator's, which other servers' writes must not hold off. Storage with a
+       * {@link ChangeFeed} applies it if the record exists and still has the expected owner,
+       * whatever its witness, version and size have become. Other storage may compare as usual.
+       */
+      FORCED,
+      /** It applies only to a record that has {@linkplain ExpiryStorage expired}. */
+      EXPIRED
     }
 
     @Override

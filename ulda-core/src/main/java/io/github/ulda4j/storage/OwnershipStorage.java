@@ -32,14 +32,29 @@ public interface OwnershipStorage {
   List<OwnerUsage> listUsage(@Nullable String after, int limit) throws Exception;
 
   /**
-   * Returns up to {@code limit} records in the order of their {@linkplain RecordInfo#rank ranks}
-   * and then of their IDs, from the first one after that rank and ID. A record keeps its rank for
-   * as long as its owner, and none is negative. Storage may give every record the rank 0.
+   * Returns up to {@code limit} records in the order of their IDs, from the first one after that
+   * ID. Implement either this method or {@link #listByOwner(String, long, long, int)}.
    *
    * @param owner whose records, or null for those that have no owner
    */
-  List<RecordInfo> listByOwner(@Nullable String owner, long afterRank, long afterId, int limit)
-      throws Exception;
+  default List<RecordInfo> listByOwner(@Nullable String owner, long afterId, int limit)
+      throws Exception {
+    throw new UnsupportedOperationException(
+        getClass().getName() + " does not list records by their IDs alone");
+  }
+
+  /**
+   * Returns up to {@code limit} records in the order of their {@linkplain RecordInfo#rank ranks}
+   * and then of their IDs, from the first one after that rank and ID. A record keeps its rank for
+   * as long as its owner, and none is negative. This is what callers use, but only storage whose
+   * index needs ranks overrides it. By default every record has the rank 0.
+   *
+   * @param owner whose records, or null for those that have no owner
+   */
+  default List<RecordInfo> listByOwner(
+      @Nullable String owner, long afterRank, long afterId, int limit) throws Exception {
+    return listByOwner(owner, afterId, limit);
+  }
 
   /**
    * Returns up to {@code limit} records that have an owner, in the order of their last write and

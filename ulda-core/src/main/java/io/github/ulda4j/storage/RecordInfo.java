@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
  *     owner
  * @param rank what a listing by owner is sorted by before the ID. It is the storage's choice, and 0
  *     in other listings and for a record that has no owner.
+ * @param expiresAt when it expires, if it does
+ * @param fingerprint tells the versions of a record apart that has no owner, since storage need not
+ *     count those. An {@code Administration} fills it in, and storage leaves it at 0.
  */
 public record RecordInfo(
     long id,
@@ -21,11 +24,29 @@ public record RecordInfo(
     long size,
     long version,
     @Nullable Instant writtenAt,
-    long rank) {
+    long rank,
+    @Nullable Instant expiresAt,
+    long fingerprint) {
+  /** A record that never expires. */
+  public RecordInfo(
+      long id,
+      @Nullable String owner,
+      long size,
+      long version,
+      @Nullable Instant writtenAt,
+      long rank) {
+    this(id, owner, size, version, writtenAt, rank, null, 0);
+  }
+
   /** A record of rank 0. */
   public RecordInfo(
       long id, @Nullable String owner, long size, long version, @Nullable Instant writtenAt) {
     this(id, owner, size, version, writtenAt, 0);
+  }
+
+  /** Returns the same record with an end, or for null with none. */
+  public RecordInfo expiringAt(@Nullable Instant end) {
+    return new RecordInfo(id, owner, size, version, writtenAt, rank, end, fingerprint);
   }
 
   @Override

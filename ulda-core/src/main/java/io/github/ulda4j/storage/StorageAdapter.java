@@ -91,6 +91,11 @@ public interface StorageAdapter extends AutoCloseable {
     return Optional.empty();
   }
 
+  /** Returns the capability of letting records expire. The default has none. */
+  default Optional<ExpiryStorage> expiry() {
+    return Optional.empty();
+  }
+
   /** Releases what the adapter opened. The default does nothing. */
   @Override
   default void close() {}

@@ -86,8 +86,7 @@ public abstract class TransformingStorageAdapter extends ForwardingStorageAdapte
 
     @Override
     public void export(@Nullable String owner, Sink sink) throws Exception {
-      super.export(
-          owner, row -> sink.accept(new PortableRecord(decoded(row.resource()), row.writtenAt())));
+      super.export(owner, row -> sink.accept(row.withResource(decoded(row.resource()))));
     }
 
     @Override
@@ -95,9 +94,7 @@ public abstract class TransformingStorageAdapter extends ForwardingStorageAdapte
       super.importAll(
           () -> {
             PortableRecord row = source.next();
-            return row == null
-                ? null
-                : new PortableRecord(encoded(row.resource()), row.writtenAt());
+            return row == null ? null : row.withResource(encoded(row.resource()));
           });
     }
   }

@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import com.sun.management.ThreadMXBean;
+import io.github.ulda4j.storage.ExpiryStorage;
 import io.github.ulda4j.storage.ForwardingStorageAdapter;
 import io.github.ulda4j.storage.InMemoryStorage;
 import io.github.ulda4j.storage.PortableRecord;
@@ -28,6 +29,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.LongStream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -40,19 +42,47 @@ import org.junit.jupiter.api.Test;
 
 class ExportTest {
   private static final int FIRST_HEAD = Exports.HEADER_BYTES + 4;
+  private static final int FIRST_BODY = FIRST_HEAD + Exports.HEAD_BYTES + 4;
   private static final byte[] ONE = {1};
 
   private final InMemoryStorage storage = new InMemoryStorage();
 
   @Test
-  void theFixtureOfTheFirstFormatImportsWholeAndIsWhatWeWrite() throws Exception {
+  void theFixtureOfTheFirstFormatImportsWhole() throws Exception {
     try (InputStream fixture = getClass().getResourceAsStream("/export-format-1/records.ulda")) {
       byte[] file = fixture.readAllBytes();
 
       assertThat(importInto(storage, file)).isEqualTo(3);
       assertThat(describe(stored(storage))).isEqualTo(describe(SAMPLE));
-      assertThat(fileOf(SAMPLE)).isEqualTo(file);
     }
+  }
+
+  @Test
+  void theFixtureOfTheSecondFormatImportsWholeAndIsWhatWeWrite() throws Exception {
+    try (InputStream fixture = getClass().getResourceAsStream("/export-format-2/records.ulda")) {
+      byte[] file = fixture.readAllBytes();
+
+      assertThat(importInto(storage, file)).isEqualTo(3);
+      assertThat(describe(stored(storage))).isEqualTo(describe(Exports.WITH_LIFETIMES));
+      assertThat(fileOf(Exports.WITH_LIFETIMES)).isEqualTo(file);
+    }
+  }
+
+  @Test
+  void storageThatKeepsNoLifetimesRefusesAFileThatHasOne() throws Exception {
+    StorageAdapter timeless =
+        new ForwardingStorageAdapter(storage) {
+          @Override
+          public Optional<ExpiryStorage> expiry() {
+            return Optional.empty();
+          }
+        };
+
+    assertThatIOException()
+        .isThrownBy(() -> importInto(timeless, fileOf(Exports.WITH_LIFETIMES)))
+        .withMessageEndingWith(
+            "record number 2 of the file has a lifetime, and this storage keeps none");
+    assertThat(importInto(timeless, fileOf(SAMPLE))).isEqualTo(3);
   }
 
   @Property(seed = "1", tries = 200)
@@ -130,7 +160,7 @@ class ExportTest {
   @Test
   void aFileThatLacksAWholeRecordIsRefused() throws Exception {
     byte[] whole = fileOf(SAMPLE);
-    int second = FIRST_HEAD + 36 + 5;
+    int second = FIRST_BODY + 5;
     ByteArrayOutputStream file = new ByteArrayOutputStream();
     file.write(whole, 0, FIRST_HEAD);
     file.write(whole, second, whole.length - second);
@@ -144,8 +174,8 @@ class ExportTest {
     byte[] file = fileOf(SAMPLE);
     assertRefused("SQLite format 3".getBytes(UTF_8), "not a ulda4j export");
     assertRefused(Arrays.copyOf(file, file.length + 1), "goes on after the end");
-    file[19] = 2;
-    assertRefused(resealed(file), "newer release wrote the file (export format 2;");
+    file[19] = 3;
+    assertRefused(resealed(file), "newer release wrote the file (export format 3;");
   }
 
   @Test
@@ -173,8 +203,14 @@ class ExportTest {
     assertInvalid(new Resource(9, ONE, ONE, 0, "a\tb"), Instant.EPOCH, "owner");
     assertInvalid(new Resource(9, ONE, ONE, 0, "a".repeat(513)), Instant.EPOCH, "owner");
 
+    assertRefused(
+        fileOf(
+            List.of(
+                new PortableRecord(
+                    new Resource(9, ONE, ONE), null, Instant.ofEpochMilli(1L << 48)))),
+        "invalid time of expiry");
     byte[] notUtf8 = fileOf(SAMPLE.subList(2, 3));
-    notUtf8[FIRST_HEAD + 36 + 2] = (byte) 0xFF;
+    notUtf8[FIRST_BODY + 2] = (byte) 0xFF;
     assertRefused(resealed(notUtf8), "invalid owner");
   }
 

@@ -15,7 +15,7 @@ import java.util.zip.CRC32C;
 
 /** Makes export files, and describes records for comparison. */
 final class Exports {
-  /** What the stored fixture holds. */
+  /** What the fixture of the first format holds. */
   static final List<PortableRecord> SAMPLE =
       List.of(
           new PortableRecord(new Resource(1, new byte[] {1}, new byte[0]), null),
@@ -24,7 +24,19 @@ final class Exports {
               new Resource(Long.MAX_VALUE, new byte[] {2, 3}, new byte[] {97, 98, 99}, 3, "zoë"),
               Instant.ofEpochMilli(1_700_000_000_123L)));
 
+  /** What the fixture of the second format holds. */
+  static final List<PortableRecord> WITH_LIFETIMES =
+      List.of(
+          SAMPLE.get(0),
+          new PortableRecord(
+              SAMPLE.get(1).resource(), null, Instant.parse("9999-12-31T23:59:59.999Z")),
+          new PortableRecord(
+              SAMPLE.get(2).resource(),
+              SAMPLE.get(2).writtenAt(),
+              Instant.parse("2999-01-02T03:04:05.678Z")));
+
   static final int HEADER_BYTES = 20;
+  static final int HEAD_BYTES = 40;
 
   private Exports() {}
 
@@ -46,7 +58,7 @@ final class Exports {
     while (more) {
       int head = bytes.position();
       more =
-          seal(bytes, checksum, 32)
+          seal(bytes, checksum, HEAD_BYTES)
               && seal(
                   bytes,
                   checksum,
@@ -79,12 +91,13 @@ final class Exports {
   private static String describe(PortableRecord record) {
     Resource row = record.resource();
     HexFormat hex = HexFormat.of();
-    return "%d %d %s %s %s %s"
+    return "%d %d %s %s %s %s %s"
         .formatted(
             row.id(),
             row.version(),
             row.owner(),
             record.writtenAt(),
+            record.expiresAt(),
             hex.formatHex(row.witness()),
             hex.formatHex(row.payload()));
   }

@@ -7,6 +7,7 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -43,12 +44,17 @@ public final class ImportFuzzer {
     }
     List<PortableRecord> records = new ArrayList<>();
     ExportReader reader =
-        new ExportReader(new ByteArrayInputStream(file), Long.MAX_VALUE, new Progress(count -> {}));
+        new ExportReader(
+            new ByteArrayInputStream(file), new InMemoryStorage(), new Progress(count -> {}));
     for (PortableRecord record = reader.next(); record != null; record = reader.next()) {
       records.add(record);
     }
-    if (!Arrays.equals(Exports.fileOf(records), file)
-        || !Exports.describe(records).equals(Exports.describe(Exports.stored(storage)))) {
+    // A file of the first format is not what we write, and an expired record is not exported.
+    boolean isExact =
+        file[Exports.HEADER_BYTES - 1] == 1 || Arrays.equals(Exports.fileOf(records), file);
+    records.removeIf(
+        record -> record.expiresAt() != null && record.expiresAt().isBefore(Instant.now()));
+    if (!isExact || !Exports.describe(records).equals(Exports.describe(Exports.stored(storage)))) {
       throw new AssertionError("an accepted file is not the export of what was stored");
     }
   }

@@ -14,7 +14,7 @@ record OwnedStorage(Database database) implements OwnershipStorage {
   }
 
   @Override
-  public List<RecordInfo> listByOwner(String owner, long afterRank, long afterId, int limit) {
+  public List<RecordInfo> listByOwner(String owner, long afterId, int limit) {
     return database
         .owners
         .recordsOf(owner)

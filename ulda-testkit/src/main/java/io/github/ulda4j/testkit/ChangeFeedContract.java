@@ -265,7 +265,9 @@ public abstract class ChangeFeedContract extends SharedStoreContract {
                 update.witness(),
                 update.payload(),
                 update.quota(),
-                host.heard));
+                host.heard,
+                update.lifetime(),
+                update.principal()));
     List<Mutation> hosts = List.of(OwnedRows.deletion(host.storage, rows.get(1)));
 
     mustApply(host.storage, own);

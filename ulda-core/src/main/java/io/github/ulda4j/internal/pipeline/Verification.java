@@ -3,6 +3,7 @@ package io.github.ulda4j.internal.pipeline;
 import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.Lifetime;
 import io.github.ulda4j.ProofVerifier;
 import io.github.ulda4j.Quota;
 import io.github.ulda4j.WitnessVerifier;
@@ -66,8 +67,17 @@ final class Verification {
       Quota quota = owner == null ? Quota.UNLIMITED : quotas.apply(owner);
       batch.add(
           payload == null
-              ? new Mutation.Delete(entry.id(), current, false, author)
-              : new Mutation.Update(entry.id(), current, entry.witness(), payload, quota, author));
+              ? new Mutation.Delete(
+                  entry.id(), current, Mutation.Delete.Kind.ORDINARY, author, null)
+              : new Mutation.Update(
+                  entry.id(),
+                  current,
+                  entry.witness(),
+                  payload,
+                  quota,
+                  author,
+                  Lifetime.unchanged(),
+                  null));
     }
     return batch;
   }
