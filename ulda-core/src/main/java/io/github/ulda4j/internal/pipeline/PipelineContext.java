@@ -1,6 +1,5 @@
 package io.github.ulda4j.internal.pipeline;
 
-import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.Allocator;
@@ -21,10 +20,7 @@ import io.github.ulda4j.internal.stages.queue.ResourceQueue;
 import io.github.ulda4j.internal.stages.queue.SessionQueue;
 import io.github.ulda4j.internal.stages.storage.StorageCalls;
 import io.github.ulda4j.storage.StorageAdapter;
-import java.util.Arrays;
-import java.util.Set;
 import java.util.concurrent.Executor;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The parts of one server that its commands pass through. All but the settings are guarded by the
@@ -32,7 +28,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class PipelineContext {
   final Settings settings;
-  final boolean policyHearsOutcomes;
   final PipelineLock lock;
   final Diagnostics diagnostics;
   final Budgets budgets;
@@ -56,7 +51,6 @@ final class PipelineContext {
 
   PipelineContext(Settings settings, StorageAdapter adapter, Environment environment, Log log) {
     this.settings = settings;
-    policyHearsOutcomes = overridesReports(settings.accessPolicy());
     lock = new PipelineLock(environment, log);
     diagnostics = new Diagnostics(lock, log, settings.observer());
     budgets = new Budgets(settings);
@@ -93,13 +87,5 @@ final class PipelineContext {
   /** Returns where the plugins run that are called on behalf of a session, or of another caller. */
   Executor pluginsFor(Object caller) {
     return task -> lock.environment().runPlugin(caller, task);
-  }
-
-  /** The defaults do nothing, which is not worth a change of thread for every write. */
-  private static boolean overridesReports(@Nullable AccessPolicy policy) {
-    return policy != null
-        && Arrays.stream(policy.getClass().getMethods())
-            .filter(method -> Set.of("committed", "failed").contains(method.getName()))
-            .anyMatch(method -> method.getDeclaringClass() != AccessPolicy.class);
   }
 }

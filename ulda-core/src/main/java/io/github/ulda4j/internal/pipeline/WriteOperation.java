@@ -171,7 +171,7 @@ abstract class WriteOperation extends Operation {
     AccessPolicy policy = context.settings.accessPolicy();
     Access access = permitted;
     permitted = null;
-    if (policy == null || access == null || !context.policyHearsOutcomes) {
+    if (policy == null || access == null) {
       then.accept(next);
       return;
     }
