@@ -25,6 +25,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.eclipse.jetty.security.authentication.FormAuthenticator;
 import org.eclipse.jetty.server.handler.ContextHandler;
 import org.eclipse.jetty.session.AbstractSessionManager;
+import org.eclipse.jetty.session.DefaultSessionCache;
 import org.eclipse.jetty.session.FileSessionDataStore;
 import org.eclipse.jetty.session.NullSessionCache;
 import org.junit.jupiter.api.Test;
@@ -148,6 +149,26 @@ abstract class EndingLoginsContract extends HostLoginContract {
     ulda.checkLogins(user -> true);
 
     ann.awaitDisconnect();
+  }
+
+  @Test
+  void aSessionThatIsEvictedToItsStoreKeepsItsConnection(@TempDir Path directory) throws Exception {
+    ContextHandler context = withBasicLogin("/socket.io/*");
+    securityHandler(context).setAuthenticator(new FormAuthenticator("/hello", "/hello", false));
+    FileSessionDataStore store = new FileSessionDataStore();
+    store.setStoreDir(directory.toFile());
+    DefaultSessionCache cache = new DefaultSessionCache(sessions(context));
+    cache.setSessionDataStore(store);
+    cache.setEvictionPolicy(1);
+    sessions(context).setSessionCache(cache);
+    start(Place.IN_CONTEXT, context);
+    UldaClient ann = connect(logIn("/j_security_check?j_username=ann&j_password=right"));
+    ann.hello();
+
+    await().until(() -> cache.getSessionsCurrent() == 0);
+    ulda.checkLogins(user -> true);
+
+    ann.hello();
   }
 
   @Test

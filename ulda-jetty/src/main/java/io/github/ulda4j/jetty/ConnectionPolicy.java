@@ -10,16 +10,13 @@ import java.util.stream.Stream;
  * Decides who may connect, among the clients that the host's own login has let through. It may
  * block, which delays no client that is connected already. If it throws, the client is made to
  * {@linkplain Admission#retryLater try again}.
+ *
+ * <p>A filter of the host's can add a policy for {@linkplain Handshake#REQUEST_ATTRIBUTE the
+ * handshake} that it is passing, by setting it as a request attribute under a name of its own. Such
+ * policies are asked in the order of their names, and ahead of the server's, as with {@link #and}.
  */
 @FunctionalInterface
 public interface ConnectionPolicy {
-  /**
-   * The attribute in which a filter of the host's may put a policy for {@linkplain
-   * Handshake#REQUEST_ATTRIBUTE the handshake} that it is passing. That policy is asked ahead of
-   * the server's own, as with {@link #and}.
-   */
-  String REQUEST_ATTRIBUTE = "io.github.ulda4j.jetty.ConnectionPolicy";
-
   /** Admits or refuses a client, before any of its commands. */
   Admission admit(Handshake handshake) throws Exception;
 

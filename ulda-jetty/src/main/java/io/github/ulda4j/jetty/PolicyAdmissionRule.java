@@ -4,7 +4,6 @@ import io.github.ulda4j.jetty.internal.transport.AdmissionRule;
 import io.github.ulda4j.jetty.internal.transport.FirstRequest;
 import java.security.Principal;
 import java.util.Map;
-import java.util.Objects;
 import java.util.stream.Stream;
 import org.eclipse.jetty.server.Request;
 import org.jspecify.annotations.Nullable;
@@ -20,10 +19,13 @@ record PolicyAdmissionRule(ConnectionPolicy policy) implements AdmissionRule {
 
   /** Returns null if neither the handshake's filters nor the server have a policy. */
   static @Nullable AdmissionRule of(Request handshake, @Nullable ConnectionPolicy own) {
-    ConnectionPolicy first =
-        (ConnectionPolicy) handshake.getAttribute(ConnectionPolicy.REQUEST_ATTRIBUTE);
-    return Stream.of(first, own)
-        .filter(Objects::nonNull)
+    Stream<ConnectionPolicy> ofFilters =
+        handshake.getAttributeNameSet().stream()
+            .sorted()
+            .map(handshake::getAttribute)
+            .filter(ConnectionPolicy.class::isInstance)
+            .map(ConnectionPolicy.class::cast);
+    return Stream.concat(ofFilters, Stream.ofNullable(own))
         .reduce(ConnectionPolicy::and)
         .map(PolicyAdmissionRule::new)
         .orElse(null);

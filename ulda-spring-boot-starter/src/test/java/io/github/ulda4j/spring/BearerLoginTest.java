@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.jetty.Admission;
+import io.github.ulda4j.jetty.ConnectionPolicy;
 import io.github.ulda4j.jetty.UldaServer;
 import io.github.ulda4j.testkit.ClientBuilder;
 import io.github.ulda4j.testkit.Command;
@@ -12,10 +14,14 @@ import io.github.ulda4j.testkit.OwnedRecord;
 import io.github.ulda4j.testkit.Reply;
 import io.github.ulda4j.testkit.Transport;
 import io.github.ulda4j.testkit.UldaClient;
+import jakarta.servlet.Filter;
 import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.context.annotation.Bean;
 
 /** In a resource server, a token counts the same in a header and in {@code auth.token}. */
 class BearerLoginTest {
@@ -52,6 +58,7 @@ class BearerLoginTest {
     }
     assertRefused(application.client(), "Missing token");
     assertRefused(inAuth(token + "x"), "Invalid token");
+    assertRefused(inAuth(token).header("X-Outside", "yes"), "Forbidden");
     assertRefused(inAuth(""), "Invalid token");
     assertRefused(inAuth(ResourceServer.token("ann", "\"exp\":1000")), "Expired token");
     assertRefused(inAuth(ResourceServer.token("ann", "\"cnf\":{\"jkt\":\"k\"}")), "Invalid token");
@@ -74,8 +81,46 @@ class BearerLoginTest {
   }
 
   @Test
-  void aTokensExpiryOrRevocationClosesItsConnectionsAndNoOthers() throws Exception {
-    application.startWithSecurity(ResourceServer.class);
+  void aUserWhoLosesARoleIsClosed() throws Exception {
+    application.startWithSecurity(ResourceServer.class, "own-converter=true");
+    try (UldaClient header = inHeader(ResourceServer.token("ann")).connect();
+        UldaClient auth = inAuth(ResourceServer.token("ann")).connect()) {
+      application.bean(ResourceServer.class).demoted.add("ann");
+      application.bean(UldaServer.class).checkLogins(user -> true);
+
+      header.awaitDisconnect();
+      auth.awaitDisconnect();
+    }
+  }
+
+  static class FilterWithAPolicy {
+    @Bean
+    Filter guard() {
+      ConnectionPolicy notEve =
+          handshake ->
+              handshake.user().getName().equals("eve")
+                  ? Admission.refuse("Not you")
+                  : Admission.accept();
+      return (request, response, chain) -> {
+        request.setAttribute("guard", notEve);
+        chain.doFilter(request, response);
+      };
+    }
+  }
+
+  @Test
+  void aFiltersOwnPolicyIsAskedAfterTheLoginAndNotInItsPlace() throws Exception {
+    application.with(FilterWithAPolicy.class).startWithSecurity(ResourceServer.class);
+
+    assertRefused(application.client(), "Missing token");
+    assertRefused(inAuth(ResourceServer.token("eve")), "Not you");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aTokensExpiryOrRevocationClosesItsConnectionsAndNoOthers(boolean ownConverter)
+      throws Exception {
+    application.startWithSecurity(ResourceServer.class, "own-converter=" + ownConverter);
     String lasting = ResourceServer.token("ann");
     String revoked = ResourceServer.token("ann", "\"jti\":\"2\"");
     try (UldaClient stays = inAuth(lasting).connect();

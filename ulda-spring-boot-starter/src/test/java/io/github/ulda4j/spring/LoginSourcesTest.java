@@ -19,6 +19,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.annotation.Bean;
 import org.springframework.security.config.Customizer;
@@ -182,10 +184,15 @@ class LoginSourcesTest {
     assertThatThrownBy(() -> bearer("4711", "https://two.test")).hasMessage("Refused");
   }
 
-  @Test
-  void aPlainNameCannotPassForAnotherSourcesUser() throws Exception {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void issuersAreKeptApartAndAPlainNameCannotPassForAnotherSourcesUser(boolean ownConverter)
+      throws Exception {
     application.startWithSecurity(
-        ResourceServer.class, "ulda.ownership=true", "ulda.plain-names=https://one.test/");
+        ResourceServer.class,
+        "ulda.ownership=true",
+        "ulda.plain-names=https://one.test/",
+        "own-converter=" + ownConverter);
     try (UldaClient real = bearer("4711", "https://two.test");
         UldaClient posing = bearer("login:https://two.test|4711", "https://one.test");
         UldaClient plain = bearer("auth0|4711", "https://one.test")) {

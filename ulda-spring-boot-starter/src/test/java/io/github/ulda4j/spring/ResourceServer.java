@@ -7,18 +7,25 @@ import com.nimbusds.jose.JWSHeader;
 import com.nimbusds.jose.JWSObject;
 import com.nimbusds.jose.Payload;
 import com.nimbusds.jose.crypto.MACSigner;
+import jakarta.servlet.DispatcherType;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import javax.crypto.spec.SecretKeySpec;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.annotation.Bean;
+import org.springframework.security.authentication.AbstractAuthenticationToken;
+import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
 import org.springframework.security.config.Customizer;
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
+import org.springframework.security.core.authority.AuthorityUtils;
 import org.springframework.security.oauth2.jwt.BadJwtException;
+import org.springframework.security.oauth2.jwt.Jwt;
 import org.springframework.security.oauth2.jwt.JwtDecoder;
 import org.springframework.security.oauth2.jwt.JwtException;
 import org.springframework.security.oauth2.jwt.NimbusJwtDecoder;
 import org.springframework.security.web.SecurityFilterChain;
+import org.springframework.security.web.util.matcher.IpAddressMatcher;
+import org.springframework.security.web.util.matcher.RequestHeaderRequestMatcher;
 
 /**
  * Takes passwords and signed tokens. Its socket needs a login, and for a token the scope "notes".
@@ -27,6 +34,7 @@ class ResourceServer {
   private static final byte[] SECRET = "0123456789abcdef0123456789abcdef".getBytes(UTF_8);
 
   final Set<String> revoked = ConcurrentHashMap.newKeySet();
+  final Set<String> demoted = ConcurrentHashMap.newKeySet();
   volatile boolean keysAreDown;
 
   /** Signs these JSON members. */
@@ -61,7 +69,8 @@ class ResourceServer {
   SecurityFilterChain tokens(
       HttpSecurity http,
       @Value("${open:false}") boolean open,
-      @Value("${passwords:true}") boolean passwords)
+      @Value("${passwords:true}") boolean passwords,
+      @Value("${own-converter:false}") boolean ownConverter)
       throws Exception {
     if (passwords) {
       http.formLogin(Customizer.withDefaults());
@@ -69,12 +78,29 @@ class ResourceServer {
     return http.csrf(csrf -> csrf.disable())
         .authorizeHttpRequests(
             rules -> {
+              rules.dispatcherTypeMatchers(DispatcherType.ERROR).permitAll();
+              rules.requestMatchers(new IpAddressMatcher("192.0.2.0/24")).denyAll();
+              rules.requestMatchers(new RequestHeaderRequestMatcher("X-Outside")).denyAll();
               var socket = rules.requestMatchers("/socket.io/**");
               (open ? socket.permitAll() : socket.hasAnyAuthority("SCOPE_notes", "ROLE_USER"))
                   .anyRequest()
                   .authenticated();
             })
-        .oauth2ResourceServer(server -> server.jwt(Customizer.withDefaults()))
+        .oauth2ResourceServer(
+            server ->
+                server.jwt(
+                    jwt -> {
+                      if (ownConverter) {
+                        jwt.jwtAuthenticationConverter(this::lookUp);
+                      }
+                    }))
         .build();
+  }
+
+  /** Spring Security erases the token from such a user. */
+  private AbstractAuthenticationToken lookUp(Jwt token) {
+    String role = demoted.contains(token.getSubject()) ? "ROLE_GUEST" : "ROLE_USER";
+    return new UsernamePasswordAuthenticationToken(
+        token.getSubject(), token, AuthorityUtils.createAuthorityList(role));
   }
 }

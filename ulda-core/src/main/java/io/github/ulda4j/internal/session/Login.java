@@ -109,6 +109,10 @@ public final class Login {
   /** Notices the end of an idle connection's login. The transport calls it now and then. */
   public void inspect(long now) {
     answers.forEach(answer -> answer.inspect(now));
+    if (!answers.isEmpty() && !session.outbox().isEmpty()) {
+      // A slow client may take its backlog for minutes, with nothing new to prompt a check.
+      rely(false);
+    }
     if (hasExpired()) {
       lock.run(this::closeIfDone);
     }

@@ -94,14 +94,23 @@ public final class Outbox implements Backlog {
     return List.copyOf(held);
   }
 
-  /** Gives that many held messages to the transport, and returns whether more are held. */
-  synchronized boolean release(int count) {
+  /**
+   * Gives that many held messages to the transport, and returns whether more are held.
+   *
+   * @param onlyReplies whether to drop the notifications among them
+   */
+  synchronized boolean release(int count, boolean onlyReplies) {
     if (waiting.isEmpty() && taken.isEmpty()) {
       // The client is not to blame for the time that the host took.
       restartClock();
     }
     for (int i = 0; i < count; i++) {
-      waiting.add(held.remove());
+      Message message = held.remove();
+      if (onlyReplies && message.isNotification()) {
+        free(message);
+      } else {
+        waiting.add(message);
+      }
     }
     return !held.isEmpty();
   }

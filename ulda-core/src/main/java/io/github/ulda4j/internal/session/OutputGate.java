@@ -78,7 +78,7 @@ final class OutputGate {
         .login()
         .whenFresh(
             () -> {
-              boolean more = session.outbox().release(count);
+              boolean more = session.outbox().release(count, session.login().hasExpired());
               session.flush();
               if (more) {
                 // A later step, since the login may answer at once.

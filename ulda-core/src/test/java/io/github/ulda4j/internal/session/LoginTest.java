@@ -167,6 +167,18 @@ class LoginTest {
     assertThat(session.isClosing()).isTrue();
   }
 
+  @Test
+  void aClientThatIsStillTakingItsOutputIsNotIdle() {
+    restOnTheAnswer(true);
+    router.submit(session, 1, new Command.Hello());
+    answer = State.REVOKED;
+
+    pass(5_000);
+    answerAll();
+
+    assertThat(session.isClosed()).isTrue();
+  }
+
   private static final class Silent implements Peer {
     @Override
     public void flush() {}

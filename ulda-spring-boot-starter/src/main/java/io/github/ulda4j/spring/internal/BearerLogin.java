@@ -8,11 +8,9 @@ import io.github.ulda4j.jetty.Handshake;
 import io.github.ulda4j.spring.internal.UldaProperties.TokenLogin;
 import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServletRequest;
-import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,10 +23,7 @@ import org.springframework.security.core.Authentication;
 import org.springframework.security.core.AuthenticationException;
 import org.springframework.security.core.context.SecurityContextHolder;
 import org.springframework.security.oauth2.core.OAuth2Error;
-import org.springframework.security.oauth2.core.OAuth2Token;
 import org.springframework.security.oauth2.jwt.JwtValidationException;
-import org.springframework.security.oauth2.server.resource.authentication.AbstractOAuth2TokenAuthenticationToken;
-import org.springframework.security.oauth2.server.resource.authentication.BearerTokenAuthenticationToken;
 import org.springframework.security.oauth2.server.resource.web.authentication.BearerTokenAuthenticationFilter;
 
 /**
@@ -69,19 +64,36 @@ record BearerLogin(
   ConnectionPolicy of(HttpServletRequest request) {
     AuthenticationManager manager = managerFor(request);
     Authentication current = SecurityContextHolder.getContext().getAuthentication();
-    Predicate<@Nullable Authentication> permits =
-        authorization == null ? user -> true : authorization.rulesFor(request);
+    BiPredicate<Handshake, @Nullable Authentication> rules =
+        authorization == null ? (handshake, user) -> true : authorization.rulesFor(request);
     return handshake -> {
-      if (mode != TokenLogin.OFF && handshake.auth().get("token") instanceof String token) {
-        return manager == null ? INVALID : admit(manager, token, permits);
+      String token = tokenOf(handshake);
+      if (token != null && isInAuth(handshake)) {
+        return manager == null
+            ? INVALID
+            : admit(manager, token, user -> rules.test(handshake, user));
       }
       if (handshake.user() != null) {
-        return manager == null ? Admission.accept() : followHeader(manager, handshake);
+        return manager == null || token == null ? Admission.accept() : follow(manager, token);
       }
       boolean open =
-          mode == TokenLogin.OFF || (mode == TokenLogin.OPTIONAL && permits.test(current));
+          mode == TokenLogin.OFF || (mode == TokenLogin.OPTIONAL && rules.test(handshake, current));
       return open ? Admission.accept() : Admission.refuse("Missing token");
     };
+  }
+
+  /** Returns the bearer token by which the client logs in, if it does. */
+  @Nullable String tokenOf(Handshake handshake) {
+    if (isInAuth(handshake)) {
+      return (String) handshake.auth().get("token");
+    }
+    String header = handshake.header("Authorization").orElse("");
+    String token = header.replaceFirst("(?i)^bearer +", "");
+    return token.equals(header) ? null : token;
+  }
+
+  private boolean isInAuth(Handshake handshake) {
+    return mode != TokenLogin.OFF && handshake.auth().get("token") instanceof String;
   }
 
   /** A resolver of the host's may need the header that a browser's handshake lacks. */
@@ -94,10 +106,10 @@ record BearerLogin(
   }
 
   private static Admission admit(
-      AuthenticationManager manager, String token, Predicate<@Nullable Authentication> permits) {
-    Authentication user;
+      AuthenticationManager manager, String text, Predicate<Authentication> permits) {
+    BearerToken token;
     try {
-      user = manager.authenticate(new BearerTokenAuthenticationToken(token));
+      token = BearerToken.authenticate(manager, text);
     } catch (AuthenticationServiceException outage) {
       LOG.warn("A token cannot be checked for now: {}", rootOf(outage));
       return Admission.retryLater();
@@ -107,64 +119,29 @@ record BearerLogin(
       // Spring's validators tell an expiry from other faults only in words.
       return failed.startsWith("Jwt expired") ? Admission.refuse("Expired token") : INVALID;
     }
-    // Only a request can prove that it holds the key to which such a token is bound.
-    if (user instanceof AbstractOAuth2TokenAuthenticationToken<?> bearer
-        && bearer.getTokenAttributes().containsKey("cnf")) {
+    if (token.isBoundToAKey()) {
       return INVALID;
     }
-    Instant expiry = expiryOf(user);
-    if (expiry != null && !expiry.isAfter(Instant.now())) {
+    if (token.hasExpired()) {
       // Spring allows a minute for clocks that differ, but the connection would be closed at once.
       return Admission.refuse("Expired token");
     }
-    return permits.test(user) ? whileValid(manager, token, user) : Admission.refuse("Forbidden");
+    return permits.test(token.user())
+        ? new Admission.Accepted(token.user(), token.expiry(), token::isUnchanged)
+        : Admission.refuse("Forbidden");
   }
 
-  private static Admission followHeader(AuthenticationManager manager, Handshake handshake) {
-    String header = handshake.header("Authorization").orElse("");
-    String token = header.replaceFirst("(?i)^bearer +", "");
-    if (token.equals(header) || !(handshake.user() instanceof Authentication user)) {
+  /** Ties the user whom the filters have found to the token in the header. */
+  private static Admission follow(AuthenticationManager manager, String text) {
+    try {
+      BearerToken token = BearerToken.authenticate(manager, text);
+      return new Admission.Accepted(null, token.expiry(), token::isUnchanged);
+    } catch (AuthenticationServiceException outage) {
+      return Admission.retryLater();
+    } catch (AuthenticationException needsTheRequest) {
+      // The filters have just accepted it, so their check is one that cannot be made again later.
       return Admission.accept();
     }
-    // A check that needs the request itself cannot be made again later.
-    return standsFor(manager, token, user)
-        ? whileValid(manager, token, user)
-        : new Admission.Accepted(null, expiryOf(user), null);
-  }
-
-  private static Admission whileValid(
-      AuthenticationManager manager, String token, Authentication user) {
-    Instant expiry = expiryOf(user);
-    // An expiry is no revocation: it lets the work that is under way finish.
-    return new Admission.Accepted(
-        user,
-        expiry,
-        () ->
-            standsFor(manager, token, user) || (expiry != null && !expiry.isAfter(Instant.now())));
-  }
-
-  private static boolean standsFor(
-      AuthenticationManager manager, String token, Authentication user) {
-    try {
-      return user.getName()
-          .equals(manager.authenticate(new BearerTokenAuthenticationToken(token)).getName());
-    } catch (AuthenticationServiceException outage) {
-      throw outage;
-    } catch (AuthenticationException refused) {
-      return false;
-    }
-  }
-
-  private static @Nullable Instant expiryOf(Authentication user) {
-    return tokenOf(user).map(OAuth2Token::getExpiresAt).orElse(null);
-  }
-
-  /** A converter of the host's may have made an authentication of its own type. */
-  private static Optional<OAuth2Token> tokenOf(Authentication user) {
-    return Stream.of(user.getCredentials(), user.getPrincipal())
-        .filter(OAuth2Token.class::isInstance)
-        .map(OAuth2Token.class::cast)
-        .findFirst();
   }
 
   private static String failedCheck(Exception refused) {

@@ -1,14 +1,16 @@
 package io.github.ulda4j.spring.internal;
 
+import io.github.ulda4j.jetty.Handshake;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
+import jakarta.servlet.ServletContext;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.util.List;
-import java.util.function.Predicate;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.security.core.Authentication;
@@ -55,16 +57,23 @@ final class DeferredAuthorization extends AuthorizationFilter {
     }
   }
 
-  /** Returns whether the rules let a user GET this request's path. It outlives the request. */
-  Predicate<@Nullable Authentication> rulesFor(HttpServletRequest request) {
-    var rules = new AuthorizationManagerWebInvocationPrivilegeEvaluator(getAuthorizationManager());
-    rules.setServletContext(request.getServletContext());
-    rules.setRequestTransformer(
-        beans
-            .getBeanProvider(HttpServletRequestTransformer.class)
-            .getIfUnique(PathPatternRequestTransformer::new));
+  /** Returns whether the rules let a user make this request. The result outlives the request. */
+  BiPredicate<Handshake, @Nullable Authentication> rulesFor(HttpServletRequest request) {
+    PastRequest.Origin origin = PastRequest.Origin.of(request);
+    ServletContext context = request.getServletContext();
     String contextPath = request.getContextPath();
     String path = request.getRequestURI().substring(contextPath.length());
-    return user -> rules.isAllowed(contextPath, path, "GET", user);
+    HttpServletRequestTransformer forMatchers =
+        beans
+            .getBeanProvider(HttpServletRequestTransformer.class)
+            .getIfUnique(PathPatternRequestTransformer::new);
+    return (handshake, user) -> {
+      var rules =
+          new AuthorizationManagerWebInvocationPrivilegeEvaluator(getAuthorizationManager());
+      rules.setServletContext(context);
+      rules.setRequestTransformer(
+          onlyAPath -> new PastRequest(forMatchers.transform(onlyAPath), origin, handshake));
+      return rules.isAllowed(contextPath, path, "GET", user);
+    };
   }
 }

@@ -26,6 +26,8 @@ import org.springframework.security.web.session.ConcurrentSessionFilter;
 record HandshakeFilter(
     @Nullable BearerLogin bearer, @Nullable SessionRegistry sessions, LoginSources sources)
     implements Filter {
+  /** This name sorts first, so that the policies of the host's filters see the user. */
+  private static final String POLICY_ATTRIBUTE = "!io.github.ulda4j.spring.login";
 
   static void addTo(List<Filter> chain, ApplicationContext beans) {
     chain.add(
@@ -51,7 +53,9 @@ record HandshakeFilter(
       if (sessions != null && session != null) {
         policy = policy.and(whileNotExpired(sessions, session.getId()));
       }
-      request.setAttribute(ConnectionPolicy.REQUEST_ATTRIBUTE, policy.and(sources::admit));
+      ConnectionPolicy naming =
+          handshake -> sources.admit(handshake, bearer == null ? null : bearer.tokenOf(handshake));
+      request.setAttribute(POLICY_ATTRIBUTE, policy.and(naming));
     }
     chain.doFilter(request, response);
   }

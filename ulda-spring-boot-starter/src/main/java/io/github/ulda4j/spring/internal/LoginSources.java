@@ -10,6 +10,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.ApplicationContext;
@@ -88,11 +89,11 @@ final class LoginSources {
   }
 
   /** Admits a user under a name that no other source can give. */
-  Admission admit(Handshake handshake) {
+  Admission admit(Handshake handshake, @Nullable String bearerToken) {
     if (!(handshake.user() instanceof Authentication user)) {
       return Admission.accept();
     }
-    Optional<String> issuer = issuerOf(user).map(LoginSources::clean);
+    Optional<String> issuer = issuerOf(user, bearerToken).map(LoginSources::clean);
     if (namesAreOwners && issuer.isPresent() && ROUNDED_NUMBER.matcher(user.getName()).matches()) {
       return refuse("its name is a rounded number, which others share. Its issuer must quote it.");
     }
@@ -109,11 +110,11 @@ final class LoginSources {
         : Admission.accept(new QualifiedUser(source.replace("|", "%7C"), user));
   }
 
-  private Optional<String> issuerOf(Authentication user) {
+  private Optional<String> issuerOf(Authentication user, @Nullable String bearerToken) {
     Optional<String> login =
         SecurityFilters.HAS_OAUTH2_CLIENT ? OAuth2Sources.Logins.of(user, beans) : Optional.empty();
     return login.isEmpty() && SecurityFilters.HAS_RESOURCE_SERVER
-        ? OAuth2Sources.Tokens.of(user)
+        ? OAuth2Sources.Tokens.of(user, bearerToken)
         : login;
   }
 

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.ApplicationContext;
 import org.springframework.security.core.Authentication;
@@ -16,7 +17,6 @@ import org.springframework.security.oauth2.client.registration.ClientRegistratio
 import org.springframework.security.oauth2.client.registration.ClientRegistrationRepository;
 import org.springframework.security.oauth2.client.web.OAuth2LoginAuthenticationFilter;
 import org.springframework.security.oauth2.core.AuthorizationGrantType;
-import org.springframework.security.oauth2.core.ClaimAccessor;
 import org.springframework.security.oauth2.server.resource.authentication.AbstractOAuth2TokenAuthenticationToken;
 import org.springframework.security.oauth2.server.resource.authentication.JwtIssuerAuthenticationManagerResolver;
 import org.springframework.security.oauth2.server.resource.web.authentication.BearerTokenAuthenticationFilter;
@@ -92,15 +92,13 @@ final class OAuth2Sources {
     }
 
     /** A token that names no issuer is taken for one of the application's own. */
-    static Optional<String> of(Authentication user) {
-      Map<String, Object> claims = null;
-      if (user instanceof AbstractOAuth2TokenAuthenticationToken<?> bearer) {
-        claims = bearer.getTokenAttributes();
-      } else if (user.getCredentials() instanceof ClaimAccessor token) {
-        claims = token.getClaims();
+    static Optional<String> of(Authentication user, @Nullable String token) {
+      if (token == null && !(user instanceof AbstractOAuth2TokenAuthenticationToken)) {
+        return Optional.empty();
       }
-      return Optional.ofNullable(claims)
-          .map(all -> String.valueOf(all.getOrDefault("iss", "local")));
+      Map<String, Object> claims = BearerToken.claimsOf(requireNonNullElse(token, ""), user);
+      return Optional.of(
+          claims == null ? "opaque" : String.valueOf(claims.getOrDefault("iss", "local")));
     }
   }
 }

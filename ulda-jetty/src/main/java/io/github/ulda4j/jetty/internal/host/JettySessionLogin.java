@@ -18,6 +18,9 @@ final class JettySessionLogin extends SessionLogin {
   private final String extendedId;
   private volatile @Nullable Cached cached;
 
+  /** Whether the cache has dropped the session object that the handshake saw. */
+  private boolean evicted;
+
   JettySessionLogin(ManagedSession session, String id, LoginAttributes attributes) {
     super(attributes, session.getMaxInactiveInterval());
     this.manager = session.getSessionManager();
@@ -30,6 +33,7 @@ final class JettySessionLogin extends SessionLogin {
   @Nullable Kept find(boolean touch) throws Exception {
     Cached last = cached;
     ManagedSession session = touch ? touch() : last == null ? null : last.session();
+    evicted |= last == null || !last.session().isResident();
     if (session != null && session.isResident() && session.isValid()) {
       return look(session);
     }
@@ -61,12 +65,12 @@ final class JettySessionLogin extends SessionLogin {
     attributes.names().forEach(name -> values.put(name, data.getAttribute(name)));
     cached = new Cached(session, values);
     // A new login gives the session a new ID, and the handshake's cookie is then worth nothing.
-    return id.equals(data.getId()) ? new Kept(values::get, describe(data).end()) : null;
+    return id.equals(data.getId()) ? new Kept(values::get, evicted, describe(data).end()) : null;
   }
 
   private static Kept describe(SessionData data) {
     long expiry = data.getExpiry();
-    return new Kept(data::getAttribute, expiry > 0 ? Instant.ofEpochMilli(expiry) : null);
+    return new Kept(data::getAttribute, true, expiry > 0 ? Instant.ofEpochMilli(expiry) : null);
   }
 
   /**

@@ -1,9 +1,13 @@
 package io.github.ulda4j.jetty.internal.host;
 
+import static java.util.Objects.requireNonNull;
+
 import java.security.Principal;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +28,9 @@ final class LoginAttributes {
   private static final Object ANY = new Object();
 
   private final Map<String, Object> expected = new HashMap<>();
-  private boolean compared;
+
+  /** The attributes whose copies have been seen to equal them. */
+  private final Set<String> withEquals = new HashSet<>(0);
 
   LoginAttributes(Map<String, Object> atHandshake, @Nullable Principal user) {
     boolean isKnown = !Collections.disjoint(KNOWN, atHandshake.keySet());
@@ -43,22 +49,35 @@ final class LoginAttributes {
     return expected.keySet();
   }
 
-  boolean areIn(Function<String, @Nullable Object> session) {
-    for (Map.Entry<String, Object> attribute : expected.entrySet()) {
-      Object value = session.apply(attribute.getKey());
-      Object before = attribute.getValue();
-      if (value == null) {
+  /**
+   * Returns whether the session still holds the login.
+   *
+   * @param isCopy whether the values may have been through a store since the handshake
+   */
+  boolean areIn(Function<String, @Nullable Object> session, boolean isCopy) {
+    for (String name : names()) {
+      Object value = session.apply(name);
+      if (value == null || !isUnchanged(name, value, isCopy)) {
         return false;
       }
-      if (before != ANY && !before.equals(value)) {
-        if (compared || before instanceof String) {
-          return false;
-        }
-        // A store has made a copy of an object that has no equals method.
-        attribute.setValue(ANY);
-      }
     }
-    compared = true;
     return true;
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Only a copy shows whether a class has an equals method.
+  private boolean isUnchanged(String name, Object value, boolean isCopy) {
+    Object before = requireNonNull(expected.get(name));
+    if (before == ANY || before == value) {
+      return true;
+    }
+    if (before instanceof Principal user) {
+      return value instanceof Principal now && Objects.equals(user.getName(), now.getName());
+    }
+    if (before.equals(value)) {
+      withEquals.add(name);
+      return true;
+    }
+    // A copy of an object that has no equals method always differs from it.
+    return isCopy && !(before instanceof String) && !withEquals.contains(name);
   }
 }

@@ -26,6 +26,6 @@ final class OtherSessionLogin extends SessionLogin {
     } catch (IllegalStateException invalidated) {
       return null;
     }
-    return new Kept(values::get, null);
+    return new Kept(values::get, true, null);
   }
 }

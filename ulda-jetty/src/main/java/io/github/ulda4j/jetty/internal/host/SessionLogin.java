@@ -16,9 +16,11 @@ abstract class SessionLogin implements LoginSource {
    * A session as it is kept now.
    *
    * @param attribute gives an attribute's value, or null
+   * @param isCopy whether the values may have been through a store since the handshake
    * @param end when it expires if nobody uses it, or null if it never does
    */
-  record Kept(Function<String, @Nullable Object> attribute, @Nullable Instant end) {}
+  record Kept(
+      Function<String, @Nullable Object> attribute, boolean isCopy, @Nullable Instant end) {}
 
   final LoginAttributes attributes;
   private @Nullable Instant knownEnd;
@@ -39,7 +41,7 @@ abstract class SessionLogin implements LoginSource {
   public final State check(boolean used) throws Exception {
     Kept kept = find(used);
     Instant now = Instant.now();
-    if (kept == null || !attributes.areIn(kept.attribute())) {
+    if (kept == null || !attributes.areIn(kept.attribute(), kept.isCopy())) {
       // No store says why a session is gone, but only a logout ends it before its time.
       return knownEnd != null && !now.isBefore(knownEnd) ? State.EXPIRED : State.REVOKED;
     }

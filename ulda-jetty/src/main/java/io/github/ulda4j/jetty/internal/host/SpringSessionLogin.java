@@ -37,6 +37,7 @@ final class SpringSessionLogin<S extends Session> extends SessionLogin {
     }
     return new Kept(
         session::getAttribute,
+        true,
         endAfter(session.getLastAccessedTime(), session.getMaxInactiveInterval()));
   }
 }
