@@ -96,6 +96,7 @@
                 <include>**/TcpProxy*</include>
                 <include>**/PgBouncer.class</include>
                 <include>**/Reaper*</include>
+                <include>**/DatabaseUrls.class</include>
               </includes>
             </configuration>
           </execution>

@@ -11,4 +11,8 @@ module io.github.ulda4j.postgres {
   requires org.slf4j;
 
   exports io.github.ulda4j.postgres;
+
+  // The driver creates our socket factories by reflection.
+  exports io.github.ulda4j.postgres.internal.socket to
+      org.postgresql.jdbc;
 }

@@ -7,6 +7,7 @@ import io.github.ulda4j.postgres.TestCluster;
 import io.github.ulda4j.postgres.TestClusterPair;
 import io.github.ulda4j.postgres.TestDatabase;
 import io.github.ulda4j.testkit.Entry;
+import io.github.ulda4j.testkit.UldaClient;
 import java.net.InetSocketAddress;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -86,17 +87,22 @@ final class Cluster implements AutoCloseable {
 
   /** Ends the leases of the servers that are dead, which otherwise takes 30 seconds. */
   void expireDeadMembers() {
-    String now = "'" + database.query("SELECT clock_timestamp()") + "'";
-    long alive = servers.stream().filter(Server::isWanted).count();
+    String renewed = "expires_at > '" + database.query("SELECT clock_timestamp() + '30 s'") + "'";
+    // A server that has no connection may have given up its lease.
+    List<UldaClient> clients =
+        servers.stream()
+            .filter(Server::isWanted)
+            .map(server -> Login.as("bystander", server.url().orElseThrow()).connect())
+            .toList();
     awaitThat(
         "the live servers renew their leases",
-        () -> database.count("ulda_members WHERE renewed_at > " + now) == alive);
-    database.execute("UPDATE ulda_members SET patience = '0' WHERE renewed_at <= " + now);
+        () -> database.count("ulda_members WHERE " + renewed) == clients.size());
+    database.execute("UPDATE ulda_members SET expires_at = now() WHERE NOT " + renewed);
+    clients.forEach(UldaClient::close);
   }
 
   void awaitEmptyLog() {
-    awaitThat(
-        "the log is empty", () -> database.count("ulda_log") + database.count("ulda_inbox") == 0);
+    awaitThat("the log is empty", () -> database.count("ulda_log") == 0);
   }
 
   /** Returns what the database holds, without asking a server. */

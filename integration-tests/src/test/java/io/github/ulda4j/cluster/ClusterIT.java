@@ -245,7 +245,9 @@ class ClusterIT {
           "the log shrinks",
           () -> cluster.database.count("ulda_log WHERE seq <= " + keptForTheDead) == 0);
       load.verify();
-      assertThat(load.drops(cluster.server(0)) + load.drops(cluster.server(1))).isZero();
+      assertThat(load.drops(cluster.server(0)) + load.drops(cluster.server(1)))
+          .as(() -> cluster.server(0).log() + cluster.server(1).log())
+          .isZero();
       cluster.awaitEmptyLog();
     }
   }

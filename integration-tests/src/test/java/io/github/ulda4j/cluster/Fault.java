@@ -118,7 +118,7 @@ enum Fault {
       case EXPULSION ->
           cluster.database.execute(
               "DELETE FROM ulda_members"
-                  + " WHERE id = (SELECT id FROM ulda_members ORDER BY renewed_at DESC LIMIT 1)");
+                  + " WHERE id = (SELECT id FROM ulda_members ORDER BY expires_at DESC LIMIT 1)");
       case CLIENT_CUT -> load.run.clientsOf(server).forEach(Client::cut);
       case SWALLOWED_ACK ->
           load.awaitWrites(

@@ -97,6 +97,10 @@ final class Server implements AutoCloseable {
         .toList();
   }
 
+  String log() {
+    return process.log();
+  }
+
   void count(Outcome outcome) {
     writes.incrementAndGet(outcome.ordinal());
   }

@@ -1,7 +1,7 @@
 package io.github.ulda4j.postgres;
 
+import io.github.ulda4j.postgres.internal.connection.Settings;
 import java.time.Duration;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,9 +11,7 @@ public final class PostgresOptions {
   private static final Duration SHORTEST = Duration.ofMillis(500);
   private static final Duration LONGEST = Duration.ofDays(1);
 
-  private final int connections;
-  private final Duration timeout;
-  private final Duration feedTimeout;
+  final Settings settings;
 
   private PostgresOptions(int connections, Duration timeout, Duration feedTimeout) {
     if (connections < 1) {
@@ -21,9 +19,7 @@ public final class PostgresOptions {
     }
     checkRange("timeout", timeout);
     checkRange("feedTimeout", feedTimeout);
-    this.connections = connections;
-    this.timeout = timeout;
-    this.feedTimeout = feedTimeout;
+    settings = new Settings(connections, timeout, feedTimeout);
   }
 
   /** Returns the default settings. */
@@ -36,7 +32,7 @@ public final class PostgresOptions {
    * more for its upkeep.
    */
   public int connections() {
-    return connections;
+    return settings.connections();
   }
 
   /**
@@ -45,72 +41,48 @@ public final class PostgresOptions {
    * the time for up to 8 MiB before it knows its size.
    */
   public Duration timeout() {
-    return timeout;
+    return settings.timeout();
   }
 
   /**
    * Returns how far the change feed may fall behind before this server disconnects its watchers; 10
    * seconds by default. After three times as long, the other servers stop keeping their commits for
-   * this one, and it disconnects every client that has a principal.
+   * this one, and it disconnects every client that has a principal. A server that has had no
+   * connection for that long stops asking the database anything.
    */
   public Duration feedTimeout() {
-    return feedTimeout;
+    return settings.feedTimeout();
   }
 
   /** Returns these settings with another number of {@link #connections()}. */
   public PostgresOptions withConnections(int connections) {
-    return new PostgresOptions(connections, timeout, feedTimeout);
+    return new PostgresOptions(connections, timeout(), feedTimeout());
   }
 
   /** Returns these settings with another {@link #timeout()}, from half a second to a day. */
   public PostgresOptions withTimeout(Duration timeout) {
-    return new PostgresOptions(connections, timeout, feedTimeout);
+    return new PostgresOptions(connections(), timeout, feedTimeout());
   }
 
   /** Returns these settings with another {@link #feedTimeout()}, from half a second to a day. */
   public PostgresOptions withFeedTimeout(Duration feedTimeout) {
-    return new PostgresOptions(connections, timeout, feedTimeout);
+    return new PostgresOptions(connections(), timeout(), feedTimeout);
   }
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof PostgresOptions that
-        && connections == that.connections
-        && timeout.equals(that.timeout)
-        && feedTimeout.equals(that.feedTimeout);
+    return other instanceof PostgresOptions that && settings.equals(that.settings);
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(connections, timeout, feedTimeout);
+    return settings.hashCode();
   }
 
   @Override
   public String toString() {
-    return "PostgresOptions[connections="
-        + connections
-        + ", timeout="
-        + timeout
-        + ", feedTimeout="
-        + feedTimeout
-        + "]";
-  }
-
-  Duration waitTimeout() {
-    return timeout.dividedBy(2);
-  }
-
-  /** Returns the wait for a lock, as a value of {@code lock_timeout}. */
-  String lockTimeout() {
-    return Long.toString(waitTimeout().toMillis());
-  }
-
-  Duration upkeepInterval() {
-    return feedTimeout.dividedBy(10);
-  }
-
-  Duration patience() {
-    return feedTimeout.multipliedBy(3);
+    return "PostgresOptions[connections=%s, timeout=%s, feedTimeout=%s]"
+        .formatted(connections(), timeout(), feedTimeout());
   }
 
   private static void checkRange(String name, Duration value) {

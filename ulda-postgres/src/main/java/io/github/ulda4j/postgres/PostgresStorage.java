@@ -2,6 +2,26 @@ package io.github.ulda4j.postgres;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.ulda4j.postgres.internal.admin.PostgresOwnership;
+import io.github.ulda4j.postgres.internal.connection.Connections;
+import io.github.ulda4j.postgres.internal.connection.Database;
+import io.github.ulda4j.postgres.internal.connection.Failures;
+import io.github.ulda4j.postgres.internal.connection.HostConnections;
+import io.github.ulda4j.postgres.internal.connection.HostFailure;
+import io.github.ulda4j.postgres.internal.connection.OwnPool;
+import io.github.ulda4j.postgres.internal.connection.Replica;
+import io.github.ulda4j.postgres.internal.connection.Settings;
+import io.github.ulda4j.postgres.internal.connection.Threads;
+import io.github.ulda4j.postgres.internal.feed.Feed;
+import io.github.ulda4j.postgres.internal.feed.Membership;
+import io.github.ulda4j.postgres.internal.read.Reads;
+import io.github.ulda4j.postgres.internal.schema.Indexes;
+import io.github.ulda4j.postgres.internal.schema.Schema;
+import io.github.ulda4j.postgres.internal.url.DatabaseUrl;
+import io.github.ulda4j.postgres.internal.write.Fence;
+import io.github.ulda4j.postgres.internal.write.Vacuum;
+import io.github.ulda4j.postgres.internal.write.WriteBuffer;
+import io.github.ulda4j.postgres.internal.write.Writes;
 import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.GroupCommitStorage;
 import io.github.ulda4j.storage.HiddenFeeds;
@@ -15,7 +35,7 @@ import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StoredWitness;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.sql.ResultSet;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Future;
@@ -42,8 +62,10 @@ import org.slf4j.LoggerFactory;
  */
 public final class PostgresStorage implements GroupCommitStorage, PiecewiseStorage {
   private static final Logger LOG = LoggerFactory.getLogger(PostgresStorage.class);
+  private static final String UNSAFE_SETTINGS =
+      "SELECT name FROM unnest('{fsync,full_page_writes}'::text[]) name WHERE current_setting(name) = 'off'";
 
-  private final PostgresOptions options;
+  private final Settings settings;
   private final Threads threads;
   private final Database database;
   private final Replica replica;
@@ -55,16 +77,17 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
   private volatile @Nullable Feed feed;
 
   private PostgresStorage(
-      PostgresOptions options, Threads threads, Database database, LongSupplier newIds) {
-    this.options = options;
+      Settings settings, Threads threads, Database database, LongSupplier newIds) {
+    this.settings = settings;
     this.threads = threads;
     this.database = database;
-    replica = new Replica(database, options.waitTimeout());
+    replica = new Replica(database, settings.waitTimeout());
     fence = new Fence(database, replica);
     reads = new Reads(replica);
-    writes = new Writes(fence, new Vacuum(database, threads), options, newIds, this::readWitnesses);
-    ownership = new PostgresOwnership(database, replica, fence, options);
-    upkeep = threads.every(options.upkeepInterval(), this::keepUp);
+    writes =
+        new Writes(fence, new Vacuum(database, threads), settings, newIds, this::readWitnesses);
+    ownership = new PostgresOwnership(database, replica, fence, settings);
+    upkeep = threads.every(settings.upkeepInterval(), this::keepUp);
   }
 
   /**
@@ -118,7 +141,7 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
   public static PostgresStorage open(DataSource dataSource, PostgresOptions options) {
     requireNonNull(dataSource, "dataSource");
     return open(
-        threads -> new HostConnections(dataSource, options.waitTimeout(), threads),
+        threads -> new HostConnections(dataSource, options.settings.waitTimeout(), threads),
         null,
         options,
         ResourceIds::random,
@@ -133,7 +156,7 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
       String url, PostgresOptions options, LongSupplier newIds, Schema.IfAbsent ifAbsent) {
     DatabaseUrl parsed = DatabaseUrl.parse(url);
     return open(
-        threads -> new OwnPool(parsed, options, threads),
+        threads -> new OwnPool(parsed, options.settings, threads),
         parsed.searchPath(),
         options,
         newIds,
@@ -153,12 +176,14 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
       database.run(
           lease -> {
             Schema.migrate(lease, database.binding(), ifAbsent);
-            if (lease.query("SELECT WHERE current_setting('fsync') = 'off'", ResultSet::next)) {
-              LOG.warn("PostgreSQL runs with fsync off: a power cut can lose acknowledged writes");
+            for (String setting : lease.queryRows(UNSAFE_SETTINGS, row -> row.getString(1))) {
+              LOG.warn(
+                  "PostgreSQL runs with {} off: unless its storage makes up for that, a power cut can lose acknowledged writes",
+                  setting);
             }
           });
       Indexes.BY_OWNER.buildIfMissing(database);
-      return new PostgresStorage(options, threads, database, newIds);
+      return new PostgresStorage(options.settings, threads, database, newIds);
     } catch (RuntimeException e) {
       database.close();
       threads.stop(options.timeout());
@@ -168,12 +193,14 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
 
   @Override
   public ReadResult read(long[] ids, long maxBytes) {
+    prepareForWatchers();
     fence.requireSettled(ids, ids.length > 1);
     return database.call(lease -> reads.resources(lease, ids, maxBytes));
   }
 
   @Override
   public @Nullable StoredWitness readInPieces(long id, OutputStream payload) throws IOException {
+    prepareForWatchers();
     fence.requireSettled(new long[] {id}, false);
     try {
       return database.call(lease -> reads.inPieces(lease, id, payload)).orElse(null);
@@ -185,16 +212,18 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
   @Override
   public List<@Nullable StoredWitness> readWitnesses(long[] ids) {
     HiddenFeeds.reveal(this, ids);
+    prepareForWatchers();
     fence.requireSettled(ids, ids.length > 1);
     return database.call(lease -> reads.witnesses(lease, ids));
   }
 
   @Override
   public long[] create(List<NewResource> batch) {
+    prepareForWatchers();
     return writes.create(batch);
   }
 
-  /** Declares no checked exception, unlike the default. */
+  /** Does what the default does, but declares no checked exception. */
   @Override
   public boolean apply(List<Mutation> batch) {
     return applyGroup(List.of(batch))[0];
@@ -202,6 +231,7 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
 
   @Override
   public boolean[] applyGroup(List<List<Mutation>> batches) {
+    prepareForWatchers();
     Feed current = feed;
     return writes.applyGroup(batches, current != null && current.areOwn(batches) ? current : null);
   }
@@ -213,7 +243,7 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
 
   @Override
   public int maxConcurrency() {
-    return options.connections();
+    return settings.connections();
   }
 
   @Override
@@ -239,7 +269,7 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
     if (previous != null && previous.isOpen()) {
       throw new IllegalStateException("another server uses this PostgresStorage: open one each");
     }
-    Feed opened = Feed.open(database, fence, replica, options, threads, listener);
+    Feed opened = new Feed(database, fence, replica, settings, threads, listener);
     feed = opened;
     return Optional.of(opened);
   }
@@ -252,14 +282,31 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
       feed.close();
     }
     database.close();
-    threads.stop(options.timeout());
+    threads.stop(settings.timeout());
   }
 
-  /** Runs without a feed too, since such storage also logs for servers that may have died. */
+  private void prepareForWatchers() {
+    Feed current = feed;
+    if (current != null) {
+      current.prepareForWatchers();
+    }
+  }
+
+  /**
+   * Sends nothing once the storage has been idle for a while. Sweeping goes on for longer than a
+   * lease, and without a feed too, because a write may have been logged for a server that has died.
+   */
   private void keepUp() {
+    Feed current = feed;
+    Duration idle = replica.idleTime();
     try {
-      Membership.sweep(database);
-      replica.probe();
+      if (idle.compareTo(settings.patience().plus(settings.feedTimeout())) < 0
+          && (current == null || !current.sweepsByItself())) {
+        Membership.sweep(database);
+      }
+      if (idle.compareTo(settings.upkeepInterval().multipliedBy(2)) < 0 || replica.isMissing()) {
+        replica.probe();
+      }
       fence.settle();
     } catch (RuntimeException e) {
       LOG.debug("Upkeep failed, and runs again shortly: {}", Failures.summarize(e));

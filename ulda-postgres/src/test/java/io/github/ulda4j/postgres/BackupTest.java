@@ -57,7 +57,7 @@ class BackupTest extends Fixtures {
 
   @Test
   void aDumpOfTheFirstFormatRestoresWithNoOwnersAndNoUsage() throws Exception {
-    PostgresStorage storage = upgradeAfter(fromManual("pg_dump -Fc"));
+    PostgresStorage storage = upgradeAfter(1, fromManual("pg_dump -Fc"));
 
     assertThat(run(fromManual("pg_restore -"))).isZero();
 
@@ -66,15 +66,21 @@ class BackupTest extends Fixtures {
     assertThat(owned(storage).listUsage(null, 9)).isEmpty();
   }
 
-  @Test
-  void aWholeSchemaOfTheFirstFormatThatIsRestoredOverTheSecondMigratesAgain() throws Exception {
-    upgradeAfter("pg_dump -Fc -n SCHEMA -f ulda.dump DATABASE").close();
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2})
+  void aWholeSchemaOfAnEarlierFormatThatIsRestoredOverThisOneMigratesAgain(int format)
+      throws Exception {
+    upgradeAfter(format, "pg_dump -Fc -n SCHEMA -f ulda.dump DATABASE").close();
 
     run("pg_restore --clean --if-exists -d DATABASE ulda.dump");
     PostgresStorage storage = open(hosted.url(), DEFAULTS);
 
     assertThat(owned(storage).assign(new long[] {2}, "bob")).hasSize(1);
-    assertThat(owned(storage).listUsage(null, 9)).containsExactly(new OwnerUsage("bob", 1, 13));
+    assertThat(usage(storage, "bob").records()).isOne();
+    assertThat(hosted.miscountedOwners()).isNull();
+    Watcher watcher = watch(open(hosted.url(), DEFAULTS));
+    write(storage, 2, "new");
+    watcher.awaitVersions(3L);
   }
 
   @Test
@@ -89,8 +95,8 @@ class BackupTest extends Fixtures {
     assertThat(payload(storage, id)).isEqualTo("kept");
   }
 
-  private PostgresStorage upgradeAfter(String backup) throws Exception {
-    load(hosted, 1);
+  private PostgresStorage upgradeAfter(int format, String backup) throws Exception {
+    load(hosted, format);
     assertThat(run(backup)).isZero();
     PostgresStorage storage = open(hosted.url(), DEFAULTS);
     owned(storage).assign(new long[] {2}, "ann");

@@ -4,8 +4,11 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.github.ulda4j.storage.StorageAdapter;
 import io.github.ulda4j.testkit.ChangeFeedContract;
 import io.github.ulda4j.testkit.OwnershipStorageContract;
+import io.github.ulda4j.testkit.Severable;
 import io.github.ulda4j.testkit.StorageAdapterContract;
+import java.time.Duration;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Nested;
 
@@ -40,6 +43,39 @@ class ContractTest {
 
   @Nested
   class FeedOnAUrl extends ChangeFeedContract {
+    @AutoClose private final TcpProxy link = new TcpProxy(database.address());
+
+    @Override
+    protected Severable openSeverableStorage() {
+      PostgresStorage storage =
+          PostgresStorage.open(
+              database.urlVia(link.port()),
+              Fixtures.DEFAULTS.withFeedTimeout(Duration.ofSeconds(2)));
+      return new Severable() {
+        @Override
+        public StorageAdapter storage() {
+          return storage;
+        }
+
+        @Override
+        public void sever() {
+          link.refuse();
+        }
+
+        /** The severed server's lease is the shortest. */
+        @Override
+        public void forgetMissed() {
+          database.execute(
+              "DELETE FROM ulda_members WHERE expires_at < clock_timestamp() + interval '6 s'");
+        }
+
+        @Override
+        public void restore() {
+          link.heal();
+        }
+      };
+    }
+
     @Override
     protected StorageAdapter openStorage() {
       return PostgresStorage.open(database.url());

@@ -40,7 +40,6 @@ class FailoverTest extends Fixtures {
     PostgresStorage storage =
         open(url(first, second), DEFAULTS.withFeedTimeout(Duration.ofDays(1)));
     Mutation update = update(storage, create(storage, "old"), "new");
-    await().until(() -> first.count("pg_stat_activity WHERE application_name = 'ulda4j'") >= 3);
     first.execute("ALTER SYSTEM SET default_transaction_read_only = on");
     first.execute("SELECT pg_reload_conf()");
     await().until(() -> first.query("SHOW transaction_read_only").equals("on"));

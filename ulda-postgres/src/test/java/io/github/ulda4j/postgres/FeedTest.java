@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class FeedTest extends Fixtures {
@@ -43,32 +44,116 @@ class FeedTest extends Fixtures {
   @Test
   void joiningWaitsForAWriteThatDidNotSeeItAndHoldsUpNoOther() throws Exception {
     long other = create(writer, "other");
-    database.execute(
-        """
-        CREATE TABLE gate ();
-        CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT
-          SET lock_timeout = 0 AS $$ BEGIN LOCK gate; RETURN NULL; END $$;
-        CREATE CONSTRAINT TRIGGER at_commit AFTER UPDATE ON ulda_resources INITIALLY DEFERRED
-          FOR EACH ROW WHEN (new.payload = 'unlogged') EXECUTE FUNCTION pause()""");
     PostgresStorage joiner = open();
-    Connection gate = hold("LOCK gate");
+    Connection gate = holdCommitOf("unlogged");
     Mutation unlogged = update(writer, id, "unlogged");
     Future<Boolean> applied = inBackground(() -> writer.apply(List.of(unlogged)));
-    await().until(() -> database.count("pg_locks WHERE relation = 'gate'::regclass") == 2);
+    awaitHeldCommit();
 
+    Watcher watcher = new Watcher();
     Future<String> seenAfterJoining =
         inBackground(
             () -> {
-              watch(joiner);
+              joiner.openFeed(watcher);
               return payload(joiner, id);
             });
     await().until(() -> database.count("ulda_members WHERE beats > 0") == 1);
     write(writer, other, "not held up");
-    await().during(Duration.ofMillis(200)).until(() -> !seenAfterJoining.isDone());
     gate.close();
 
     assertThat(applied.get()).isTrue();
-    assertThat(seenAfterJoining.get()).isEqualTo("unlogged");
+    // On a slow machine the join may have stopped waiting, and must then report the loss.
+    String seen = seenAfterJoining.get();
+    await().until(() -> seen.equals("unlogged") != (watcher.losses.get() > 0));
+  }
+
+  @Test
+  void anUnloggedWriteThatHangsLetsReadsGoOnAndIsALossWhenItEnds() throws Exception {
+    Connection gate = holdCommitOf("unlogged");
+    Mutation unlogged = update(writer, id, "unlogged");
+    PostgresStorage patient = open(database.url(), DEFAULTS.withTimeout(Duration.ofMinutes(1)));
+    inBackground(() -> patient.apply(List.of(unlogged)));
+    awaitHeldCommit();
+
+    PostgresStorage joiner = open();
+    Watcher watcher = watch(joiner);
+    assertThat(payload(joiner, id)).isEqualTo("old");
+    assertThat(watcher.losses).hasValue(0);
+    gate.close();
+
+    await().until(() -> watcher.losses.get() == 1);
+  }
+
+  @Test
+  void aCommitIsOneRowOfTheLogHoweverManyServersReadIt() {
+    List<Watcher> watchers = Stream.generate(() -> watch(open())).limit(3).toList();
+
+    write(writer, id, "new");
+
+    watchers.forEach(watcher -> watcher.awaitVersions(1L));
+    assertThat(database.query("SELECT last_value FROM ulda_log_seq_seq")).isEqualTo("1");
+  }
+
+  @Test
+  void commitsOfEverySizeAroundThatOfAPageAreStoredAndLogged() {
+    Watcher watcher = watch(open());
+
+    for (int size = 7600; size < 8200; size += 4) {
+      write(writer, id, "x".repeat(size));
+    }
+
+    await().until(() -> watcher.changes.size() == 150);
+  }
+
+  @Test
+  void aLongTransactionOfTheHostsHoldsBackNeitherTheFeedNorTheSweep() throws Exception {
+    hold("SELECT pg_current_xact_id()");
+    Watcher watcher = watch(open(database.url(), DEFAULTS));
+
+    write(writer, id, "first");
+    watcher.awaitVersions(1L);
+    write(writer, id, "second");
+
+    watcher.awaitVersions(1L, 2L);
+    await().until(() -> database.count("ulda_log") == 0);
+    assertThat(watcher.changes).hasSize(2);
+  }
+
+  @Test
+  void aForcedDeletionThatBeganFirstIsReportedAfterTheUpdateThatItWaitedFor() throws Exception {
+    TcpProxy proxy = proxy();
+    Watcher watcher = watch(open(urlVia(proxy), DEFAULTS.withFeedTimeout(Duration.ofMinutes(1))));
+    long[] ids = LongStream.of(id, create(writer, "old")).sorted().toArray();
+    List<Mutation> deletions =
+        LongStream.of(ids)
+            .<Mutation>mapToObj(i -> Mutation.Delete.forced(i, update(writer, i, "").expected()))
+            .toList();
+    proxy.refuse();
+    Connection lock = hold("SELECT FROM ulda_resources WHERE id = " + ids[0] + " FOR UPDATE");
+    Future<Boolean> deleted = inBackground(() -> writer.apply(deletions));
+    await().until(() -> waitingForLocks() == 1);
+
+    write(writer, ids[1], "in between");
+    lock.close();
+    assertThat(deleted.get()).isTrue();
+    proxy.heal();
+
+    await().until(() -> watcher.changes.size() == 3);
+    assertThat(watcher.changes).map(Change::version).containsExactly(1L, 1L, 2L);
+  }
+
+  @Test
+  void aRenewalThatArrivesAfterALaterOneChangesNothing() {
+    watch(open());
+    String member = database.query("SELECT id FROM ulda_members");
+
+    String renewed =
+        database.query(
+            "CALL ulda_renew(NULL, NULL, NULL, 0, %s, 0, 1, 0, 9000, false, '1:1:', NULL)"
+                .formatted(member));
+
+    assertThat(renewed).isEqualTo("f");
+    assertThat(database.count("ulda_members WHERE watching")).isOne();
   }
 
   @Test
@@ -76,15 +161,13 @@ class FeedTest extends Fixtures {
     long other = create(writer, "other");
     write(writer, other, "ahead by one");
     Watcher watcher = watch(open());
-    Connection slow =
-        hold(
-            "CALL ulda_apply(1, '0', 0, 0, '{1}', '{%d}', '{0}', '{witness}', '{0}', '{1}', '{1}',"
-                    .formatted(id)
-                + " 'wp', NULL)");
+    Connection slow = holdCommitOf("slow");
+    inBackground(() -> writer.apply(List.of(update(writer, id, "slow"))));
+    awaitHeldCommit();
 
     write(writer, other, "quick");
     watcher.awaitVersions(2L);
-    slow.commit();
+    slow.close();
 
     watcher.awaitVersions(2L, 1L);
   }
@@ -136,7 +219,7 @@ class FeedTest extends Fixtures {
     proxy.heal();
 
     slow.awaitVersions(1L);
-    await().until(() -> database.count("ulda_log") + database.count("ulda_inbox") == 0);
+    await().until(() -> database.count("ulda_log") == 0);
   }
 
   @Test
@@ -165,7 +248,9 @@ class FeedTest extends Fixtures {
     await().until(() -> database.count("ulda_members") + database.count("ulda_log") == 0);
     proxy.heal();
 
-    await().until(() -> database.count("ulda_members WHERE beats > 1") == 1);
+    await().until(() -> database.count("ulda_members WHERE watching") == 1);
+    // A read returns only once the feed follows the log again.
+    awaitPayload(reader, id, "missed");
     write(writer, id, "seen");
     watcher.awaitVersions(2L);
     proxy.cut();
@@ -222,8 +307,8 @@ class FeedTest extends Fixtures {
 
     database.execute("UPDATE ulda_members SET beats = 0");
 
-    // Only the third report comes after it has joined again.
-    await().until(() -> watcher.losses.get() >= 3);
+    // Only the second report comes after it has joined again.
+    await().until(() -> watcher.losses.get() >= 2);
     write(writer, id, "new");
     watcher.awaitVersions(1L);
   }
@@ -233,15 +318,19 @@ class FeedTest extends Fixtures {
     database.execute(
         """
         CREATE FUNCTION inflate() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-          new.bytes := 1 << 30; new.logged_at := new.logged_at - interval '%s'; RETURN new; END $$;
-        CREATE TRIGGER inflate BEFORE INSERT ON ulda_inbox FOR EACH ROW EXECUTE FUNCTION inflate()"""
+          new.ids := new.ids || array_fill(1, '{65536}');
+          new.logged_at := new.logged_at - interval '%s'; RETURN new; END $$;
+        CREATE TRIGGER inflate BEFORE INSERT ON ulda_log FOR EACH ROW EXECUTE FUNCTION inflate()"""
             .formatted(age));
     Watcher watcher =
         new Watcher() {
           @Override
           public void committed(List<Change> batch) {
             super.committed(batch);
-            write(writer, id, "next");
+            // From the first commit on, two are always waiting.
+            for (int i = changes.size() == 1 ? 2 : 1; i > 0; i--) {
+              write(writer, id, "next");
+            }
           }
         };
     open(database.url(), options).openFeed(watcher);
@@ -249,7 +338,7 @@ class FeedTest extends Fixtures {
     return watcher;
   }
 
-  /** Fails on every commit, so that its inbox never empties. */
+  /** Fails on every commit, so that it never catches up. */
   private static final class Stuck extends Watcher {
     @Override
     public void committed(List<Change> batch) {

@@ -48,7 +48,7 @@ import org.junit.jupiter.api.Timeout;
 
 /** What the adapter's tests share. All that a test opens is closed after it, in reverse order. */
 @Timeout(120)
-abstract class Fixtures {
+public abstract class Fixtures {
   static final PostgresOptions DEFAULTS = PostgresOptions.defaults();
   static final PostgresOptions SHORT_CALLS = DEFAULTS.withTimeout(Duration.ofSeconds(3));
   static final PostgresOptions SHORT_FEED = DEFAULTS.withFeedTimeout(Duration.ofSeconds(1));
@@ -128,6 +128,23 @@ abstract class Fixtures {
             + (" AS $$ BEGIN " + body + "; RETURN NULL; END $$;")
             + (" CREATE TRIGGER probe AFTER " + event + " ON ulda_resources")
             + " FOR EACH ROW EXECUTE FUNCTION probe()");
+  }
+
+  /** Makes a write of that payload wait just before its commit, until the result is closed. */
+  Connection holdCommitOf(String payload) throws SQLException {
+    database.execute(
+        """
+        CREATE TABLE gate ();
+        CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT
+          SET lock_timeout = 0 AS $$ BEGIN LOCK gate; RETURN NULL; END $$;
+        CREATE CONSTRAINT TRIGGER at_commit AFTER UPDATE ON ulda_resources INITIALLY DEFERRED
+          FOR EACH ROW WHEN (new.payload = '%s') EXECUTE FUNCTION pause()"""
+            .formatted(payload));
+    return hold("LOCK gate");
+  }
+
+  void awaitHeldCommit() {
+    await().until(() -> database.count("pg_locks WHERE relation = 'gate'::regclass") == 2);
   }
 
   long runningWrites() {
@@ -228,7 +245,7 @@ abstract class Fixtures {
         .untilAsserted(() -> assertThat(payload(storage, id)).isEqualTo(expected));
   }
 
-  static StorageException failure(ThrowingCallable call) {
+  public static StorageException failure(ThrowingCallable call) {
     StorageException failure = catchThrowableOfType(StorageException.class, call);
     assertThat(failure).isNotNull().hasNoCause().hasNoSuppressedExceptions();
     assertThat(failure.getMessage()).hasLineCount(1);
@@ -245,6 +262,10 @@ abstract class Fixtures {
   static class Watcher implements ChangeFeed.Listener {
     final Queue<Change> changes = new ConcurrentLinkedQueue<>();
     final AtomicInteger losses = new AtomicInteger();
+    final Queue<String> revoked = new ConcurrentLinkedQueue<>();
+    final AtomicInteger revocationLosses = new AtomicInteger();
+    volatile boolean hasWatchers = true;
+    volatile boolean hasConnections = true;
     ChangeFeed feed;
 
     @Override
@@ -265,6 +286,26 @@ abstract class Fixtures {
     @Override
     public boolean isOwn(List<Mutation> batch) {
       return true;
+    }
+
+    @Override
+    public void revoked(String principalName) {
+      revoked.add(principalName);
+    }
+
+    @Override
+    public void revocationsLost() {
+      revocationLosses.incrementAndGet();
+    }
+
+    @Override
+    public boolean hasWatchers() {
+      return hasWatchers;
+    }
+
+    @Override
+    public boolean hasConnections() {
+      return hasConnections;
     }
 
     /** A feed may repeat itself. */

@@ -75,15 +75,28 @@ class HostedDatabaseTest extends Fixtures {
   void tablesOfTheFirstFormatLoseTheirDefaultGrantsAndKeepThoseMadeByHand() throws IOException {
     hosted.execute(DEFAULT_GRANTS.formatted("IN SCHEMA public"));
     load(hosted, 1);
-    hosted.execute("GRANT SELECT ON ulda_log TO app");
+    hosted.execute("GRANT SELECT ON ulda_schema TO app");
 
     open(hosted.url(), DEFAULTS).close();
-    hosted.execute("GRANT SELECT ON ulda_inbox TO reporting");
+    hosted.execute("GRANT SELECT ON ulda_log TO reporting");
     open(hosted.url(), DEFAULTS);
 
     assertThat(tablesOpenTo("anon")).isNull();
-    assertThat(tablesOpenTo("app")).isEqualTo("ulda_log");
-    assertThat(tablesOpenTo("reporting")).isEqualTo("ulda_inbox");
+    assertThat(tablesOpenTo("app")).isEqualTo("ulda_schema");
+    assertThat(tablesOpenTo("reporting")).isEqualTo("ulda_log");
+  }
+
+  @Test
+  void theTablesThatAMigrationAddsGetTheGrantsOfTheRecordsAndNoDefaultOnes() throws IOException {
+    load(hosted, 2);
+    hosted.execute("UPDATE ulda_schema SET secured = 'ulda_resources'::regclass");
+    hosted.execute("GRANT SELECT ON ALL TABLES IN SCHEMA public TO backup");
+    hosted.execute(DEFAULT_GRANTS.formatted("IN SCHEMA public"));
+
+    open(hosted.url(), DEFAULTS);
+
+    assertThat(tablesOpenTo("anon")).isNull();
+    assertThat(tablesOpenTo("backup")).isEqualTo(tablesOpenTo("postgres"));
   }
 
   @Test
@@ -128,7 +141,7 @@ class HostedDatabaseTest extends Fixtures {
 
     watcher.awaitVersions(1L);
     storage.checkReady();
-    await().until(() -> hosted.count("ulda.ulda_schema WHERE log_floor > 1") == 1);
+    await().until(() -> hosted.count("ulda.ulda_log") == 0);
     watch(storage);
     administer(storage);
   }
@@ -140,6 +153,18 @@ class HostedDatabaseTest extends Fixtures {
     open(hosted.url(), DEFAULTS).close();
 
     administer(open(hosted.url() + "&user=app", DEFAULTS));
+  }
+
+  @Test
+  void eachSettingThatGivesUpDurabilityIsNamedInTheLog() {
+    hosted.execute("ALTER SYSTEM SET full_page_writes = off");
+    hosted.execute("SELECT pg_reload_conf()");
+    await().until(() -> hosted.query("SHOW full_page_writes").equals("off"));
+    LogCapture log = closeLater(new LogCapture());
+
+    open(hosted.url(), DEFAULTS);
+
+    assertThat(log.text.toString()).contains("with fsync off", "with full_page_writes off");
   }
 
   @Test
@@ -192,13 +217,11 @@ class HostedDatabaseTest extends Fixtures {
     Connection dump = closeLater(hosted.dataSource().getConnection());
     dump.setAutoCommit(false);
     dump.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
-    dump.createStatement().execute("SELECT count(*) FROM ulda_inbox");
+    dump.createStatement().execute("SELECT count(*) FROM ulda_log");
     hosted.execute(
         """
-        WITH logged AS (
-          INSERT INTO ulda_log (batch_sizes, ids, versions, witness_sizes, payload_sizes, data)
-          SELECT '{}', '{}', '{}', '{}', '{}', '' FROM generate_series(1, %d) RETURNING seq)
-        INSERT INTO ulda_inbox SELECT m.id, seq, 4096, now() FROM logged, ulda_members m"""
+        DO $$ BEGIN
+          FOR i IN 1..%d LOOP INSERT INTO ulda_log DEFAULT VALUES; COMMIT; END LOOP; END $$"""
             .formatted(commits));
     await().until(() -> hosted.count("ulda_log") == 0);
 
@@ -212,18 +235,6 @@ class HostedDatabaseTest extends Fixtures {
               assertThat(rowsVisited() - before).isLessThan(commits);
             });
     write(writer, id, "new");
-    watcher.awaitVersions(1L);
-  }
-
-  @Test
-  void aCopyWhoseSequenceStartsAgainStillDelivers() {
-    PostgresStorage writer = open(hosted.url(), DEFAULTS);
-    long id = create(writer, "old");
-    hosted.execute("UPDATE ulda_schema SET log_floor = 1001, log_mark = 1000");
-    Watcher watcher = watch(open(hosted.url(), DEFAULTS));
-
-    write(writer, id, "new");
-
     watcher.awaitVersions(1L);
   }
 
@@ -242,8 +253,7 @@ class HostedDatabaseTest extends Fixtures {
   private long rowsVisited() {
     return Long.parseLong(
         hosted.query(
-            "SELECT sum(idx_tup_read) FROM pg_stat_user_indexes"
-                + " WHERE relname IN ('ulda_inbox', 'ulda_log')"));
+            "SELECT sum(idx_tup_read) FROM pg_stat_user_indexes" + " WHERE relname = 'ulda_log'"));
   }
 
   /** Returns the connection that holds the write up. */

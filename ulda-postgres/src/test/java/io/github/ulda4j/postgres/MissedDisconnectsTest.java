@@ -32,10 +32,9 @@ class MissedDisconnectsTest extends Fixtures {
   }
 
   @Test
-  void soDoesAServerThatStillReadsAndWritesWhileItsFeedKeepsFailing() {
+  void soDoesAServerWhoseFeedKeepsFailing() {
     ClientBuilder clients = clientsOf(database.url(), Duration.ofSeconds(2)).auth("user", "ann");
-    database.execute(
-        "ALTER FUNCTION ulda_poll(bigint, bigint, bigint, text, text, boolean) RENAME TO broken");
+    database.execute("ALTER PROCEDURE ulda_renew RENAME TO broken");
 
     for (int login = 0; login < 2; login++) {
       UldaClient ann = closeLater(clients.connect());

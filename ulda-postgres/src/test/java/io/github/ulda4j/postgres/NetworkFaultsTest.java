@@ -107,7 +107,7 @@ class NetworkFaultsTest extends Fixtures {
         inBackground(
             () -> Stream.generate(() -> failure(() -> read(storage, id))).limit(40).toList());
 
-    assertThat(failures).succeedsWithin(SHORT_CALLS.waitTimeout().multipliedBy(20));
+    assertThat(failures).succeedsWithin(SHORT_CALLS.settings.waitTimeout().multipliedBy(20));
     proxy.heal();
     awaitPayload(storage, id, "old");
   }

@@ -16,6 +16,8 @@ import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class OpeningTest extends Fixtures {
   @Test
@@ -75,9 +77,10 @@ class OpeningTest extends Fixtures {
     await().until(() -> database.count("ulda_log") == 0 && database.count("ulda_members") == 1);
   }
 
-  @Test
-  void aDatabaseOfTheSecondFormatOpensWhole() throws Exception {
-    load(database, 2);
+  @ParameterizedTest
+  @ValueSource(ints = {2, 3})
+  void aDatabaseOfAFormatWithOwnersOpensWhole(int format) throws Exception {
+    load(database, format);
     PostgresStorage storage = open();
 
     assertThat(export(storage, null))

@@ -244,7 +244,7 @@ class OwnershipTest extends Fixtures {
     long id = create(storage, "old", "ann");
     Queue<String> events = listen(storage);
     // Only a poll calls this, so the feed stands still.
-    database.execute("DROP FUNCTION ulda_poll(bigint, bigint, bigint, text, text, boolean)");
+    database.execute("DROP FUNCTION ulda_poll");
     owned(open()).assign(new long[] {id}, "Bob");
 
     write(storage, id, "for Bob alone");

@@ -3,6 +3,7 @@ package io.github.ulda4j.postgres;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import io.github.ulda4j.postgres.internal.url.DatabaseUrl;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.URLEncoder;

@@ -6,6 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.junit.jupiter.api.Assumptions.abort;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import io.github.ulda4j.postgres.internal.socket.AbortableSockets;
+import io.github.ulda4j.postgres.internal.socket.UnixSocket;
+import io.github.ulda4j.postgres.internal.url.DatabaseUrl;
+import io.github.ulda4j.postgres.internal.url.LibpqDefaults;
 import io.github.ulda4j.storage.StorageException;
 import java.io.IOException;
 import java.io.InputStream;

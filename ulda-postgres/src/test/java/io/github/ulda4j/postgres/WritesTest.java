@@ -2,6 +2,7 @@ package io.github.ulda4j.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.ulda4j.postgres.internal.write.Vacuum;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
 import io.github.ulda4j.storage.StorageException;

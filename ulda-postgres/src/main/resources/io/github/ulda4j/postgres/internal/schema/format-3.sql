@@ -1,0 +1,87 @@
+-- Format 3: one change log for all servers. No record is rewritten.
+
+DO $ulda$
+DECLARE
+  _schema oid := (SELECT typnamespace FROM pg_type WHERE oid = pg_typeof(NULL::@schema@.ulda_schema));
+  _routine regprocedure;
+BEGIN
+  -- As in format 2, restoring an older dump may have left this format's tables behind.
+  PERFORM FROM pg_proc WHERE pronamespace = _schema AND proname = 'ulda_current_generation';
+  IF FOUND THEN
+    DROP TABLE IF EXISTS @schema@.ulda_generation, @schema@.ulda_confirmations;
+  END IF;
+
+  -- These routines are gone or take other arguments now. A server of an earlier format that is
+  -- still running can then neither update a record nor pass its readiness check.
+  FOR _routine IN
+    SELECT oid FROM pg_proc WHERE pronamespace = _schema AND proname IN (
+      'ulda_acknowledge', 'ulda_announce', 'ulda_announce_commit', 'ulda_apply', 'ulda_create',
+      'ulda_join', 'ulda_log_pieces', 'ulda_log_writers', 'ulda_mute', 'ulda_poll', 'ulda_probe',
+      'ulda_read', 'ulda_read_witnesses', 'ulda_readers', 'ulda_renew', 'ulda_replace',
+      'ulda_revoke_default_grants', 'ulda_sweep', 'ulda_unmute', 'ulda_unread_reassignments')
+  LOOP
+    EXECUTE 'DROP ROUTINE ' || _routine;
+  END LOOP;
+
+  -- A database that passes through format 2 only now has never had this table or these columns.
+  PERFORM FROM @schema@.ulda_schema WHERE version = 2;
+  IF FOUND THEN
+    DROP TABLE @schema@.ulda_muted;
+    ALTER TABLE @schema@.ulda_schema DROP log_floor, DROP log_mark, DROP log_writers;
+  END IF;
+END $ulda$;
+
+DROP TABLE @schema@.ulda_members, @schema@.ulda_log, @schema@.ulda_inbox;
+
+-- This is when a principal was last revoked, which a server asks when it wakes from its sleep.
+ALTER TABLE @schema@.ulda_schema ADD revoked_at timestamptz;
+
+-- A transaction adds a row here and deletes it again, to have something to commit. See replica.sql.
+CREATE TABLE @schema@.ulda_confirmations (unused boolean);
+ALTER TABLE @schema@.ulda_confirmations REPLICA IDENTITY FULL;
+
+-- This has one row for each transaction that some server may not have read yet. See log.sql.
+--
+-- A commit has no notice. Its arrays describe its entries, whose witnesses and payloads follow each
+-- other in data, and its versions are those that it replaced. A notice is either 'reassigned', with
+-- the records in ids, or 'revoked', with the principal's name in data. The server and the epoch
+-- name the member that publishes the commit by itself, and are 0 if there is none.
+CREATE TABLE @schema@.ulda_log (
+  xid xid8 PRIMARY KEY DEFAULT pg_current_xact_id(),
+  seq bigint GENERATED ALWAYS AS IDENTITY,
+  logged_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+  server bigint NOT NULL DEFAULT 0,
+  epoch bigint NOT NULL DEFAULT 0,
+  notice text,
+  batch_sizes integer[] NOT NULL DEFAULT '{}',
+  ids bigint[] NOT NULL DEFAULT '{}',
+  versions bigint[] NOT NULL DEFAULT '{}',
+  witness_sizes integer[] NOT NULL DEFAULT '{}',
+  payload_sizes integer[] NOT NULL DEFAULT '{}',
+  data bytea NOT NULL DEFAULT ''
+);
+-- A row that fits a page stays whole. The target is below the page's 8160 bytes, because PostgreSQL
+-- underestimates a row with arrays from PL/pgSQL, and then refuses it as too big.
+ALTER TABLE @schema@.ulda_log SET (toast_tuple_target = 8000);
+ALTER TABLE @schema@.ulda_log ALTER data SET STORAGE EXTERNAL;
+CREATE INDEX ulda_log_reassignments ON @schema@.ulda_log (xid) WHERE notice = 'reassigned';
+
+-- This has one row for each server that follows the log. See members.sql.
+CREATE TABLE @schema@.ulda_members (
+  id bigint PRIMARY KEY,
+  server bigint NOT NULL,
+  epoch bigint NOT NULL,
+  beats bigint NOT NULL DEFAULT 0,
+  watching boolean NOT NULL DEFAULT false,
+  expires_at timestamptz NOT NULL,
+  finished pg_snapshot NOT NULL
+);
+
+-- The one row here says which database the log and the members belong to, and up to which position
+-- the log has been deleted. See members.sql.
+CREATE TABLE @schema@.ulda_generation (
+  name text PRIMARY KEY,
+  history text NOT NULL,
+  written_by xid8 NOT NULL,
+  trimmed pg_snapshot NOT NULL
+);
