@@ -26,7 +26,8 @@ final class PayloadPieces extends Function {
         WHERE start + ?2 < (SELECT length(payload) FROM resource WHERE id = ?1))
       SELECT count(pass_on(substr(payload, start + 1, ?2))),
         witness, version, owner, length(payload)
-      FROM resource LEFT JOIN ownership USING (id) CROSS JOIN piece WHERE id = ?1""";
+      FROM resource LEFT JOIN ownership USING (id) CROSS JOIN piece
+      WHERE id = ?1 AND NOT EXISTS (SELECT * FROM lifetime WHERE id = ?1 AND expires_at <= ?3)""";
 
   private final OutputStream target;
   private @Nullable IOException failure;
@@ -38,7 +39,7 @@ final class PayloadPieces extends Function {
   /** Throws {@link UncheckedIOException} if the stream fails. */
   Optional<StoredWitness> read(Session session, long id) throws SQLException {
     session.define("pass_on", this);
-    try (ResultSet row = session.query(COPY, id, PIECE_BYTES)) {
+    try (ResultSet row = session.query(COPY, id, PIECE_BYTES, System.currentTimeMillis())) {
       return row.getLong(1) == 0 ? Optional.empty() : Optional.of(Records.witness(row));
     } catch (SQLException e) {
       if (failure != null) {

@@ -116,8 +116,8 @@ final class ReadOnlyDatabase implements Transactions {
     if (version == 0) {
       throw StorageException.unavailable(NO_DATABASE);
     }
-    if (version == 1) {
-      session.script(Schema.STAND_INS_FOR_VERSION_1);
+    for (String standIns : Schema.STAND_INS.subList(version - 1, Schema.STAND_INS.size())) {
+      session.script(standIns);
     }
   }
 

@@ -3,13 +3,14 @@ package io.github.ulda4j.examples.sqlite;
 import java.util.List;
 
 /**
- * The tables. Owners are kept beside the records, not in them: a column added to {@code resource}
- * would lie behind the payload, and SQLite would walk through that to reach it.
+ * The tables. Owners and lifetimes are kept beside the records, not in them: a column added to
+ * {@code resource} would lie behind the payload, and SQLite would walk through that to reach it.
  */
 final class Schema {
   /**
    * The script at index n takes the schema from version n to n + 1. A record has a row in {@code
-   * ownership} only if it has an owner, or was imported with a version.
+   * ownership} only if it has an owner, or was imported with a version. It has one in {@code
+   * lifetime} only if it expires.
    */
   static final List<String> MIGRATIONS =
       List.of(
@@ -32,13 +33,24 @@ final class Schema {
             owner TEXT PRIMARY KEY,
             records INTEGER NOT NULL,
             bytes INTEGER NOT NULL
-          ) STRICT, WITHOUT ROWID""");
+          ) STRICT, WITHOUT ROWID""",
+          """
+          CREATE TABLE lifetime (
+            id INTEGER PRIMARY KEY,
+            expires_at INTEGER NOT NULL
+          ) STRICT;
+          CREATE INDEX lifetime_by_end ON lifetime (expires_at)""");
 
-  /** Lets one connection read version 1 as if it had been migrated, and leaves the file alone. */
-  static final String STAND_INS_FOR_VERSION_1 =
-      """
+  /**
+   * The script at index n lets one connection read version n + 1 as if it were the next, and leaves
+   * the file alone.
+   */
+  static final List<String> STAND_INS =
+      List.of(
+          """
       CREATE TEMP TABLE ownership (id INTEGER PRIMARY KEY, owner, version, written_at);
-      CREATE TEMP TABLE usage (owner, records, bytes)""";
+      CREATE TEMP TABLE usage (owner, records, bytes)""",
+          "CREATE TEMP TABLE lifetime (id INTEGER PRIMARY KEY, expires_at)");
 
   private Schema() {}
 }

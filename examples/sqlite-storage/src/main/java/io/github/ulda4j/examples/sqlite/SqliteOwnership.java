@@ -21,13 +21,19 @@ import org.jspecify.annotations.Nullable;
 
 /** The administration of a {@link SqliteStorage}. */
 record SqliteOwnership(Transactions database) implements OwnershipStorage {
-  private static final String INFO = "SELECT id, owner, version, written_at, length(payload)";
-  private static final String WHOLE = "SELECT id, owner, version, written_at, witness, payload";
-  private static final String ALL = " FROM resource LEFT JOIN ownership USING (id)";
-  private static final String OWNED = " FROM ownership CROSS JOIN resource USING (id)";
-  private static final String PAGE_OF_OWNER = " WHERE owner IS ? AND id > ? ORDER BY id LIMIT ?";
+  private static final String COLUMNS = "SELECT id, owner, version, written_at, expires_at";
+  private static final String INFO = COLUMNS + ", length(payload)";
+  private static final String WHOLE = COLUMNS + ", witness, payload";
+
+  /** Its parameter is the time. */
+  private static final String LIVE =
+      " LEFT JOIN lifetime USING (id) WHERE (expires_at <= ?) IS NOT TRUE";
+
+  private static final String ALL = " FROM resource LEFT JOIN ownership USING (id)" + LIVE;
+  private static final String OWNED = " FROM ownership CROSS JOIN resource USING (id)" + LIVE;
+  private static final String PAGE_OF_OWNER = " AND owner IS ? AND id > ? ORDER BY id LIMIT ?";
   private static final String PAGE_BY_LAST_WRITE =
-      " WHERE (written_at, id) > (?, ?) ORDER BY written_at, id LIMIT ?";
+      " AND (written_at, id) > (?, ?) ORDER BY written_at, id LIMIT ?";
 
   private static final Instant FIRST_TIME = Instant.ofEpochMilli(Long.MIN_VALUE);
   private static final Instant LAST_TIME = Instant.ofEpochMilli(Long.MAX_VALUE);
@@ -50,9 +56,14 @@ record SqliteOwnership(Transactions database) implements OwnershipStorage {
   }
 
   @Override
-  public List<RecordInfo> listByOwner(
-      @Nullable String owner, long afterRank, long afterId, int limit) throws InterruptedException {
-    return list(INFO + (owner == null ? ALL : OWNED) + PAGE_OF_OWNER, owner, afterId, limit);
+  public List<RecordInfo> listByOwner(@Nullable String owner, long afterId, int limit)
+      throws InterruptedException {
+    return list(
+        INFO + (owner == null ? ALL : OWNED) + PAGE_OF_OWNER,
+        System.currentTimeMillis(),
+        owner,
+        afterId,
+        limit);
   }
 
   @Override
@@ -64,7 +75,7 @@ record SqliteOwnership(Transactions database) implements OwnershipStorage {
     long millis = afterTime.isBefore(FIRST_TIME) ? Long.MIN_VALUE : afterTime.toEpochMilli();
     // Stored times are whole milliseconds, so a finer time is past all records of its millisecond.
     long id = afterTime.isAfter(Instant.ofEpochMilli(millis)) ? Long.MAX_VALUE : afterId;
-    return list(INFO + OWNED + PAGE_BY_LAST_WRITE, millis, id, limit);
+    return list(INFO + OWNED + PAGE_BY_LAST_WRITE, System.currentTimeMillis(), millis, id, limit);
   }
 
   private List<RecordInfo> list(String sql, @Nullable Object... parameters)
@@ -108,13 +119,13 @@ record SqliteOwnership(Transactions database) implements OwnershipStorage {
     long count = 0;
     try (ResultSet row =
         owner == null
-            ? session.query(WHOLE + ALL)
-            : session.query(WHOLE + OWNED + " WHERE owner = ?", owner)) {
+            ? session.query(WHOLE + ALL, System.currentTimeMillis())
+            : session.query(WHOLE + OWNED + " AND owner = ?", System.currentTimeMillis(), owner)) {
       for (; row.next(); count++) {
         Resource resource =
             new Resource(
-                row.getLong(1), row.getBytes(5), row.getBytes(6), row.getLong(3), row.getString(2));
-        sink.accept(new PortableRecord(resource, writtenAt(row)));
+                row.getLong(1), row.getBytes(6), row.getBytes(7), row.getLong(3), row.getString(2));
+        sink.accept(new PortableRecord(resource, Records.time(row, 4), Records.time(row, 5)));
       }
     } catch (IOException e) {
       throw new StreamFailure(e);
@@ -138,7 +149,11 @@ record SqliteOwnership(Transactions database) implements OwnershipStorage {
       for (PortableRecord next = source.next(); next != null; next = source.next(), count++) {
         Resource resource = next.resource();
         Instant writtenAt = next.writtenAt();
-        if (!Records.insert(session, resource, writtenAt == null ? 0 : writtenAt.toEpochMilli())) {
+        if (!Records.insert(
+            session,
+            resource,
+            writtenAt == null ? 0 : writtenAt.toEpochMilli(),
+            next.expiresAt())) {
           throw StorageException.rolledBack(
               "nothing was imported: one of the records exists already");
         }
@@ -152,12 +167,8 @@ record SqliteOwnership(Transactions database) implements OwnershipStorage {
 
   private static RecordInfo info(ResultSet row) throws SQLException {
     return new RecordInfo(
-        row.getLong(1), row.getString(2), row.getLong(5), row.getLong(3), writtenAt(row));
-  }
-
-  private static @Nullable Instant writtenAt(ResultSet row) throws SQLException {
-    long millis = row.getLong(4);
-    return row.wasNull() ? null : Instant.ofEpochMilli(millis);
+            row.getLong(1), row.getString(2), row.getLong(6), row.getLong(3), Records.time(row, 4))
+        .expiringAt(Records.time(row, 5));
   }
 
   /**

@@ -2,6 +2,7 @@ package io.github.ulda4j.examples.sqlite;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.ulda4j.storage.ExpiryStorage;
 import io.github.ulda4j.storage.GroupCommitStorage;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
@@ -18,9 +19,9 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
@@ -90,14 +91,17 @@ public final class SqliteStorage implements GroupCommitStorage, PiecewiseStorage
         batch.stream().mapToLong(resource -> resource.payload().length).sum(),
         session -> {
           UsageTable.charge(session, new UsageChanges().addCreate(batch));
-          long now = System.currentTimeMillis();
+          Instant now = Instant.now();
           long[] ids = new long[batch.size()];
           for (int i = 0; i < ids.length; i++) {
             NewResource row = batch.get(i);
             do {
               ids[i] = ResourceIds.random();
             } while (!Records.insert(
-                session, new Resource(ids[i], row.witness(), row.payload(), 0, row.owner()), now));
+                session,
+                new Resource(ids[i], row.witness(), row.payload(), 0, row.owner()),
+                now.toEpochMilli(),
+                row.lifetime().end(now, null)));
           }
           return ids;
         });
@@ -121,44 +125,38 @@ public final class SqliteStorage implements GroupCommitStorage, PiecewiseStorage
   private static boolean[] compareAndSet(Session session, List<List<Mutation>> batches)
       throws SQLException {
     long[] ids = batches.stream().flatMap(List::stream).mapToLong(Mutation::id).toArray();
-    Map<Long, StoredWitness> stored = storedById(session, ids);
-    Function<Mutation, StoredWitness> replaced = one -> requireNonNull(stored.get(one.id()));
+    Instant now = Instant.now();
+    Map<Long, Records.Head> stored = Records.heads(session, ids);
+    Function<Mutation, Records.Head> replaced = one -> requireNonNull(stored.get(one.id()));
     boolean[] applied = new boolean[batches.size()];
     List<Mutation> writes = new ArrayList<>(ids.length);
     UsageChanges usage = new UsageChanges();
     for (int i = 0; i < applied.length; i++) {
       List<Mutation> batch = batches.get(i);
-      applied[i] = batch.stream().allMatch(one -> isExpected(one, stored.get(one.id())));
+      applied[i] = batch.stream().allMatch(one -> isExpected(one, stored.get(one.id()), now));
       if (applied[i]) {
-        usage.addBatch(batch, one -> requireNonNull(replaced.apply(one).metadata()));
+        usage.addBatch(batch, one -> requireNonNull(replaced.apply(one).stored().metadata()));
         writes.addAll(batch);
       }
     }
     UsageTable.charge(session, usage);
     for (Mutation mutation : writes) {
-      Records.write(session, mutation, replaced.apply(mutation));
+      Records.write(session, mutation, replaced.apply(mutation), now);
     }
     return applied;
   }
 
-  private static Map<Long, StoredWitness> storedById(Session session, long[] ids)
-      throws SQLException {
-    List<@Nullable StoredWitness> witnesses = Records.witnesses(session, ids);
-    Map<Long, StoredWitness> stored = new HashMap<>();
-    for (int i = 0; i < ids.length; i++) {
-      StoredWitness witness = witnesses.get(i);
-      if (witness != null) {
-        stored.put(ids[i], witness);
-      }
-    }
-    return stored;
+  private static boolean isExpected(Mutation mutation, Records.@Nullable Head head, Instant now) {
+    StoredWitness expected = mutation.expected();
+    return head != null
+        && head.hasExpired(now) == mutation.expectsExpired()
+        && Arrays.equals(head.stored().witness(), expected.witness())
+        && (expected.metadata() == null || expected.metadata().equals(head.stored().metadata()));
   }
 
-  private static boolean isExpected(Mutation mutation, @Nullable StoredWitness stored) {
-    StoredWitness expected = mutation.expected();
-    return stored != null
-        && Arrays.equals(stored.witness(), expected.witness())
-        && (expected.metadata() == null || expected.metadata().equals(stored.metadata()));
+  @Override
+  public Optional<ExpiryStorage> expiry() {
+    return Optional.of(new SqliteExpiry(database));
   }
 
   @Override

@@ -20,7 +20,7 @@ final class Fixtures {
     return Files.readAllLines(fixture.resolve("records.txt"));
   }
 
-  /** Returns a line for each record, with its version, owner and time if it has any of them. */
+  /** Returns a line for each record, with its version, owner and times if it has any of them. */
   static List<String> contents(SqliteStorage storage) throws Exception {
     List<PortableRecord> records = new ArrayList<>();
     storage.ownership().orElseThrow().export(null, records::add);
@@ -29,7 +29,8 @@ final class Fixtures {
       Resource row = record.resource();
       String line = row.id() + " " + sha256(row.witness()) + " " + sha256(row.payload());
       String more = " " + row.version() + " " + row.owner() + " " + record.writtenAt();
-      lines.add(more.equals(" 0 null null") ? line : line + more);
+      String end = record.expiresAt() == null ? "" : " until " + record.expiresAt();
+      lines.add((more.equals(" 0 null null") ? line : line + more) + end);
     }
     return lines;
   }

@@ -121,7 +121,7 @@ class ReadOnlyTest {
   void aNewerSchemaIsRefused() throws Exception {
     Fixtures.install(2, directory);
     try (Session other = new Session(directory.resolve("ulda.db"), new SQLiteConfig())) {
-      other.update("PRAGMA user_version = 3");
+      other.update("PRAGMA user_version = 4");
     }
 
     assertRefused(() -> SqliteStorage.openReadOnly(directory), "a newer release wrote it");

@@ -85,11 +85,11 @@ class SqliteStorageTest {
   @Test
   void aNewerSchemaIsRefusedAndTheDirectoryReleased() throws Exception {
     SqliteStorage.open(directory).close();
+    execute("PRAGMA user_version = 4");
+
+    assertRefused(directory, "a newer release wrote it (schema version 4; this release knows 3)");
+
     execute("PRAGMA user_version = 3");
-
-    assertRefused(directory, "a newer release wrote it (schema version 3; this release knows 2)");
-
-    execute("PRAGMA user_version = 2");
     SqliteStorage.open(directory).close();
   }
 

@@ -53,7 +53,7 @@ class StoredFormatsTest {
     byte[] after = Files.readAllBytes(directory.resolve("ulda.db"));
     assertThat(Arrays.copyOfRange(after, PAGE, before.length))
         .isEqualTo(Arrays.copyOfRange(before, PAGE, before.length));
-    assertThat(number("PRAGMA user_version")).isEqualTo(2);
+    assertThat(number("PRAGMA user_version")).isEqualTo(3);
   }
 
   @Test
@@ -65,6 +65,19 @@ class StoredFormatsTest {
       assertThat(Administration.of(storage).listUsage(null, 9).items())
           .containsExactly(new OwnerUsage("ann", 2, 9003), new OwnerUsage("zoë", 1, 0));
     }
+  }
+
+  @Test
+  void aDatabaseOfTheThirdFormatOpensWhole() throws Exception {
+    List<String> records = Fixtures.install(3, directory);
+
+    try (SqliteStorage storage = SqliteStorage.open(directory)) {
+      assertThat(Fixtures.contents(storage)).containsExactlyInAnyOrderElementsOf(records);
+      assertThat(Administration.of(storage).deleteExpired()).isOne();
+      assertThat(Administration.of(storage).listUsage(null, 9).items())
+          .containsExactly(new OwnerUsage("ann", 2, 9003));
+    }
+    assertThat(number("SELECT count(*) FROM lifetime")).isEqualTo(2);
   }
 
   @Test
