@@ -13,8 +13,8 @@ import io.github.ulda4j.internal.concurrency.Environment;
 import io.github.ulda4j.internal.concurrency.Log;
 import io.github.ulda4j.internal.concurrency.StoppedEnvironment;
 import io.github.ulda4j.internal.protocol.Command;
-import io.github.ulda4j.internal.session.Peer;
 import io.github.ulda4j.internal.session.Session;
+import io.github.ulda4j.internal.session.TakesNothing;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.storage.InMemoryStorage;
 import java.nio.file.Path;
@@ -94,16 +94,5 @@ class MemoryPoolTest {
         new Settings(limits, Map.of(), verifier, null, null, null, null, null, Path.of(""));
     Environment environment = new StoppedEnvironment();
     return new Router(settings, new InMemoryStorage(), environment, new Log(environment, false));
-  }
-
-  private static final class TakesNothing implements Peer {
-    @Override
-    public void flush() {}
-
-    @Override
-    public void resume() {}
-
-    @Override
-    public void abort() {}
   }
 }
