@@ -16,11 +16,11 @@ module io.github.ulda4j {
       io.github.ulda4j.jetty;
   exports io.github.ulda4j.internal.heap to
       io.github.ulda4j.jetty;
-  exports io.github.ulda4j.internal.pipeline to
-      io.github.ulda4j.jetty;
   exports io.github.ulda4j.internal.protocol to
       io.github.ulda4j.jetty,
       io.github.ulda4j.testkit;
+  exports io.github.ulda4j.internal.router to
+      io.github.ulda4j.jetty;
   exports io.github.ulda4j.internal.session to
       io.github.ulda4j.jetty;
   exports io.github.ulda4j.internal.settings to

@@ -71,7 +71,7 @@ class ModulePathTest {
   void itCannotReachTheInternals() throws IOException {
     Path source = directory.resolve("Nosy.java");
     Files.writeString(
-        source, "package app; class Nosy { io.github.ulda4j.internal.pipeline.Router r; }");
+        source, "package app; class Nosy { io.github.ulda4j.internal.router.Router r; }");
 
     assertThat(compile(source)).contains("does not export it to module app");
   }

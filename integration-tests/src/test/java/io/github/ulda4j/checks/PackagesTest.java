@@ -34,7 +34,9 @@ class PackagesTest {
               ".internal.budget",
               ".internal.session",
               ".internal.stages..",
-              ".internal.pipeline")
+              ".internal.pipeline",
+              ".internal.transfer",
+              ".internal.router")
           .map(name -> "io.github.ulda4j" + name)
           .toList();
 

@@ -2,7 +2,7 @@ package io.github.ulda4j.simulation;
 
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.admin.Administration;
-import io.github.ulda4j.internal.pipeline.ServerAdministration;
+import io.github.ulda4j.internal.router.ServerAdministration;
 
 /** Assigns records and erases owners through a server's real administration, while clients work. */
 record Administrator(World world, Catalog catalog) {

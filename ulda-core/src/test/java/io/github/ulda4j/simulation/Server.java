@@ -5,7 +5,7 @@ import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.Usage;
 import io.github.ulda4j.internal.concurrency.Log;
-import io.github.ulda4j.internal.pipeline.Router;
+import io.github.ulda4j.internal.router.Router;
 import io.github.ulda4j.storage.ChangeFeed;
 import java.util.ArrayList;
 import java.util.EnumSet;

@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.ulda4j.internal.concurrency.Disk;
 import io.github.ulda4j.internal.concurrency.Environment;
-import io.github.ulda4j.internal.pipeline.Router;
+import io.github.ulda4j.internal.router.Router;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.List;

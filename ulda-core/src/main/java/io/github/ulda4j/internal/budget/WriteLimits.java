@@ -22,7 +22,7 @@ public final class WriteLimits {
     this.largestStoredPayload = largestStoredPayload;
   }
 
-  /** From now on, a commit must also fit the budget in which other servers will hold it. */
+  /** From now on, a commit must also fit {@link Limit#FEED_BYTES}, where other servers hold it. */
   public void includeFeed() {
     hasFeed = true;
   }

@@ -23,11 +23,12 @@ import org.jspecify.annotations.Nullable;
  * Admits operations against the shared budgets, and holds them back while one is full.
  *
  * <p>A connection is not read while its command is held, so it has at most one in the line, and its
- * commands stay in order. The line is served in the order of arrival. A command of someone who
- * holds less than a share goes ahead of it, unless one in the line names the same resource. Those
- * that have gone ahead use no more than the kept part of each budget, so the line always moves.
+ * commands stay in order. The line is served in the order of arrival. A command goes ahead of the
+ * line if its client is within its share, unless a waiting command names the same resource.
+ * Commands that have gone ahead use only the part of each budget that {@link Shares} keeps, so the
+ * line always moves.
  */
-final class AdmissionControl {
+public final class AdmissionControl {
   /**
    * A read is expected to be as large as the last one. While no command waits, at most this much is
    * expected for each resource, so that one large read does not hold the next ones back.
@@ -52,7 +53,7 @@ final class AdmissionControl {
   private int unfinished;
   private long latestBytesPerResource;
 
-  AdmissionControl(PipelineContext context, Sessions sessions, Runnable onFinished) {
+  public AdmissionControl(PipelineContext context, Sessions sessions, Runnable onFinished) {
     this.context = context;
     this.lock = context.lock;
     this.sessions = sessions;
@@ -78,12 +79,12 @@ final class AdmissionControl {
     return new Pass(operation);
   }
 
-  boolean isIdle() {
+  public boolean isIdle() {
     return unfinished == 0;
   }
 
   /** Refuses the command that is held for a session which has ended. */
-  void drop(Session session) {
+  public void drop(Session session) {
     Pass pass = held.get(session);
     if (pass != null) {
       pass.turnAway(Refusal.of(ErrorCode.NOT_READY));

@@ -18,12 +18,12 @@ import org.jspecify.annotations.Nullable;
  * Takes events to the host's {@link AuditListener}, in order and on one plugin thread at a time.
  * Nothing waits for it: when its budget is full, events are dropped and counted.
  */
-final class AuditQueue {
+public final class AuditQueue {
   private interface Delivery {
     void to(AuditListener listener) throws Exception;
   }
 
-  private record Waiting(Delivery delivery, Reservation room) {}
+  private record Waiting(Delivery delivery, Reservation reservation) {}
 
   private record Event(Access access, String outcome, Instant time)
       implements AuditListener.Event {}
@@ -50,29 +50,29 @@ final class AuditQueue {
     }
   }
 
-  void connectionClosed(@Nullable Principal principal, CloseReason reason) {
+  public void connectionClosed(@Nullable Principal principal, CloseReason reason) {
     if (listener != null) {
       add(target -> target.connectionClosed(principal, reason), 1);
     }
   }
 
-  boolean isIdle() {
+  public boolean isIdle() {
     return !delivering;
   }
 
-  void whenIdle(Runnable step) {
+  public void whenIdle(Runnable step) {
     onIdle = step;
   }
 
   private void add(Delivery delivery, int entries) {
     assert context.lock.isHeld();
-    Reservation room = budget.tryReserve(entries);
-    if (room == null) {
+    Reservation reservation = budget.tryReserve(entries);
+    if (reservation == null) {
       dropped++;
       context.diagnostics.warn("Dropped an audit event: it does not fit Limit.AUDIT_ENTRIES");
     } else {
       queueDropped();
-      waiting.add(new Waiting(delivery, room));
+      waiting.add(new Waiting(delivery, reservation));
     }
     if (!delivering) {
       deliverNext();
@@ -111,7 +111,7 @@ final class AuditQueue {
       } catch (Throwable failure) {
         context.diagnostics.failed("The AuditListener", failure);
       }
-      next.room.release();
+      next.reservation.release();
     }
     return true;
   }
@@ -120,7 +120,7 @@ final class AuditQueue {
   private void giveUp(Queue<Waiting> run, Throwable rejection) {
     context.diagnostics.failed("The AuditListener", rejection);
     run.addAll(waiting);
-    run.forEach(lost -> lost.room.release());
+    run.forEach(lost -> lost.reservation.release());
     dropped += run.size();
     waiting.clear();
     delivering = false;

@@ -40,7 +40,7 @@ final class CreateOperation extends WriteOperation {
 
   /** A create waits for no resource, so its turn comes in the order of arrival. */
   @Override
-  void takeTurn() throws Refusal {
+  protected void takeTurn() throws Refusal {
     toReveal.join();
     toAnswer.join();
     super.takeTurn();

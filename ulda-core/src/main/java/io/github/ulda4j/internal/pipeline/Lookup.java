@@ -34,9 +34,9 @@ final class Lookup {
     long[] group =
         Arrays.copyOfRange(
             ids, found.size(), Math.min(ids.length, found.size() + ProtocolLimits.MAX_ENTRIES));
-    operation.reserveReadRoom(
+    operation.reserveReadMemory(
         (long) HeapCost.ROW * group.length,
-        room ->
+        reservation ->
             context.storage.readWitnesses(
                 group,
                 answer -> operation.resume(() -> collect(answer)),
@@ -44,7 +44,7 @@ final class Lookup {
   }
 
   private void collect(List<@Nullable StoredWitness> answer) throws Refusal {
-    operation.releaseReadRoom();
+    operation.releaseReadMemory();
     for (StoredWitness stored : answer) {
       if (context.owners.lacksOwner(stored)) {
         context.diagnostics.failed(

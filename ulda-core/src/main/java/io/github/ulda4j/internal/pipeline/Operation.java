@@ -38,31 +38,31 @@ import org.jspecify.annotations.Nullable;
  * <p>It holds no thread. Each stage ends by asking for something, and names the step that {@link
  * #resume} runs, under the lock, when that arrives. However it ends, it ends in {@link #release}.
  */
-abstract class Operation {
+public abstract class Operation {
   /** A stage, which may end the command by refusing it. */
-  interface Step {
+  public interface Step {
     void run() throws Refusal;
   }
 
-  final PipelineContext context;
-  final Request request;
-  final Session session;
+  protected final PipelineContext context;
+  protected final Request request;
+  public final Session session;
 
   /** The resources, in the client's order. */
-  final long[] ids;
+  protected final long[] ids;
 
   /** What the last {@link Lookup} found. */
-  List<@Nullable StoredWitness> found = List.of();
+  protected List<@Nullable StoredWitness> found = List.of();
 
   private final List<Reservation> lease = new ArrayList<>(0);
   private AdmissionControl.@Nullable Pass pass;
   private ResourceQueue.@Nullable Ticket ticket;
-  private Runnable releaseSubscriptionRoom = () -> {};
-  private @Nullable Reservation readRoom;
+  private Runnable releaseSubscriptionSlots = () -> {};
+  private @Nullable Reservation readMemory;
   private ChangeOrder.@Nullable Claim claim;
   private boolean released;
 
-  Operation(Request request, long[] ids) {
+  protected Operation(Request request, long[] ids) {
     this.context = request.context;
     this.request = request;
     this.session = request.session;
@@ -73,31 +73,31 @@ abstract class Operation {
    * The heap that the command holds beyond {@link HeapCost#MESSAGE}, unless staging has paid for
    * it.
    */
-  abstract long inputBytes();
+  protected abstract long inputBytes();
 
   /** The most heap that its reply could need beyond an ordinary one. */
-  long replyBytes() {
+  protected long replyBytes() {
     return 0;
   }
 
   /** The resources that it is about, whether or not it takes their turn itself. */
-  LongStream named() {
+  protected LongStream named() {
     return Arrays.stream(ids);
   }
 
   /** The queues that it joins. */
-  long[] queueKeys() {
+  protected long[] queueKeys() {
     return ids;
   }
 
   /** Called once the command has released everything. */
-  void ended() {}
+  protected void ended() {}
 
   /** Runs when the command heads the queue of each of its resources. */
-  abstract void takeTurn() throws Refusal;
+  protected abstract void takeTurn() throws Refusal;
 
   /** Starts the command once the shared budgets have room for it, unless they never can. */
-  final void start(AdmissionControl admission) throws Refusal {
+  public final void start(AdmissionControl admission) throws Refusal {
     pass = admission.passFor(this);
     try {
       pass.submit();
@@ -108,13 +108,13 @@ abstract class Operation {
   }
 
   /** Ends, and starts in its place an operation that needs no more of any shared budget. */
-  final void handOverTo(Operation next) throws Refusal {
+  protected final void handOverTo(Operation next) throws Refusal {
     next.pass = requireNonNull(pass).successorFor(next);
     next.pass.replace(this);
   }
 
   /** How much it takes of {@link Limit#QUEUE_SLOTS}. */
-  int slots() {
+  protected int slots() {
     return queueKeys().length;
   }
 
@@ -124,11 +124,11 @@ abstract class Operation {
   }
 
   /** Keeps a reservation until the command ends. */
-  final void hold(Reservation reservation) {
+  public final void hold(Reservation reservation) {
     lease.add(reservation);
   }
 
-  final void resume(Step step) {
+  protected final void resume(Step step) {
     assert context.lock.isHeld();
     try {
       step.run();
@@ -148,11 +148,11 @@ abstract class Operation {
     for (int i = 0; i < ids.length; i++) {
       count += chosen.test(i) && !context.subscriptions.watches(session, ids[i]) ? 1 : 0;
     }
-    releaseSubscriptionRoom = context.subscriptions.reserve(session, count);
+    releaseSubscriptionSlots = context.subscriptions.reserve(session, count);
   }
 
   /** Looks the resources up, and goes on once {@link #found} has them. */
-  final void lookUp(Step next) {
+  protected final void lookUp(Step next) {
     found = new ArrayList<>(ids.length);
     new Lookup(this, found, next).askStorage();
   }
@@ -170,12 +170,12 @@ abstract class Operation {
   }
 
   /** Describes one resource of the command to a plugin. */
-  final Access.Entry describe(int index, Action action, long id, long size) {
+  protected final Access.Entry describe(int index, Action action, long id, long size) {
     return RequestedAccess.Item.of(
         action, id, size, index < found.size() ? found.get(index) : null);
   }
 
-  final Access access(IntFunction<Access.Entry> entry) {
+  protected final Access access(IntFunction<Access.Entry> entry) {
     return new RequestedAccess(
         session.principal(),
         session.owner(),
@@ -184,7 +184,7 @@ abstract class Operation {
   }
 
   /** Asks the host's policy, if there is one, and goes on if it agrees. */
-  final void authorize(Supplier<Access> request, Step next) throws Refusal {
+  protected final void authorize(Supplier<Access> request, Step next) throws Refusal {
     AccessPolicy policy = context.settings.accessPolicy();
     if (policy == null) {
       next.run();
@@ -212,7 +212,8 @@ abstract class Operation {
   }
 
   /** Finds the quotas of those owners, and passes them on. */
-  final void findQuotas(Supplier<Set<String>> owners, Consumer<Function<String, Quota>> next) {
+  protected final void findQuotas(
+      Supplier<Set<String>> owners, Consumer<Function<String, Quota>> next) {
     context.owners.findQuotas(
         context.pluginsFor(session),
         owners,
@@ -221,30 +222,30 @@ abstract class Operation {
   }
 
   /** Waits for memory to read into. What the command had reserved for that is given back first. */
-  final void reserveReadRoom(long bytes, Consumer<Reservation> next) {
-    releaseReadRoom();
+  final void reserveReadMemory(long bytes, Consumer<Reservation> next) {
+    releaseReadMemory();
     requireNonNull(pass).willRead(bytes);
     context.readMemory.acquire(
         bytes,
         context.settings.nanos(Timeout.READ_WAIT),
         context.settings.nanos(Timeout.OVERLOAD_WAIT) - (context.lock.now() - request.arrivedAt),
-        room -> {
-          readRoom = room;
-          resume(() -> next.accept(room));
+        reservation -> {
+          readMemory = reservation;
+          resume(() -> next.accept(reservation));
         },
         refusal -> resume(() -> refuse(refusal)));
   }
 
   /** Hands the read memory to a new owner. */
-  final Reservation takeReadRoom() {
-    Reservation room = requireNonNull(readRoom);
-    readRoom = null;
-    return room;
+  protected final Reservation takeReadMemory() {
+    Reservation reservation = requireNonNull(readMemory);
+    readMemory = null;
+    return reservation;
   }
 
-  final void releaseReadRoom() {
-    if (readRoom != null) {
-      takeReadRoom().release();
+  protected final void releaseReadMemory() {
+    if (readMemory != null) {
+      takeReadMemory().release();
     }
   }
 
@@ -257,29 +258,29 @@ abstract class Operation {
    * Holds other servers' commits to these resources back, from a storage call until its outcome is
    * out.
    */
-  final ChangeOrder.Claim claimOrder(long[] resources) {
+  protected final ChangeOrder.Claim claimOrder(long[] resources) {
     claim = context.order.claim(resources);
     return claim;
   }
 
-  final void releaseOrder() {
+  protected final void releaseOrder() {
     if (claim != null) {
       claim.release();
       claim = null;
     }
   }
 
-  /** Subscribes the session, in place of the room that was set aside. */
-  final void subscribe(long id, long version, @Nullable String owner) {
-    releaseSubscriptionRoom.run();
+  /** Subscribes the session, in place of the slots that were set aside. */
+  protected final void subscribe(long id, long version, @Nullable String owner) {
+    releaseSubscriptionSlots.run();
     context.subscriptions.add(session, id, version, owner);
   }
 
-  final void failBeforeWrite() {
+  protected final void failBeforeWrite() {
     resume(() -> refuse(Refusal.of(ErrorCode.STORAGE_ERROR)));
   }
 
-  final void succeed(Reply reply) {
+  protected final void succeed(Reply reply) {
     request.answer(reply);
     if (claim != null && claim.spansLoss()) {
       session.closeAfterOutput(CloseReason.MISSED_CHANGE);
@@ -287,7 +288,7 @@ abstract class Operation {
     release();
   }
 
-  void refuse(Refusal refusal) {
+  protected void refuse(Refusal refusal) {
     request.refuse(refusal);
     release();
   }
@@ -300,8 +301,8 @@ abstract class Operation {
   final void release() {
     released = true;
     releaseOrder();
-    releaseReadRoom();
-    releaseSubscriptionRoom.run();
+    releaseReadMemory();
+    releaseSubscriptionSlots.run();
     if (ticket != null) {
       ticket.leave();
     }

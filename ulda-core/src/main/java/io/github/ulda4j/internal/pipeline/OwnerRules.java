@@ -22,8 +22,11 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** What {@link Ownership} lets a session see and write. Without it, all that has no owner. */
-final class OwnerRules {
+/**
+ * Decides what a session may see and write under {@link Ownership}. In a server without ownership,
+ * a session may use every resource that has no owner.
+ */
+public final class OwnerRules {
   private final PipelineLock lock;
   private final @Nullable Ownership ownership;
   private final boolean policyNeedsLookup;
@@ -37,7 +40,7 @@ final class OwnerRules {
     this.policyNeedsLookup = policy != null && (ownership != null || policy.needsStoredRecords());
   }
 
-  boolean isOn() {
+  public boolean isOn() {
     return ownership != null;
   }
 
@@ -51,17 +54,17 @@ final class OwnerRules {
     return isOn() && sharing == Sharing.NONE;
   }
 
-  boolean hasQuotas() {
+  public boolean hasQuotas() {
     return ownership != null && !ownership.fixedQuota().equals(Optional.of(Quota.UNLIMITED));
   }
 
   /** Whether it is for the policy to say if a stranger may know of a resource. */
-  boolean leavesStrangersToPolicy() {
+  public boolean leavesStrangersToPolicy() {
     return policyNeedsLookup && sharing != Sharing.NONE;
   }
 
   /** Whether storage has left out the owner, so that the resource might be anyone's. */
-  boolean lacksOwner(@Nullable StoredWitness stored) {
+  public boolean lacksOwner(@Nullable StoredWitness stored) {
     return ownership != null && stored != null && stored.metadata() == null;
   }
 
@@ -75,7 +78,7 @@ final class OwnerRules {
     return sharing == Sharing.NONE && isStranger(session, owner);
   }
 
-  boolean mayWrite(Session session, List<StoredWitness> stored) {
+  public boolean mayWrite(Session session, List<StoredWitness> stored) {
     if (sharing != Sharing.WRITE && sharing != Sharing.BY_POLICY) {
       for (StoredWitness current : stored) {
         if (isStranger(session, current.owner())) {
@@ -96,7 +99,7 @@ final class OwnerRules {
   }
 
   /** Returns the owner of the session's new resources. */
-  @Nullable String creator(Session session) throws Refusal {
+  public @Nullable String creator(Session session) throws Refusal {
     if (ownership != null && session.owner() == null) {
       throw Refusal.of(ErrorCode.INVALID_PROOF);
     }
@@ -130,7 +133,7 @@ final class OwnerRules {
         onFailure);
   }
 
-  static boolean isStranger(Session session, @Nullable String owner) {
+  public static boolean isStranger(Session session, @Nullable String owner) {
     return owner != null && !owner.equals(session.owner());
   }
 }

@@ -16,6 +16,7 @@ import io.github.ulda4j.internal.stages.publish.FeedListener;
 import io.github.ulda4j.internal.stages.publish.KnownWitnesses;
 import io.github.ulda4j.internal.stages.publish.Publisher;
 import io.github.ulda4j.internal.stages.publish.Subscriptions;
+import io.github.ulda4j.internal.stages.queue.LargeReads;
 import io.github.ulda4j.internal.stages.queue.ResourceQueue;
 import io.github.ulda4j.internal.stages.queue.SessionQueue;
 import io.github.ulda4j.internal.stages.storage.StorageCalls;
@@ -26,30 +27,31 @@ import java.util.concurrent.Executor;
  * The parts of one server that its commands pass through. All but the settings are guarded by the
  * lock.
  */
-final class PipelineContext {
-  final Settings settings;
-  final PipelineLock lock;
-  final Diagnostics diagnostics;
-  final Budgets budgets;
-  final WriteLimits writeLimits;
-  final ResourceQueue queue;
+public final class PipelineContext {
+  public final Settings settings;
+  public final PipelineLock lock;
+  public final Diagnostics diagnostics;
+  public final Budgets budgets;
+  public final WriteLimits writeLimits;
+  public final ResourceQueue queue;
   final SessionQueue createsToReveal;
   final SessionQueue createsToAnswer;
   final Allocator readMemory;
-  final Allocator pinMemory;
-  final StorageCalls storage;
+  public final Allocator pinMemory;
+  public final StorageCalls storage;
   final KnownWitnesses known;
   final Verification verification;
-  final Subscriptions subscriptions;
-  final Publisher publisher;
-  final ChangeOrder order;
-  final FeedListener feedListener;
-  final OwnerRules owners;
-  final AuditQueue audit;
-  final LargeReads largeReads;
-  final AdministrationGate administration = new AdministrationGate();
+  public final Subscriptions subscriptions;
+  public final Publisher publisher;
+  public final ChangeOrder order;
+  public final FeedListener feedListener;
+  public final OwnerRules owners;
+  public final AuditQueue audit;
+  public final LargeReads largeReads;
+  public final AdministrationGate administration = new AdministrationGate();
 
-  PipelineContext(Settings settings, StorageAdapter adapter, Environment environment, Log log) {
+  public PipelineContext(
+      Settings settings, StorageAdapter adapter, Environment environment, Log log) {
     this.settings = settings;
     lock = new PipelineLock(environment, log);
     diagnostics = new Diagnostics(lock, log, settings.observer());

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * run side by side. If the resources do not fit, storage returns their sizes, and the second
  * attempt reserves exactly those.
  */
-abstract class ReadOperation extends Operation {
+public abstract class ReadOperation extends Operation {
   private static final int GUESSED_PAYLOAD = 1024;
 
   private boolean sized;
@@ -31,7 +31,7 @@ abstract class ReadOperation extends Operation {
   /** Whether storage is being read before it is known that the session may see the resources. */
   private boolean presumingOwn;
 
-  ReadOperation(Request request, long[] ids) {
+  protected ReadOperation(Request request, long[] ids) {
     super(request, ids);
     request.auditAs(this::access);
   }
@@ -40,35 +40,36 @@ abstract class ReadOperation extends Operation {
    * Refuses resources that cannot be returned, given their payload sizes and their witnesses'
    * total.
    */
-  abstract void checkSizes(long[] sizes, long witnessBytes) throws Refusal;
+  protected abstract void checkSizes(long[] sizes, long witnessBytes) throws Refusal;
 
   /** Reads again, now that the heap needed is known. */
-  abstract void refetch(long[] sizes, long bytes) throws Refusal;
+  protected abstract void refetch(long[] sizes, long bytes) throws Refusal;
 
   /** Whether a first read, before the sizes are known, is likely to bring the rows. */
-  abstract boolean isUsuallySmall();
+  protected abstract boolean isUsuallySmall();
 
   /** Whether the rows are held in the right budget. If not, they are read again. */
-  boolean keeps(long[] sizes) {
+  protected boolean keeps(long[] sizes) {
     return true;
   }
 
   /** Answers with rows that the session may see, once the claim has reached their versions. */
-  abstract void deliver(List<Resource> resources, long[] versions, ChangeOrder.Claim claim);
+  protected abstract void deliver(
+      List<Resource> resources, long[] versions, ChangeOrder.Claim claim);
 
   @Override
-  final long inputBytes() {
+  protected final long inputBytes() {
     return 64L * ids.length;
   }
 
   @Override
-  final long replyBytes() {
+  protected final long replyBytes() {
     return Math.min(ids.length, ProtocolLimits.MAX_BINARY / ProtocolLimits.MAX_FRAGMENT)
         * HeapCost.footprint(ProtocolLimits.MAX_ATTACHMENT);
   }
 
   @Override
-  void takeTurn() throws Refusal {
+  protected void takeTurn() throws Refusal {
     reserveSubscriptions(index -> true);
     presumingOwn =
         isUsuallySmall() && context.owners.hidesResources() && !context.owners.policyNeedsLookup();
@@ -80,7 +81,7 @@ abstract class ReadOperation extends Operation {
   }
 
   /** Asks whether the session may read, and then reads. */
-  void judge() throws Refusal {
+  protected void judge() throws Refusal {
     if (context.owners.policyNeedsLookup() || context.owners.hidesResources()) {
       lookUp(() -> authorize(this::access, this::fetchFound));
     } else {
@@ -109,15 +110,15 @@ abstract class ReadOperation extends Operation {
     fetch(Math.max(rows, guess));
   }
 
-  final void fetch(long bytes) {
+  protected final void fetch(long bytes) {
     releaseOrder();
-    reserveReadRoom(bytes, this::fetchInto);
+    reserveReadMemory(bytes, this::fetchInto);
   }
 
-  final void fetchInto(Reservation room) {
+  protected final void fetchInto(Reservation reservation) {
     ChangeOrder.Claim claim = claimOrder(ids);
     context.storage.read(
-        ids, room, sized, result -> resume(() -> examine(result, claim)), this::readFailed);
+        ids, reservation, sized, result -> resume(() -> examine(result, claim)), this::readFailed);
   }
 
   /** That a resource cannot be read would tell a stranger that it exists. */
@@ -195,7 +196,7 @@ abstract class ReadOperation extends Operation {
    * Refuses a resource whose owner hides it. If another server has given it to that owner since it
    * was judged, this starts the read again and returns false.
    */
-  final boolean confirmOwner(int index, @Nullable String owner) throws Refusal {
+  protected final boolean confirmOwner(int index, @Nullable String owner) throws Refusal {
     StoredWitness judged = index < found.size() ? found.get(index) : null;
     if (judged != null && owner != null && !owner.equals(judged.owner())) {
       startOver();
@@ -225,13 +226,13 @@ abstract class ReadOperation extends Operation {
   }
 
   /** {@code ulda:read}: up to 64 resources in one reply. */
-  static final class Whole extends ReadOperation {
-    Whole(Request request, long[] ids) {
+  public static final class Whole extends ReadOperation {
+    public Whole(Request request, long[] ids) {
       super(request, ids);
     }
 
     @Override
-    void checkSizes(long[] sizes, long witnessBytes) throws Refusal {
+    protected void checkSizes(long[] sizes, long witnessBytes) throws Refusal {
       long total = witnessBytes;
       for (long size : sizes) {
         total += Math.max(0, size);
@@ -242,17 +243,17 @@ abstract class ReadOperation extends Operation {
     }
 
     @Override
-    boolean isUsuallySmall() {
+    protected boolean isUsuallySmall() {
       return true;
     }
 
     @Override
-    void refetch(long[] sizes, long bytes) {
+    protected void refetch(long[] sizes, long bytes) {
       fetch(bytes);
     }
 
     @Override
-    void deliver(List<Resource> resources, long[] versions, ChangeOrder.Claim claim) {
+    protected void deliver(List<Resource> resources, long[] versions, ChangeOrder.Claim claim) {
       claim.found(versions, () -> resume(() -> answer(resources)));
     }
 

@@ -12,15 +12,15 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Where a command came from, and the one answer that it gets. */
-final class Request {
+public final class Request {
   final PipelineContext context;
-  final Session session;
-  final long arrivedAt;
+  public final Session session;
+  public final long arrivedAt;
   private final long ackId;
   private final String name;
   private @Nullable Supplier<Access> audited;
 
-  Request(PipelineContext context, Session session, long ackId, String name) {
+  public Request(PipelineContext context, Session session, long ackId, String name) {
     this.context = context;
     this.session = session;
     this.arrivedAt = context.lock.now();
@@ -29,11 +29,11 @@ final class Request {
   }
 
   /** Has the outcome reported to the audit listener, with what this gives by then. */
-  void auditAs(Supplier<Access> access) {
+  public void auditAs(Supplier<Access> access) {
     audited = access;
   }
 
-  void answer(Reply reply) {
+  public void answer(Reply reply) {
     long footprint = reply.footprint();
     SharedCharge charge = new SharedCharge(context.budgets.get(Limit.OUTBOUND_BYTES), footprint);
     session.send(new Message(new Message.Ack(ackId, reply), footprint, charge));
@@ -41,7 +41,7 @@ final class Request {
     finished(outcome);
   }
 
-  void refuse(Refusal refusal) {
+  public void refuse(Refusal refusal) {
     String setting = refusal.setting();
     if (setting != null) {
       context.diagnostics.refused("command", setting);

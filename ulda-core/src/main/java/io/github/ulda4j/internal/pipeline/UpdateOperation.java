@@ -51,7 +51,7 @@ final class UpdateOperation extends WriteOperation {
   }
 
   @Override
-  void takeTurn() {
+  protected void takeTurn() {
     afterOthers(super::takeTurn);
   }
 
@@ -238,7 +238,7 @@ final class UpdateOperation extends WriteOperation {
   }
 
   private void publish(List<Change> commit) {
-    releaseNotificationRoom();
+    releaseReservedOutput();
     context.publisher.publishThen(
         commit, session, () -> afterOthers(() -> succeed(new Reply.Ok())));
   }

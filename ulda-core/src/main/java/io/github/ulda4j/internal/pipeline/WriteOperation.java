@@ -16,14 +16,14 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What creates, updates and deletes share: the host's policy, and what a storage failure means. */
-abstract class WriteOperation extends Operation {
+public abstract class WriteOperation extends Operation {
   final List<Entry> entries;
 
   /** The heap that the entries hold. */
   final long bytes;
 
   private boolean staged;
-  private @Nullable Reservation notificationRoom;
+  private @Nullable Reservation reservedOutput;
 
   /** What the policy has said yes to, until it hears how the write ended. */
   private @Nullable Access permitted;
@@ -44,7 +44,8 @@ abstract class WriteOperation extends Operation {
   }
 
   /** The write takes over the staging bytes, if it was staged. */
-  static WriteOperation of(Request request, Command.Write write, @Nullable Reservation staging) {
+  public static WriteOperation of(
+      Request request, Command.Write write, @Nullable Reservation staging) {
     WriteOperation operation =
         write.action() == Action.CREATE
             ? new CreateOperation(request, write.entries())
@@ -65,12 +66,12 @@ abstract class WriteOperation extends Operation {
   }
 
   @Override
-  final long inputBytes() {
+  protected final long inputBytes() {
     return staged ? 0 : bytes;
   }
 
   @Override
-  void takeTurn() throws Refusal {
+  protected void takeTurn() throws Refusal {
     reserveSubscriptions(index -> entries.get(index).action() != Action.DELETE);
     begin();
   }
@@ -95,16 +96,16 @@ abstract class WriteOperation extends Operation {
     tellPolicy((policy, access) -> policy.failed(access, false), next, this::resume);
   }
 
-  /** Keeps room in the output for the commit's notification. */
-  final void holdUntilPublished(Reservation room) {
-    notificationRoom = room;
-    hold(room);
+  /** Keeps a reservation of the output until the commit's notification takes its place. */
+  public final void holdUntilPublished(Reservation reservation) {
+    reservedOutput = reservation;
+    hold(reservation);
   }
 
   /** The notification is charged when it is published, which may be long before the write ends. */
-  final void releaseNotificationRoom() {
-    if (notificationRoom != null) {
-      notificationRoom.release();
+  final void releaseReservedOutput() {
+    if (reservedOutput != null) {
+      reservedOutput.release();
     }
   }
 
@@ -137,9 +138,9 @@ abstract class WriteOperation extends Operation {
   }
 
   @Override
-  final void refuse(Refusal refusal) {
+  protected final void refuse(Refusal refusal) {
     releaseOrder();
-    releaseReadRoom();
+    releaseReadMemory();
     tellPolicy(
         (policy, access) -> policy.failed(access, false),
         () -> super.refuse(refusal),

@@ -7,7 +7,10 @@ import java.util.function.Function;
 
 /** Bytes that one connection holds of a shared budget until its client makes progress. */
 public interface Backlog {
-  /** A backlog's deadline is renewed only by this much progress, so that a trickle runs out. */
+  /**
+   * A stride is the progress that renews a backlog's deadline. Less does not, so a trickle runs
+   * out.
+   */
   int STRIDE_BYTES = 128 * 1024;
 
   /** The slowest link that is served makes a stride in less than this. */

@@ -25,7 +25,7 @@ public final class Client {
   /** One subscriber has a whole /64 of IPv6. */
   private static final int NETWORK_BYTES = 8;
 
-  /** What {@link Clients} finds it by, or null if it is a single connection. */
+  /** The key by which {@link Clients} finds this client, or null if it is a single connection. */
   final @Nullable Object key;
 
   final Holdings holdings = new Holdings();
@@ -33,7 +33,10 @@ public final class Client {
   /** Its open sessions, oldest first. */
   final Deque<Session> sessions = new ArrayDeque<>(1);
 
-  /** Those that wait to be within {@link Limit#PRINCIPAL_CONNECTIONS}, and what they do then. */
+  /**
+   * The sessions that wait to be within {@link Limit#PRINCIPAL_CONNECTIONS}, each with its next
+   * step.
+   */
   final Map<Session, Runnable> waiting = new LinkedHashMap<>();
 
   private final long nanosPerCommand;
@@ -59,7 +62,10 @@ public final class Client {
     return paidUntil - now - BURST_NANOS;
   }
 
-  /** Whether it would gain nothing by being forgotten, and coming back as a new client. */
+  /**
+   * Whether the client may be forgotten. Until then, it would escape its share or its rate by
+   * coming back as a new one.
+   */
   boolean isSettled(long now) {
     return holdings.of(Limit.PENDING_COMMANDS) == 0 && paidUntil - now <= 0;
   }

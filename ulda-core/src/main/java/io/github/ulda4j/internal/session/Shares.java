@@ -5,7 +5,7 @@ import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.budget.Budgets;
 
 /**
- * Keeps the last eighth of a budget for those who hold less than their share.
+ * Keeps the last eighth of a budget for clients that hold less than their share.
  *
  * <p>A client's share is an eighth of what is still free, so each greedy client leaves most of it
  * to the next. Half of the kept part is also open to a connection that holds very little, whatever
@@ -39,7 +39,8 @@ public final class Shares {
   /**
    * Whether the session may take that much ahead of others who wait.
    *
-   * @param takenAhead what is in use by those who have done so, which stays within the kept part
+   * @param takenAhead what the commands hold that have already gone ahead. It stays within the kept
+   *     part.
    */
   public boolean admitsAhead(Session session, long amount, long takenAhead) {
     return mayUseKeptPart(session, amount, kept() - takenAhead);

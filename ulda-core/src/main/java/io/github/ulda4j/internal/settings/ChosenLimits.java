@@ -11,7 +11,10 @@ import java.util.Set;
  * lowered budget, because {@code WriteLimits} holds every write to what the budgets can carry.
  */
 record ChosenLimits(Map<Limit, Long> chosen) {
-  /** Setting one of these promises clients a size, so even the default budgets must hold it. */
+  /**
+   * A host that sets one of these expects writes of that size to work, so it is checked against the
+   * default budgets too.
+   */
   private static final Set<Limit> PROMISES =
       Set.of(Limit.RECORD_BYTES, Limit.UPLOAD_BYTES, Limit.UPLOAD_ENTRIES);
 
@@ -64,13 +67,20 @@ record ChosenLimits(Map<Limit, Long> chosen) {
   private String explain(LimitDependency pair) {
     String inner = "Limit." + pair.inner();
     String outer = "Limit." + pair.outer();
-    long room = value(pair.outer());
-    long highest = pair.highestWithin(room);
+    long outerValue = value(pair.outer());
+    long highest = pair.highestWithin(outerValue);
     String basis = chosen.containsKey(Limit.HEAP_BYTES) ? "Limit.HEAP_BYTES" : "-Xmx";
     String origin =
         chosen.containsKey(pair.outer()) ? "" : " (its default, which follows " + basis + ")";
     String fault =
-        inner + " of " + value(pair.inner()) + " does not fit " + outer + " of " + room + origin;
+        inner
+            + " of "
+            + value(pair.inner())
+            + " does not fit "
+            + outer
+            + " of "
+            + outerValue
+            + origin;
     String raise = ": raise " + outer + " to " + needOf(pair);
     return fault + raise + (highest == 0 ? "" : " or lower " + inner + " to " + highest);
   }

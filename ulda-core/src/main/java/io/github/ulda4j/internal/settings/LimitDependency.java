@@ -61,10 +61,10 @@ public record LimitDependency(Limit inner, Limit outer, LongUnaryOperator need) 
           within(WITNESS_BYTES, FRAME_BYTES));
 
   /** Returns the highest value of the inner limit that fits that much of the outer one, or 0. */
-  public long highestWithin(long room) {
+  public long highestWithin(long outerValue) {
     long fits = 0;
     for (long bit = Long.highestOneBit(inner.maximum()); bit > 0; bit /= 2) {
-      fits += need.applyAsLong(fits + bit) <= room ? bit : 0;
+      fits += need.applyAsLong(fits + bit) <= outerValue ? bit : 0;
     }
     return fits;
   }

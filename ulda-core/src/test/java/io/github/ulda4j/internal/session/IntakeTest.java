@@ -1,6 +1,5 @@
 package io.github.ulda4j.internal.session;
 
-import io.github.ulda4j.internal.concurrency.StoppedEnvironment;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
@@ -8,8 +7,9 @@ import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.WitnessVerifier;
 import io.github.ulda4j.internal.concurrency.Log;
-import io.github.ulda4j.internal.pipeline.Router;
+import io.github.ulda4j.internal.concurrency.StoppedEnvironment;
 import io.github.ulda4j.internal.protocol.Command;
+import io.github.ulda4j.internal.router.Router;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.storage.InMemoryStorage;
 import java.net.InetAddress;
@@ -84,7 +84,7 @@ class IntakeTest {
     List<Session> others = Stream.generate(() -> sending(1, 17)).limit(14).toList();
     Session modest = sending(2, 14);
 
-    for (int round = 0; round < 21; round++) {
+    for (int round = 0; round < 20; round++) {
       pass(100, slow);
     }
 

@@ -9,7 +9,7 @@ import io.github.ulda4j.ServerObserver;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.WitnessVerifier;
 import io.github.ulda4j.internal.concurrency.Log;
-import io.github.ulda4j.internal.pipeline.Router;
+import io.github.ulda4j.internal.router.Router;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.storage.InMemoryStorage;
 import io.github.ulda4j.storage.NewResource;

@@ -7,7 +7,7 @@ import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.budget.Ranking;
 import io.github.ulda4j.internal.heap.Descriptors;
 import io.github.ulda4j.internal.settings.Settings;
-import io.github.ulda4j.jetty.internal.transport.HeaderRoom;
+import io.github.ulda4j.jetty.internal.transport.HeaderClaims;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
@@ -44,7 +44,7 @@ final class OwnConnector extends ServerConnector {
   private static final long ROUND_MILLIS = 50;
 
   private final long maxSockets;
-  private final HeaderRoom headers;
+  private final HeaderClaims headers;
   private final Consumer<String> warn;
 
   @GuardedBy("this")
@@ -53,7 +53,7 @@ final class OwnConnector extends ServerConnector {
   @GuardedBy("this")
   private boolean closingSome;
 
-  OwnConnector(Server jetty, Settings settings, HeaderRoom headers, Consumer<String> warn) {
+  OwnConnector(Server jetty, Settings settings, HeaderClaims headers, Consumer<String> warn) {
     super(jetty, http());
     this.headers = headers;
     this.warn = warn;

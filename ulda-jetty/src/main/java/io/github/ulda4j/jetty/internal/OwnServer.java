@@ -36,7 +36,7 @@ public final class OwnServer {
       // Jetty binds the connectors that it has before it starts its handlers.
       jetty.start();
       ServerConnector connector =
-          new OwnConnector(jetty, handler.settings(), handler.headerRoom(), handler::warn);
+          new OwnConnector(jetty, handler.settings(), handler.headerClaims(), handler::warn);
       connector.setHost(host);
       connector.setPort(port);
       jetty.addConnector(connector);

@@ -3,7 +3,7 @@ package io.github.ulda4j.jetty.internal;
 import io.github.ulda4j.internal.budget.Ranking;
 import io.github.ulda4j.internal.session.Client;
 import io.github.ulda4j.jetty.internal.transport.Exchange;
-import io.github.ulda4j.jetty.internal.transport.HeaderRoom;
+import io.github.ulda4j.jetty.internal.transport.HeaderClaims;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -26,8 +26,8 @@ final class OwnSocket extends SocketChannelEndPoint {
   private final HeaderMeter meter = new HeaderMeter();
   private final SelectionKey key;
   private final Object client;
-  private final HeaderRoom room;
-  private final HeaderRoom.Claim headers;
+  private final HeaderClaims claims;
+  private final HeaderClaims.Claim headers;
   private volatile long awaitsRequestSince = System.nanoTime();
 
   OwnSocket(
@@ -35,13 +35,13 @@ final class OwnSocket extends SocketChannelEndPoint {
       ManagedSelector selector,
       SelectionKey key,
       Scheduler scheduler,
-      HeaderRoom room) {
+      HeaderClaims claims) {
     super(channel, selector, key, scheduler);
     this.key = key;
-    this.room = room;
+    this.claims = claims;
     InetAddress address = channel.socket().getInetAddress();
     client = Client.keyOf(address);
-    headers = room.new Claim(address, this::close);
+    headers = claims.new Claim(address, this::close);
   }
 
   @Override
@@ -49,7 +49,7 @@ final class OwnSocket extends SocketChannelEndPoint {
     if (!speaksHttp()) {
       return super.fill(buffer);
     }
-    int filled = room.isFarOverdrawn() ? 0 : super.fill(buffer);
+    int filled = claims.isFarOverdrawn() ? 0 : super.fill(buffer);
     if (filled > 0) {
       meter.received(buffer, filled);
     }

@@ -7,12 +7,12 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.concurrency.Log;
 import io.github.ulda4j.internal.heap.SharedHeap;
-import io.github.ulda4j.internal.pipeline.Router;
-import io.github.ulda4j.internal.pipeline.ServerAdministration;
+import io.github.ulda4j.internal.router.Router;
+import io.github.ulda4j.internal.router.ServerAdministration;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.engine.Engine;
 import io.github.ulda4j.jetty.internal.transport.Endpoint;
-import io.github.ulda4j.jetty.internal.transport.HeaderRoom;
+import io.github.ulda4j.jetty.internal.transport.HeaderClaims;
 import io.github.ulda4j.jetty.internal.transport.Services;
 import io.github.ulda4j.jetty.internal.transport.Watchdog;
 import io.github.ulda4j.storage.ChangeFeed;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class RunningServer {
   final Router router;
   final Endpoint endpoint;
-  final HeaderRoom headers;
+  final HeaderClaims headers;
   final Log log;
   private final Configuration configuration;
   private final StorageAdapter storage;
@@ -58,7 +58,7 @@ final class RunningServer {
     }
     engine = new Engine(settings, log);
     readiness = new Readiness(storage, threads, log);
-    headers = new HeaderRoom(router.headerBudget(), log::warn);
+    headers = new HeaderClaims(router.headerBudget(), log::warn);
     Services services =
         new Services(
             settings,

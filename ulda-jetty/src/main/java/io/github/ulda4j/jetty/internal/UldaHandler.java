@@ -6,12 +6,12 @@ import io.github.ulda4j.Limit;
 import io.github.ulda4j.Usage;
 import io.github.ulda4j.admin.Administration;
 import io.github.ulda4j.internal.budget.Budgets;
-import io.github.ulda4j.internal.pipeline.ServerAdministration;
+import io.github.ulda4j.internal.router.ServerAdministration;
 import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.host.HostLogin;
 import io.github.ulda4j.jetty.internal.transport.Exchange;
-import io.github.ulda4j.jetty.internal.transport.HeaderRoom;
+import io.github.ulda4j.jetty.internal.transport.HeaderClaims;
 import io.github.ulda4j.jetty.internal.transport.Screening;
 import java.security.Principal;
 import java.util.Map;
@@ -186,8 +186,10 @@ public final class UldaHandler extends Handler.Wrapper {
     }
   }
 
-  /** Returns that of the run that has just started, and throws if it has been closed since. */
-  HeaderRoom headerRoom() {
+  /**
+   * Returns the claims of the run that has just started, and throws if it has been closed since.
+   */
+  HeaderClaims headerClaims() {
     RunningServer server = runs.current();
     requireNotClosed();
     return requireNonNull(server).headers;

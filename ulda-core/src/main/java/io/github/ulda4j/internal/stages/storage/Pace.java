@@ -10,11 +10,11 @@ import java.util.Deque;
  * How many groups of one kind may be in flight, and when the next may leave.
  *
  * <p>Two keep a near database busy. A call costs as much as dozens of its members, so the second
- * leaves only if it is half as large as the first, or as large as a first that is small. A far
- * database is mostly waited for, so it gets more, evenly spaced. Distance is judged by the quickest
- * recent call, because the others also measure how busy the processors are, and more calls would
- * only make that worse. If no group has left for a while, one always may, and a call that is long
- * overdue no longer counts, so that a stuck call holds up only its own members.
+ * group waits until it is half as large as the first. If the first is small, the second must be
+ * just as large. A far database is mostly waited for, so it gets more, evenly spaced. Distance is
+ * judged by the quickest recent call, because the others also measure how busy the processors are,
+ * and more calls would only make that worse. If no group has left for a while, one always may, and
+ * a call that is long overdue no longer counts, so that a stuck call holds up only its own members.
  */
 final class Pace {
   static final long STALL_NANOS = MILLISECONDS.toNanos(10);

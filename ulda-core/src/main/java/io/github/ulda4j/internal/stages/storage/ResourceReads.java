@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the resources of several commands at once. The bound is what they have reserved together,
- * plus spare room if there is any. If that is not enough, each command learns its own sizes.
+ * plus spare memory if there is any. If that is not enough, each command learns its own sizes.
  */
 final class ResourceReads extends ReadMerger<ResourceReads.Request, ReadResult> {
   private static final int SPARE_BYTES = 2 << 20;
@@ -20,8 +20,8 @@ final class ResourceReads extends ReadMerger<ResourceReads.Request, ReadResult> 
   private final StorageAdapter storage;
   private final Allocator memory;
 
-  /** The room covers {@link HeapCost#ROW} for each ID, and the rest is for payloads. */
-  record Request(long[] ids, Reservation room) {}
+  /** The reservation covers {@link HeapCost#ROW} for each ID, and the rest is for payloads. */
+  record Request(long[] ids, Reservation reservation) {}
 
   ResourceReads(StorageAdapter storage, Allocator memory) {
     this.storage = storage;
@@ -45,7 +45,7 @@ final class ResourceReads extends ReadMerger<ResourceReads.Request, ReadResult> 
     try {
       long bound = spare.amount() - (long) HeapCost.ROW * ids.length;
       for (Request request : requests) {
-        bound += request.room.amount();
+        bound += request.reservation.amount();
       }
       ReadResult result = storage.read(ids, bound);
       if (result instanceof ReadResult.Sizes sizes) {
@@ -75,14 +75,14 @@ final class ResourceReads extends ReadMerger<ResourceReads.Request, ReadResult> 
     }
   }
 
-  /** Moves the rows onto their command's own reservation, before the spare room is given back. */
+  /** Moves the rows onto their command's own reservation, before the spare memory is given back. */
   private static ReadResult keep(
       Request request, List<@Nullable Resource> rows, Reservation spare) {
     long bytes = 0;
     for (Resource row : rows) {
       bytes += HeapCost.row(row == null ? 0 : row.payload().length);
     }
-    request.room.resizeAgainst(spare, bytes);
+    request.reservation.resizeAgainst(spare, bytes);
     return new ReadResult.Rows(rows);
   }
 }

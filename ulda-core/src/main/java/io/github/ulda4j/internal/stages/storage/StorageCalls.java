@@ -62,19 +62,19 @@ public final class StorageCalls {
   }
 
   /**
-   * Reads into {@code room}, which afterwards covers exactly the rows that were returned. A read
-   * that knows its sizes is never merged with one that guesses, so others cannot make it overflow
-   * twice.
+   * Reads into {@code reservation}, which afterwards covers exactly the rows that were returned. A
+   * read that knows its sizes is never merged with one that guesses, so others cannot make it
+   * overflow twice.
    */
   public void read(
       long[] ids,
-      Reservation room,
+      Reservation reservation,
       boolean sized,
       Consumer<ReadResult> onAnswer,
       Consumer<Throwable> onFailure) {
-    ResourceReads.Request request = new ResourceReads.Request(ids, room);
+    ResourceReads.Request request = new ResourceReads.Request(ids, reservation);
     (sized ? sizedReads : reads)
-        .add(new Job<>(request, ids.length, room.amount(), onAnswer, onFailure));
+        .add(new Job<>(request, ids.length, reservation.amount(), onAnswer, onFailure));
   }
 
   /** Makes a long read of the adapter by itself, off the lock. */

@@ -11,20 +11,16 @@ import org.jspecify.annotations.Nullable;
  * The threads that call storage. Each makes one call after another while the {@link CallQueue} has
  * any that are due. Another starts only when all are busy, up to the adapter's concurrency.
  *
- * <p>A worker also writes the replies of its call. On a small machine the next call waits for that,
- * since a second thread would only take the first one's processor.
+ * <p>A worker also writes the replies of its call. The next call waits for that, since handing it
+ * to a second thread has been slower wherever it was measured.
  */
 final class StorageWorkers {
   private static final long MOMENT_NANOS = MILLISECONDS.toNanos(10);
-
-  /** A selector, a plugin thread and two workers can keep this many busy. */
-  private static final int FEW_PROCESSORS = 4;
 
   private final PipelineLock lock;
   private final Diagnostics diagnostics;
   private final CallQueue queue;
   private final int maxWorkers;
-  private final boolean callsWaitForReplies;
 
   private int workers;
 
@@ -45,7 +41,7 @@ final class StorageWorkers {
     this.lock = lock;
     this.diagnostics = diagnostics;
     this.maxWorkers = Math.max(1, maxConcurrency);
-    this.callsWaitForReplies = lock.environment().processors() <= FEW_PROCESSORS;
+
     this.queue = new CallQueue(lock, maxWorkers, groupsWrites);
   }
 
@@ -113,7 +109,6 @@ final class StorageWorkers {
   }
 
   private enum Stage {
-    START,
     TAKE,
     PERFORM,
     COMPLETE,
@@ -122,7 +117,7 @@ final class StorageWorkers {
 
   private final class Worker {
     private CallQueue.@Nullable Flight flight;
-    private Stage stage = Stage.START;
+    private Stage stage = Stage.TAKE;
 
     void start() {
       try {
@@ -141,7 +136,7 @@ final class StorageWorkers {
     /** Taking is a step of its own, so that the replies of the last call are written first. */
     private boolean step() {
       switch (stage) {
-        case START, TAKE -> {
+        case TAKE -> {
           lock.run(this::take);
           stage = flight == null ? Stage.CLOSED : Stage.PERFORM;
         }
@@ -158,9 +153,7 @@ final class StorageWorkers {
     }
 
     private void take() {
-      if (stage == Stage.START || callsWaitForReplies) {
-        idleWorkers--;
-      }
+      idleWorkers--;
       flight = queue.take();
       if (flight == null) {
         workers--;
@@ -174,11 +167,7 @@ final class StorageWorkers {
       lastEndedAt = lock.now();
       lastWasAnswered = finished.call().wasAnswered();
       queue.land(finished);
-      if (callsWaitForReplies) {
-        idleWorkers++;
-      } else {
-        dispatch();
-      }
+      idleWorkers++;
       queue.deliver(finished);
       skipIfStopped();
     }

@@ -13,16 +13,14 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.Callable;
 import java.util.function.BooleanSupplier;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.api.Test;
 
 class StorageWorkersTest {
   private final Queue<BooleanSupplier> workers = new ArrayDeque<>();
 
-  @ParameterizedTest
-  @CsvSource({"2, 0", "4, 0", "16, 1"})
-  void onlyALargeMachineStartsAnotherWorkerBeforeRepliesAreWritten(int processors, int expected) {
-    Environment machine = new Machine(processors);
+  @Test
+  void noOtherWorkerStartsBeforeRepliesAreWritten() {
+    Environment machine = new Machine();
     Log log = new Log(machine, false);
     PipelineLock lock = new PipelineLock(machine, log);
     CallQueue.Line<Callable<Runnable>, Runnable> line =
@@ -41,7 +39,7 @@ class StorageWorkersTest {
       assertThat(first.getAsBoolean()).isTrue();
     }
 
-    assertThat(startedBeforeReply).containsExactly(expected);
+    assertThat(startedBeforeReply).containsExactly(0);
   }
 
   private static Job<Callable<Runnable>, Runnable> job(Runnable answer) {
@@ -50,15 +48,10 @@ class StorageWorkersTest {
 
   /** Its clock stands still, and its workers run only when the test steps them. */
   private final class Machine extends StoppedEnvironment {
-    private final int processors;
-
-    Machine(int processors) {
-      this.processors = processors;
-    }
 
     @Override
     public int processors() {
-      return processors;
+      return 16;
     }
 
     @Override

@@ -92,8 +92,8 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
     return false;
   }
 
-  /** Returns a claim on the room for headers, whose eviction closes this connection. */
-  HeaderRoom.Claim claimHeaderRoom() {
+  /** Returns a claim on the budget for headers, whose eviction closes this connection. */
+  HeaderClaims.Claim newHeaderClaim() {
     return services.headers().new Claim(address, () -> session.close(CloseReason.HEADERS_EVICTED));
   }
 

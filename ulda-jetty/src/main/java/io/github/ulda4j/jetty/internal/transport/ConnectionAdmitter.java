@@ -33,7 +33,7 @@ final class ConnectionAdmitter {
   private final @Nullable AdmissionRule rule;
   private final @Nullable FirstRequest firstRequest;
   private volatile @Nullable Runnable policyCall;
-  private volatile HeaderRoom.@Nullable Claim headers;
+  private volatile HeaderClaims.@Nullable Claim headers;
 
   ConnectionAdmitter(
       Services services,
@@ -66,7 +66,7 @@ final class ConnectionAdmitter {
    */
   void chargeHeadersTo(Connection connection) {
     if (firstRequest != null) {
-      HeaderRoom.Claim claim = connection.claimHeaderRoom();
+      HeaderClaims.Claim claim = connection.newHeaderClaim();
       headers = claim;
       claim.hold(firstRequest.lines().length());
       if (connection.session().isClosed()) {
@@ -107,7 +107,7 @@ final class ConnectionAdmitter {
   }
 
   private void releaseHeaders() {
-    HeaderRoom.Claim claim = headers;
+    HeaderClaims.Claim claim = headers;
     if (claim != null) {
       claim.release();
     }

@@ -87,8 +87,8 @@ final class PollingTransport implements Transport {
 
   private void chargeHeaders(Request request) {
     long heap = RequestHead.of(request).heap();
-    if (heap > HeaderRoom.FREE_BYTES) {
-      HeaderRoom.Claim claim = connection.claimHeaderRoom();
+    if (heap > HeaderClaims.FREE_BYTES) {
+      HeaderClaims.Claim claim = connection.newHeaderClaim();
       Exchange.whenEnded(request, claim::release);
       claim.hold(heap);
     }

@@ -2,7 +2,7 @@ package io.github.ulda4j.jetty.internal.transport;
 
 import io.github.ulda4j.internal.concurrency.Environment;
 import io.github.ulda4j.internal.concurrency.Log;
-import io.github.ulda4j.internal.pipeline.Router;
+import io.github.ulda4j.internal.router.Router;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.engine.Engine;
 import java.util.Map;
@@ -21,5 +21,5 @@ public record Services(
     TrustedProxies proxies,
     AdmissionRule.Finder admissionRule,
     AdmissionQueue admissions,
-    HeaderRoom headers,
+    HeaderClaims headers,
     Map<String, Connection> pollingSessions) {}

@@ -1,13 +1,13 @@
-package io.github.ulda4j.internal.stages.transfer;
+package io.github.ulda4j.internal.transfer;
 
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.session.Session;
 
-/** An upload or a pin: what holds room for as long as its client takes. */
+/** An upload or a pin. Each holds part of a budget for as long as its client takes. */
 interface OpenTransfer {
   Session session();
 
-  /** Returns how much of that budget it is to blame for. */
+  /** Returns how much of that budget it holds. A shared snapshot is divided among its readers. */
   long held(Budget budget);
 
   /** Names its kind, for the log. */

@@ -1,4 +1,4 @@
-package io.github.ulda4j.internal.pipeline;
+package io.github.ulda4j.internal.router;
 
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
@@ -9,6 +9,12 @@ import io.github.ulda4j.internal.concurrency.Environment;
 import io.github.ulda4j.internal.concurrency.Log;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.heap.SharedHeap;
+import io.github.ulda4j.internal.pipeline.AdmissionControl;
+import io.github.ulda4j.internal.pipeline.Operation;
+import io.github.ulda4j.internal.pipeline.PipelineContext;
+import io.github.ulda4j.internal.pipeline.ReadOperation;
+import io.github.ulda4j.internal.pipeline.Request;
+import io.github.ulda4j.internal.pipeline.WriteOperation;
 import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.Reply;
@@ -16,6 +22,7 @@ import io.github.ulda4j.internal.session.Peer;
 import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.internal.session.Sessions;
 import io.github.ulda4j.internal.settings.Settings;
+import io.github.ulda4j.internal.transfer.Transfers;
 import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.OwnershipStorage;
 import io.github.ulda4j.storage.StorageAdapter;

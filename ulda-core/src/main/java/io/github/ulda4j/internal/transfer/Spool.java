@@ -1,4 +1,4 @@
-package io.github.ulda4j.internal.stages.transfer;
+package io.github.ulda4j.internal.transfer;
 
 import static java.util.Objects.requireNonNull;
 
@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which payloads go to files, and works on those files without the lock. */
-public final class Spool {
+final class Spool {
   /** Small transfers stay in the heap until they fill this fraction of its budget. */
   private static final int SMALL_TRANSFERS_PART = 4;
 
@@ -29,7 +29,7 @@ public final class Spool {
   private final OpenTransfers transfers;
   private final @Nullable Disk disk;
 
-  public Spool(PipelineLock lock, Diagnostics diagnostics, Budget budget, OpenTransfers transfers) {
+  Spool(PipelineLock lock, Diagnostics diagnostics, Budget budget, OpenTransfers transfers) {
     this.lock = lock;
     this.diagnostics = diagnostics;
     this.budget = budget;
@@ -44,14 +44,14 @@ public final class Spool {
   }
 
   /** Whether a transfer of that size belongs in a file, and not in that budget of the heap. */
-  public boolean suits(long bytes, Budget heap) {
+  boolean suits(long bytes, Budget heap) {
     return disk != null
         && canHold(bytes)
         && (bytes > disk.smallBytes() || heap.used() + bytes > heap.limit() / SMALL_TRANSFERS_PART);
   }
 
-  /** Returns an empty file with room for that many bytes. */
-  public SpoolFile newFile(Session session, long bytes) throws Refusal {
+  /** Returns an empty file, for which that many bytes are reserved. */
+  SpoolFile newFile(Session session, long bytes) throws Refusal {
     transfers.discardFor(files, session, 1);
     if (files.free() == 0) {
       diagnostics.warn("The spool has its share of the file descriptors: raise ulimit -n");
@@ -66,36 +66,36 @@ public final class Spool {
     if (some.equals(files)) {
       return file.descriptor.amount();
     }
-    return some.equals(budget) ? file.room.amount() : 0;
+    return some.equals(budget) ? file.reservation.amount() : 0;
   }
 
   void grow(SpoolFile file, Session session, long bytes) throws Refusal {
     transfers.discardFor(budget, session, bytes);
-    file.room.grow(bytes);
+    file.reservation.grow(bytes);
   }
 
   /** Runs work on files, and then one of the two steps. */
-  public <T> void run(Callable<T> work, Consumer<T> onResult, Consumer<Throwable> onFailure) {
+  <T> void run(Callable<T> work, Consumer<T> onResult, Consumer<Throwable> onFailure) {
     lock.offload(requireNonNull(disk)::execute, work, onResult, onFailure);
   }
 
-  /** Frees a file's room at once, and its blocks as soon as a thread gets to it. */
-  public void close(SpoolFile file) {
+  /** Releases a file's reservations at once, and its blocks as soon as a thread gets to it. */
+  void close(SpoolFile file) {
     assert lock.isHeld();
-    file.room.release();
+    file.reservation.release();
     file.descriptor.release();
     run(file::close, closed -> {}, failure -> {});
   }
 
   /** Tells the host that a file could not be written, since only the host can put that right. */
-  public void reportUnwritable(Throwable failure) {
+  void reportUnwritable(Throwable failure) {
     diagnostics.warn(
         "Could not write to the spool directory: free its disk, choose another, or lower Limit."
             + Limit.SPOOL_BYTES);
     reportFailure(failure);
   }
 
-  public void reportFailure(Throwable failure) {
+  void reportFailure(Throwable failure) {
     diagnostics.failed("The spool", failure);
   }
 }

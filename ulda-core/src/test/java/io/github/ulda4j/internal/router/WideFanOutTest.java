@@ -1,4 +1,4 @@
-package io.github.ulda4j.internal.pipeline;
+package io.github.ulda4j.internal.router;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;

@@ -1,4 +1,4 @@
-package io.github.ulda4j.internal.stages.transfer;
+package io.github.ulda4j.internal.transfer;
 
 import static java.util.Objects.requireNonNull;
 
@@ -20,47 +20,46 @@ import org.jspecify.annotations.Nullable;
  * One version of a large resource, in the heap or in a file, for all who are reading it. Its maker
  * is its first user, and it is freed when the last one releases it.
  */
-public final class Snapshot {
+final class Snapshot {
   final int size;
 
   /** The sessions that have pinned it. */
   final Set<Session> readers = new LinkedHashSet<>();
 
-  /** Its payload is empty if there is a file. */
+  /** The resource. Its payload is empty if that is in a file. */
   private final Resource resource;
 
   private final Spool spool;
   private final @Nullable SpoolFile file;
-  private final Reservation room;
+  private final Reservation reservation;
   private int users = 1;
 
   private Snapshot(
-      Spool spool, Resource resource, int size, @Nullable SpoolFile file, Reservation room) {
+      Spool spool, Resource resource, int size, @Nullable SpoolFile file, Reservation reservation) {
     this.spool = spool;
     this.resource = resource;
     this.size = size;
     this.file = file;
-    this.room = room;
+    this.reservation = reservation;
   }
 
-  /** Takes over the room. */
-  public static Snapshot inHeap(Spool spool, Resource resource, Reservation room) {
-    return new Snapshot(spool, resource, resource.payload().length, null, room);
+  /** Takes over the reservation that pays for the payload. */
+  static Snapshot inHeap(Spool spool, Resource resource, Reservation reservation) {
+    return new Snapshot(spool, resource, resource.payload().length, null, reservation);
   }
 
   /** Takes over a file that holds the payload. */
-  public static Snapshot inFile(
-      Spool spool, long id, StoredWitness stored, int size, SpoolFile file) {
-    file.room.resize(size);
+  static Snapshot inFile(Spool spool, long id, StoredWitness stored, int size, SpoolFile file) {
+    file.reservation.resize(size);
     Resource head = new Resource(id, stored.witness(), new byte[0], stored.version());
-    return new Snapshot(spool, head, size, file, file.room);
+    return new Snapshot(spool, head, size, file, file.reservation);
   }
 
-  public long id() {
+  long id() {
     return resource.id();
   }
 
-  public long version() {
+  long version() {
     return resource.version();
   }
 
@@ -72,14 +71,14 @@ public final class Snapshot {
     if (file != null) {
       return spool.held(file, budget);
     }
-    return budget.name() == Limit.PINNED_BYTES ? room.amount() : 0;
+    return budget.name() == Limit.PINNED_BYTES ? reservation.amount() : 0;
   }
 
   /**
    * Passes on the fragment at an offset, at once if it is in the heap. It is a copy: a slice would
    * keep the whole snapshot alive in a slow client's outbox.
    */
-  public void read(int offset, Consumer<Reply.Fragment> onRead, Consumer<Throwable> onFailure) {
+  void read(int offset, Consumer<Reply.Fragment> onRead, Consumer<Throwable> onFailure) {
     int length = Math.min(size - offset, ProtocolLimits.MAX_FRAGMENT);
     Consumer<byte[]> wrap =
         bytes ->
@@ -96,9 +95,9 @@ public final class Snapshot {
     users++;
   }
 
-  public void release() {
+  void release() {
     if (--users == 0) {
-      room.release();
+      reservation.release();
       if (file != null) {
         spool.close(file);
       }

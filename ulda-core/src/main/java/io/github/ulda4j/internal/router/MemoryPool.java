@@ -1,4 +1,4 @@
-package io.github.ulda4j.internal.pipeline;
+package io.github.ulda4j.internal.router;
 
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.budget.Budget;
@@ -6,8 +6,9 @@ import io.github.ulda4j.internal.budget.Budgets;
 import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.heap.SharedHeap;
+import io.github.ulda4j.internal.pipeline.PipelineContext;
 import io.github.ulda4j.internal.session.Sessions;
-import io.github.ulda4j.internal.stages.transfer.OpenTransfers;
+import io.github.ulda4j.internal.transfer.OpenTransfers;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.LongConsumer;

@@ -1,7 +1,8 @@
-package io.github.ulda4j.internal.pipeline;
+package io.github.ulda4j.internal.router;
 
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.admin.Administration;
+import io.github.ulda4j.internal.pipeline.PipelineContext;
 import io.github.ulda4j.internal.stages.queue.ResourceQueue;
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.ForwardingStorageAdapter;

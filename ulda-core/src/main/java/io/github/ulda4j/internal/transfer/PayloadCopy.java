@@ -1,6 +1,5 @@
-package io.github.ulda4j.internal.pipeline;
+package io.github.ulda4j.internal.transfer;
 
-import io.github.ulda4j.internal.stages.transfer.SpoolFile;
 import io.github.ulda4j.storage.PiecewiseStorage;
 import io.github.ulda4j.storage.StoredWitness;
 import java.io.IOException;
@@ -10,19 +9,21 @@ import org.jspecify.annotations.Nullable;
 /** Copies one payload from storage to a file, on a thread of storage. */
 final class PayloadCopy extends OutputStream {
   private final SpoolFile file;
-  private final long room;
+  private final long maxBytes;
 
   /** Null if the resource is absent, or the file failed. */
   @Nullable StoredWitness stored;
 
-  /** The payload's length. If another server has made it exceed the room, the file is no use. */
+  /**
+   * The payload's length. If another server has made it longer than expected, the file is no use.
+   */
   long size;
 
   @Nullable Exception fileFailure;
 
-  PayloadCopy(SpoolFile file, long room) {
+  PayloadCopy(SpoolFile file, long maxBytes) {
     this.file = file;
-    this.room = room;
+    this.maxBytes = maxBytes;
   }
 
   /** Throws only what is the fault of storage. */
@@ -40,7 +41,7 @@ final class PayloadCopy extends OutputStream {
   @Override
   public void write(byte[] bytes, int offset, int length) throws IOException {
     size += length;
-    if (size <= room) {
+    if (size <= maxBytes) {
       try {
         file.append(bytes, offset, length);
       } catch (IOException | RuntimeException failure) {

@@ -1,4 +1,4 @@
-package io.github.ulda4j.internal.pipeline;
+package io.github.ulda4j.internal.router;
 
 import static io.github.ulda4j.Limit.ASSEMBLY_BYTES;
 import static io.github.ulda4j.Limit.FEED_BYTES;

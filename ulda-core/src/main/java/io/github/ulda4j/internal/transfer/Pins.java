@@ -1,4 +1,4 @@
-package io.github.ulda4j.internal.stages.transfer;
+package io.github.ulda4j.internal.transfer;
 
 import io.github.ulda4j.Access;
 import io.github.ulda4j.ErrorCode;
@@ -21,7 +21,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The snapshot that each session's large read is served from. Readers of a version share one. */
-public final class Pins {
+final class Pins {
   private static final String DESCRIPTION = "the snapshot of a large read";
 
   private final PipelineLock lock;
@@ -37,7 +37,7 @@ public final class Pins {
   private final Map<Session, Pin> pins = new HashMap<>();
   private final Map<Long, Snapshot> latest = new HashMap<>();
 
-  public Pins(
+  Pins(
       PipelineLock lock,
       Diagnostics diagnostics,
       Settings settings,
@@ -53,21 +53,13 @@ public final class Pins {
     witnessesNameVersions = WitnessVerifier.compactV1().equals(settings.witnessVerifier());
   }
 
-  /**
-   * The queue that the read of a fragment joins. It is the session's own, so that the one pin is
-   * used in arrival order. No resource has a negative ID.
-   */
-  public static long[] queueKeys(Session session) {
-    return new long[] {Long.MIN_VALUE | session.number()};
-  }
-
   /** Whether someone has pinned a version of the resource that may still be the stored one. */
-  public boolean mayShare(long id) {
+  boolean mayShare(long id) {
     return latest.containsKey(id);
   }
 
   /** Returns the snapshot of what storage has just reported, which the caller must release. */
-  public @Nullable Snapshot share(long id, StoredWitness stored) {
+  @Nullable Snapshot share(long id, StoredWitness stored) {
     assert lock.isHeld();
     Snapshot snapshot = latest.get(id);
     // A deletion ends subscriptions, and an import may bring the witness back with another payload.
@@ -82,7 +74,7 @@ public final class Pins {
   }
 
   /** Pins a snapshot for a session that has its first fragment, unless that was all of it. */
-  public void pin(Session session, Snapshot snapshot, Access.Entry subject) {
+  void pin(Session session, Snapshot snapshot, Access.Entry subject) {
     assert lock.isHeld() && !pins.containsKey(session);
     if (snapshot.size <= ProtocolLimits.MAX_FRAGMENT || session.hasEnded()) {
       return;
@@ -98,7 +90,7 @@ public final class Pins {
   }
 
   /** Returns what the policy was shown of the pinned resource, if this read continues it. */
-  public Access.Entry subjectOf(Session session, Command.ReadFragment read) throws Refusal {
+  Access.Entry subjectOf(Session session, Command.ReadFragment read) throws Refusal {
     return continuedBy(session, read).subject;
   }
 
@@ -112,7 +104,7 @@ public final class Pins {
   }
 
   /** Reads the next fragment of the session's pin, and runs one of the two steps. */
-  public void next(
+  void next(
       Session session,
       Command.ReadFragment read,
       Consumer<Reply> onRead,
@@ -140,7 +132,7 @@ public final class Pins {
         });
   }
 
-  public void release(Session session) {
+  void release(Session session) {
     assert lock.isHeld();
     Pin pin = pins.remove(session);
     if (pin != null) {

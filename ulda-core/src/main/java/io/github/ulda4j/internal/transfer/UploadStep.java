@@ -1,12 +1,12 @@
-package io.github.ulda4j.internal.pipeline;
+package io.github.ulda4j.internal.transfer;
 
 import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.internal.pipeline.Operation;
+import io.github.ulda4j.internal.pipeline.Request;
 import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.Reply;
-import io.github.ulda4j.internal.stages.transfer.Upload;
-import io.github.ulda4j.internal.stages.transfer.Uploads;
 import java.util.List;
 
 /**
@@ -33,12 +33,12 @@ class UploadStep extends Operation {
   }
 
   @Override
-  final long inputBytes() {
+  protected final long inputBytes() {
     return entries.stream().mapToLong(Entry::footprint).sum();
   }
 
   @Override
-  void takeTurn() throws Refusal {
+  protected void takeTurn() throws Refusal {
     stage();
   }
 
@@ -69,7 +69,7 @@ class UploadStep extends Operation {
   }
 
   @Override
-  void refuse(Refusal refusal) {
+  protected void refuse(Refusal refusal) {
     spoilUpload();
     super.refuse(refusal);
   }
@@ -83,7 +83,7 @@ class UploadStep extends Operation {
 
   /** A part is copied once the lock is released, and the next step must come after that. */
   @Override
-  final void ended() {
+  protected final void ended() {
     context.lock.afterUnlock(() -> context.lock.run(() -> session.flow().endHold()));
   }
 }

@@ -1,4 +1,4 @@
-package io.github.ulda4j.internal.pipeline;
+package io.github.ulda4j.internal.transfer;
 
 import static java.util.Objects.requireNonNull;
 
@@ -6,10 +6,11 @@ import io.github.ulda4j.Access;
 import io.github.ulda4j.Action;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Quota;
+import io.github.ulda4j.internal.pipeline.OwnerRules;
+import io.github.ulda4j.internal.pipeline.Request;
 import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.Refusal;
-import io.github.ulda4j.internal.stages.transfer.Upload;
 import io.github.ulda4j.storage.Metadata;
 import io.github.ulda4j.storage.OwnerUsage;
 import io.github.ulda4j.storage.StoredWitness;
@@ -59,7 +60,7 @@ final class UploadCheck extends UploadStep {
   }
 
   @Override
-  void takeTurn() throws Refusal {
+  protected void takeTurn() throws Refusal {
     if (upload == null || upload.action() == Action.CREATE) {
       String owner = requireNonNull(context.owners.creator(session));
       owners.add(owner);
@@ -132,7 +133,7 @@ final class UploadCheck extends UploadStep {
   }
 
   @Override
-  void refuse(Refusal refusal) {
+  protected void refuse(Refusal refusal) {
     if (!entries.isEmpty()) {
       request.auditAs(() -> access(this::describe));
     }

@@ -1,4 +1,4 @@
-package io.github.ulda4j.internal.pipeline;
+package io.github.ulda4j.internal.transfer;
 
 import static java.util.Objects.requireNonNull;
 
@@ -10,15 +10,14 @@ import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.heap.HeapCost;
+import io.github.ulda4j.internal.pipeline.ReadOperation;
+import io.github.ulda4j.internal.pipeline.Request;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.Reply;
 import io.github.ulda4j.internal.stages.publish.ChangeOrder;
+import io.github.ulda4j.internal.stages.queue.LargeReads;
 import io.github.ulda4j.internal.stages.queue.ResourceQueue;
-import io.github.ulda4j.internal.stages.transfer.Pins;
-import io.github.ulda4j.internal.stages.transfer.Snapshot;
-import io.github.ulda4j.internal.stages.transfer.Spool;
-import io.github.ulda4j.internal.stages.transfer.SpoolFile;
 import io.github.ulda4j.storage.PiecewiseStorage;
 import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.storage.StoredWitness;
@@ -47,7 +46,7 @@ final class FirstFragment extends ReadOperation {
   private final long id;
   private ResourceQueue.@Nullable Ticket turn;
 
-  /** Room for the whole payload, in transit if {@link #spooling} and otherwise among the pins. */
+  /** Pays for the whole payload: from the transit budget if {@link #spooling}, or else as a pin. */
   private @Nullable Reservation heap;
 
   private boolean spooling;
@@ -68,12 +67,12 @@ final class FirstFragment extends ReadOperation {
   }
 
   @Override
-  long[] queueKeys() {
-    return Pins.queueKeys(session);
+  protected long[] queueKeys() {
+    return LargeReads.queueKeys(session);
   }
 
   @Override
-  void takeTurn() {
+  protected void takeTurn() {
     pins.release(session);
     queueFor(super::takeTurn);
   }
@@ -90,24 +89,24 @@ final class FirstFragment extends ReadOperation {
   }
 
   @Override
-  void checkSizes(long[] sizes, long witnessBytes) throws Refusal {
+  protected void checkSizes(long[] sizes, long witnessBytes) throws Refusal {
     if (sizes[0] > Integer.MAX_VALUE) {
       throw Refusal.of(ErrorCode.TOO_LARGE);
     }
   }
 
   @Override
-  boolean isUsuallySmall() {
+  protected boolean isUsuallySmall() {
     return false;
   }
 
   @Override
-  boolean keeps(long[] sizes) {
+  protected boolean keeps(long[] sizes) {
     return readingWhole || sizes[0] <= ProtocolLimits.MAX_FRAGMENT;
   }
 
   @Override
-  void refetch(long[] sizes, long bytes) throws Refusal {
+  protected void refetch(long[] sizes, long bytes) throws Refusal {
     readingWhole = false;
     if (sizes[0] <= ProtocolLimits.MAX_FRAGMENT) {
       releaseHeap();
@@ -115,7 +114,7 @@ final class FirstFragment extends ReadOperation {
       return;
     }
     releaseOrder();
-    releaseReadRoom();
+    releaseReadMemory();
     if (pins.mayShare(id)) {
       ChangeOrder.Claim claim = claimOrder(ids);
       context.storage.readWitnesses(
@@ -141,7 +140,9 @@ final class FirstFragment extends ReadOperation {
     }
   }
 
-  /** Holds what storage has reported to the rules for a row, which may start the read again. */
+  /**
+   * Judges a stored witness like a row that was read. If this is false, the read has started again.
+   */
   private boolean confirm(@Nullable StoredWitness stored) throws Refusal {
     if (stored == null || context.owners.lacksOwner(stored)) {
       throw Refusal.of(stored == null ? ErrorCode.NOT_FOUND : ErrorCode.STORAGE_ERROR);
@@ -197,13 +198,13 @@ final class FirstFragment extends ReadOperation {
   }
 
   @Override
-  void judge() throws Refusal {
+  protected void judge() throws Refusal {
     readingWhole = false;
     super.judge();
   }
 
-  private void returnWith(@Nullable Reservation room) {
-    heap = room;
+  private void returnWith(@Nullable Reservation reservation) {
+    heap = reservation;
     queueFor(this::judge);
   }
 
@@ -268,16 +269,16 @@ final class FirstFragment extends ReadOperation {
   }
 
   @Override
-  void deliver(List<Resource> resources, long[] versions, ChangeOrder.Claim claim) {
+  protected void deliver(List<Resource> resources, long[] versions, ChangeOrder.Claim claim) {
     Resource row = resources.get(0);
     if (!readingWhole) {
-      answerFrom(Snapshot.inHeap(spool, row, takeReadRoom()), claim);
+      answerFrom(Snapshot.inHeap(spool, row, takeReadMemory()), claim);
     } else if (spooling) {
       resume(() -> moveToSpool(row, claim));
     } else {
-      Reservation room = requireNonNull(heap);
+      Reservation reservation = requireNonNull(heap);
       heap = null;
-      answerFrom(Snapshot.inHeap(spool, row, room), claim);
+      answerFrom(Snapshot.inHeap(spool, row, reservation), claim);
     }
   }
 
@@ -329,7 +330,7 @@ final class FirstFragment extends ReadOperation {
   }
 
   @Override
-  void ended() {
+  protected void ended() {
     leaveQueue();
     releaseHeap();
     if (snapshot != null) {

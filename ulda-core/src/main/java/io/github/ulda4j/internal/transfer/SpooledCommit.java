@@ -1,12 +1,14 @@
-package io.github.ulda4j.internal.pipeline;
+package io.github.ulda4j.internal.transfer;
 
 import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.internal.budget.Reservation;
+import io.github.ulda4j.internal.pipeline.Operation;
+import io.github.ulda4j.internal.pipeline.Request;
+import io.github.ulda4j.internal.pipeline.WriteOperation;
 import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.Refusal;
-import io.github.ulda4j.internal.stages.transfer.Pins;
-import io.github.ulda4j.internal.stages.transfer.Upload;
+import io.github.ulda4j.internal.stages.queue.LargeReads;
 import java.util.Objects;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -24,7 +26,7 @@ final class SpooledCommit extends Operation {
   private final int entries;
 
   // The write takes these two over.
-  private @Nullable Reservation notificationRoom;
+  private @Nullable Reservation reservedOutput;
   private @Nullable Reservation heap;
 
   private boolean handedOver;
@@ -38,35 +40,36 @@ final class SpooledCommit extends Operation {
 
   /** It is admitted with the slots that its write will need. */
   @Override
-  int slots() {
+  protected int slots() {
     return entries;
   }
 
   @Override
-  LongStream named() {
+  protected LongStream named() {
     return upload.ids();
   }
 
   /**
-   * Its write may have to follow the connection's large read, and must not hold that read's heap.
+   * The commit waits for the connection's large read before it takes any heap. Its write may have
+   * to follow that read, which may need the same heap.
    */
   @Override
-  long[] queueKeys() {
-    return Pins.queueKeys(session);
+  protected long[] queueKeys() {
+    return LargeReads.queueKeys(session);
   }
 
   @Override
-  long inputBytes() {
+  protected long inputBytes() {
     return 0;
   }
 
   @Override
-  void takeTurn() {
+  protected void takeTurn() {
     if (isWatched()) {
       transfers.awaitOutput(
           upload.bytesWhenLoaded(),
-          room -> {
-            notificationRoom = room;
+          reservation -> {
+            reservedOutput = reservation;
             transfers.awaitTransit(upload.bytesToLoad(), this::load);
           });
       return;
@@ -106,20 +109,20 @@ final class SpooledCommit extends Operation {
 
   private void handOver(Command.Write write) throws Refusal {
     upload.closeFile();
-    WriteOperation operation = WriteOperation.of(request, write, upload.room());
+    WriteOperation operation = WriteOperation.of(request, write, upload.reservation());
     operation.hold(requireNonNull(heap));
-    if (notificationRoom != null) {
-      operation.holdUntilPublished(notificationRoom);
+    if (reservedOutput != null) {
+      operation.holdUntilPublished(reservedOutput);
     }
     handedOver = true;
     handOverTo(operation);
   }
 
   @Override
-  void ended() {
+  protected void ended() {
     if (!handedOver) {
       upload.release();
-      Stream.of(notificationRoom, heap).filter(Objects::nonNull).forEach(Reservation::release);
+      Stream.of(reservedOutput, heap).filter(Objects::nonNull).forEach(Reservation::release);
     }
     // The connection goes on only once the write has its place.
     context.lock.run(session.flow()::endHold);

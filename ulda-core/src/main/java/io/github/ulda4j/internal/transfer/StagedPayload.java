@@ -1,4 +1,4 @@
-package io.github.ulda4j.internal.stages.transfer;
+package io.github.ulda4j.internal.transfer;
 
 import java.io.IOException;
 import java.util.Arrays;

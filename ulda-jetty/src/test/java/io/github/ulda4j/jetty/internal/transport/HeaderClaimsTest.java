@@ -10,9 +10,9 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class HeaderRoomTest {
-  private final HeaderRoom room =
-      new HeaderRoom(new Budget(Limit.HEADER_BYTES, 1_000_000), warning -> {});
+class HeaderClaimsTest {
+  private final HeaderClaims claims =
+      new HeaderClaims(new Budget(Limit.HEADER_BYTES, 1_000_000), warning -> {});
   private final List<String> closed = new ArrayList<>();
 
   @Test
@@ -38,7 +38,7 @@ class HeaderRoomTest {
   }
 
   private void hold(String address, long chargedBytes) throws UnknownHostException {
-    room.new Claim(InetAddress.getByName(address), () -> closed.add(address))
+    claims.new Claim(InetAddress.getByName(address), () -> closed.add(address))
         .hold(4096 + chargedBytes);
   }
 }

@@ -1,4 +1,4 @@
-package io.github.ulda4j.internal.stages.transfer;
+package io.github.ulda4j.internal.transfer;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.internal.budget.Reservation;
@@ -11,9 +11,9 @@ import org.jspecify.annotations.Nullable;
  * The payloads of one transfer, end to end. The file is created by its first write, so the pipeline
  * can make one under its lock. Every method blocks, and must be called without that lock.
  */
-public final class SpoolFile {
+final class SpoolFile {
   /** Its part of {@code Limit.SPOOL_BYTES}, which the pipeline's lock guards. */
-  final Reservation room;
+  final Reservation reservation;
 
   /** Its place among the files that may be open at once. */
   final Reservation descriptor;
@@ -29,18 +29,18 @@ public final class SpoolFile {
   @GuardedBy("this")
   private boolean closed;
 
-  SpoolFile(Disk disk, Reservation room, Reservation descriptor) {
+  SpoolFile(Disk disk, Reservation reservation, Reservation descriptor) {
     this.disk = disk;
-    this.room = room;
+    this.reservation = reservation;
     this.descriptor = descriptor;
   }
 
-  public synchronized void append(byte[] bytes, int offset, int count) throws IOException {
+  synchronized void append(byte[] bytes, int offset, int count) throws IOException {
     open().write(length, bytes, offset, count);
     length += count;
   }
 
-  public byte[] read(long position, int count) throws IOException {
+  byte[] read(long position, int count) throws IOException {
     byte[] bytes = new byte[count];
     synchronized (this) {
       open().read(position, bytes);

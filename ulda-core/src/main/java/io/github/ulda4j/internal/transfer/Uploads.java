@@ -1,4 +1,4 @@
-package io.github.ulda4j.internal.stages.transfer;
+package io.github.ulda4j.internal.transfer;
 
 import io.github.ulda4j.Action;
 import io.github.ulda4j.ErrorCode;
@@ -24,7 +24,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The open upload of each session. A refused append or part takes its upload with it. */
-public final class Uploads {
+final class Uploads {
   private static final int TOKEN_BYTES = 16;
 
   final PipelineLock lock;
@@ -37,7 +37,7 @@ public final class Uploads {
   private final OpenTransfers transfers;
   private final Map<Session, Upload> open = new HashMap<>();
 
-  public Uploads(
+  Uploads(
       PipelineLock lock,
       Diagnostics diagnostics,
       Settings settings,
@@ -56,7 +56,7 @@ public final class Uploads {
   }
 
   /** Opens an upload and returns its token. */
-  public String begin(Session session, Command.Begin begin) throws Refusal {
+  String begin(Session session, Command.Begin begin) throws Refusal {
     assert lock.isHeld();
     if (open.containsKey(session)
         || (begin.action() == Action.CREATE && begin.count() > ProtocolLimits.MAX_ENTRIES)) {
@@ -68,26 +68,27 @@ public final class Uploads {
       }
     }
     discardOthersFor(session, HeapCost.MESSAGE);
-    Reservation room = staging.reserve(HeapCost.MESSAGE);
+    Reservation reservation = staging.reserve(HeapCost.MESSAGE);
     byte[] random = new byte[TOKEN_BYTES];
     lock.environment().randomBytes(random);
     String token = HexFormat.of().formatHex(random);
     PipelineLock.Alarm deadline = lock.after(settings.nanos(Timeout.UPLOAD), () -> expire(session));
     Upload upload =
-        new Upload(this, session, token, deadline, writeLimits.tally(begin.action()), begin, room);
+        new Upload(
+            this, session, token, deadline, writeLimits.tally(begin.action()), begin, reservation);
     open.put(session, upload);
     transfers.add(upload);
     return token;
   }
 
   /** Whether an append or a part would go to a file. One of the wrong shape never does. */
-  public boolean spools(Session session, Command.Transfer step) throws Refusal {
+  boolean spools(Session session, Command.Transfer step) throws Refusal {
     Upload upload = find(session, tokenOf(step));
     return upload.expects(step) && upload.spools(step);
   }
 
   /** Accepts an append or a part, and returns what must be written before it is answered. */
-  public Upload.@Nullable Spill stage(Session session, Command.Transfer step) throws Refusal {
+  Upload.@Nullable Spill stage(Session session, Command.Transfer step) throws Refusal {
     Upload upload = find(session, tokenOf(step));
     long bytes = 0;
     try {
@@ -109,7 +110,7 @@ public final class Uploads {
   }
 
   /** Returns the token of an append or a part. */
-  public static String tokenOf(Command.Transfer step) {
+  static String tokenOf(Command.Transfer step) {
     return step instanceof Command.Part part ? part.token() : ((Command.Append) step).token();
   }
 
@@ -122,7 +123,7 @@ public final class Uploads {
   }
 
   /** Spends the token. The caller must now {@linkplain Upload#release() release} the upload. */
-  public Upload take(Session session, String token) throws Refusal {
+  Upload take(Session session, String token) throws Refusal {
     Upload upload = find(session, token);
     forget(upload);
     return upload;
@@ -135,7 +136,7 @@ public final class Uploads {
   }
 
   /** Drops the session's upload if this is its token. */
-  public void spoil(Session session, @Nullable String token) {
+  void spoil(Session session, @Nullable String token) {
     assert lock.isHeld();
     Upload upload = open.get(session);
     if (upload != null && upload.token.equals(token)) {
@@ -148,7 +149,7 @@ public final class Uploads {
    *
    * @throws Refusal if the step would have been invalid at any size
    */
-  public void spoilOversized(Session session, Command step) throws Refusal {
+  void spoilOversized(Session session, Command step) throws Refusal {
     if (step instanceof Command.Append append) {
       drop(session, append.token()).checkShape(append.entries());
     } else if (step instanceof Command.Part part) {
@@ -167,7 +168,7 @@ public final class Uploads {
     discard(session);
   }
 
-  public void discard(Session session) {
+  void discard(Session session) {
     assert lock.isHeld();
     Upload upload = open.get(session);
     if (upload != null) {
@@ -176,7 +177,7 @@ public final class Uploads {
     }
   }
 
-  public Upload find(Session session, String token) throws Refusal {
+  Upload find(Session session, String token) throws Refusal {
     assert lock.isHeld();
     Upload upload = open.get(session);
     if (upload == null || !upload.token.equals(token)) {

@@ -1,4 +1,4 @@
-package io.github.ulda4j.internal.stages.transfer;
+package io.github.ulda4j.internal.transfer;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -42,7 +42,7 @@ public final class OpenTransfers {
   /** When each transfer runs out of time, with the oldest transfer first. */
   private final Map<OpenTransfer, Long> paidUntil = new LinkedHashMap<>();
 
-  public OpenTransfers(PipelineLock lock, Diagnostics diagnostics, long maxSavedNanos) {
+  OpenTransfers(PipelineLock lock, Diagnostics diagnostics, long maxSavedNanos) {
     this.lock = lock;
     this.diagnostics = diagnostics;
     this.maxSavedNanos = maxSavedNanos;
@@ -65,7 +65,7 @@ public final class OpenTransfers {
   }
 
   /** Discards what must yield to a session that needs that much, and says if there was any. */
-  public boolean discardFor(Budget budget, Session asker, long amount) {
+  boolean discardFor(Budget budget, Session asker, long amount) {
     assert lock.isHeld();
     boolean discarded = false;
     // A pin frees nothing while others share its snapshot, so one round may not be enough.

@@ -1,12 +1,14 @@
-package io.github.ulda4j.internal.pipeline;
+package io.github.ulda4j.internal.transfer;
 
 import io.github.ulda4j.Access;
 import io.github.ulda4j.internal.heap.HeapCost;
+import io.github.ulda4j.internal.pipeline.Operation;
+import io.github.ulda4j.internal.pipeline.Request;
 import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.RequestedAccess;
-import io.github.ulda4j.internal.stages.transfer.Pins;
+import io.github.ulda4j.internal.stages.queue.LargeReads;
 import java.util.List;
 
 /**
@@ -24,22 +26,22 @@ final class NextFragment extends Operation {
   }
 
   @Override
-  long inputBytes() {
+  protected long inputBytes() {
     return 0;
   }
 
   @Override
-  long replyBytes() {
+  protected long replyBytes() {
     return HeapCost.footprint(ProtocolLimits.MAX_FRAGMENT);
   }
 
   @Override
-  long[] queueKeys() {
-    return Pins.queueKeys(session);
+  protected long[] queueKeys() {
+    return LargeReads.queueKeys(session);
   }
 
   @Override
-  void takeTurn() throws Refusal {
+  protected void takeTurn() throws Refusal {
     List<Access.Entry> pinned = List.of(pins.subjectOf(session, read));
     authorize(
         () -> new RequestedAccess(session.principal(), session.owner(), pinned, true),

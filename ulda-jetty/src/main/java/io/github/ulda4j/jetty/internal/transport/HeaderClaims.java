@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * Keeps the HTTP headers that sockets, polls and handshakes hold within their budget. When it runs
  * out, the heaviest holders of the clients that hold most are closed.
  */
-public final class HeaderRoom {
+public final class HeaderClaims {
   /** A browser's request takes about this much, which is part of what a connection costs. */
   static final int FREE_BYTES = 4096;
 
@@ -34,7 +34,7 @@ public final class HeaderRoom {
   @GuardedBy("this")
   private long stayingBytes;
 
-  public HeaderRoom(Budget budget, Consumer<String> warn) {
+  public HeaderClaims(Budget budget, Consumer<String> warn) {
     this.budget = budget;
     this.warn = warn;
   }
@@ -73,9 +73,9 @@ public final class HeaderRoom {
       }
     }
 
-    /** Gives its room back for good. */
+    /** Gives its part of the budget back for good. */
     public void release() {
-      synchronized (HeaderRoom.this) {
+      synchronized (HeaderClaims.this) {
         end(this);
         budget.charge(-bytes);
         bytes = 0;
@@ -83,7 +83,7 @@ public final class HeaderRoom {
     }
   }
 
-  /** Returns the claims that have lost their room, which the caller closes outside the monitor. */
+  /** Returns the claims that must yield, which the caller closes outside the monitor. */
   private synchronized List<Claim> resize(Claim claim, long bytes) {
     if (claim.ending) {
       return List.of();

@@ -1,4 +1,4 @@
-package io.github.ulda4j.internal.pipeline;
+package io.github.ulda4j.internal.transfer;
 
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
@@ -6,16 +6,15 @@ import io.github.ulda4j.internal.budget.Allocator;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.internal.pipeline.Operation;
+import io.github.ulda4j.internal.pipeline.PipelineContext;
+import io.github.ulda4j.internal.pipeline.Request;
+import io.github.ulda4j.internal.pipeline.WriteOperation;
 import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.Reply;
 import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.internal.settings.Settings;
-import io.github.ulda4j.internal.stages.transfer.OpenTransfers;
-import io.github.ulda4j.internal.stages.transfer.Pins;
-import io.github.ulda4j.internal.stages.transfer.Spool;
-import io.github.ulda4j.internal.stages.transfer.Upload;
-import io.github.ulda4j.internal.stages.transfer.Uploads;
 import io.github.ulda4j.storage.PiecewiseStorage;
 import io.github.ulda4j.storage.StorageAdapter;
 import java.io.IOException;
@@ -24,16 +23,16 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out the steps of {@code ulda:transfer}: uploads, and reads in fragments. */
-final class Transfers {
+public final class Transfers {
   /** Admits an operation, which a graceful stop then waits for. */
-  interface Starter {
+  public interface Starter {
     void start(Operation operation) throws Refusal;
   }
 
   /** Commits leave this much of the output to others. With much less, every read would wait. */
   private static final int OUTPUT_LEFT_PERCENT = 25;
 
-  final OpenTransfers open;
+  public final OpenTransfers open;
   final Spool spool;
   final Uploads uploads;
   final Pins pins;
@@ -48,7 +47,7 @@ final class Transfers {
 
   private final Allocator output;
 
-  Transfers(PipelineContext context, StorageAdapter storage, Starter starter) {
+  public Transfers(PipelineContext context, StorageAdapter storage, Starter starter) {
     this.context = context;
     this.starter = starter;
     PipelineLock lock = context.lock;
@@ -66,22 +65,22 @@ final class Transfers {
   }
 
   /** Drops the upload that a malformed step names. */
-  void spoil(Session session, Command.Malformed step) {
+  public void spoil(Session session, Command.Malformed step) {
     uploads.spoil(session, step.token());
   }
 
   /** Drops the upload that an oversized step was meant for. */
-  void spoil(Session session, Command.Oversized step) throws Refusal {
+  public void spoil(Session session, Command.Oversized step) throws Refusal {
     uploads.spoilOversized(session, step.command());
   }
 
   /** Drops the session's upload and pin. */
-  void end(Session session) {
+  public void end(Session session) {
     uploads.discard(session);
     pins.release(session);
   }
 
-  void dispatch(Request request, Command.Transfer transfer) throws Refusal {
+  public void dispatch(Request request, Command.Transfer transfer) throws Refusal {
     Session session = request.session;
     if (transfer instanceof Command.ReadFragment read) {
       if (read.offset() == 0) {
@@ -132,7 +131,7 @@ final class Transfers {
       if (upload.hasFile()) {
         startAlone(new SpooledCommit(request, this, upload));
       } else {
-        start(WriteOperation.of(request, upload.load(), upload.room()));
+        start(WriteOperation.of(request, upload.load(), upload.reservation()));
       }
     } catch (Refusal refusal) {
       upload.release();
@@ -163,20 +162,20 @@ final class Transfers {
 
   /** Returns null if the payload must wait for its turn. */
   @Nullable Reservation tryTransit(long bytes) {
-    Reservation room = transit.tryAcquire(bytes);
-    if (room != null) {
-      room.resize(bytes);
+    Reservation reservation = transit.tryAcquire(bytes);
+    if (reservation != null) {
+      reservation.resize(bytes);
     }
-    return room;
+    return reservation;
   }
 
   /** Waits for heap in transit. A payload that is larger than all of it goes alone. */
   void awaitTransit(long bytes, Consumer<Reservation> next) {
     transit.acquire(
         bytes,
-        room -> {
-          room.resize(bytes);
-          next.accept(room);
+        reservation -> {
+          reservation.resize(bytes);
+          next.accept(reservation);
         });
   }
 }

@@ -1,4 +1,4 @@
-package io.github.ulda4j.internal.stages.transfer;
+package io.github.ulda4j.internal.transfer;
 
 import static io.github.ulda4j.internal.protocol.Refusal.requireValid;
 import static java.util.Objects.requireNonNull;
@@ -29,11 +29,11 @@ import org.jspecify.annotations.Nullable;
  * A write that arrives in pieces. Its witnesses stay in the heap, and so do its payloads until they
  * outgrow a small transfer. Bytes are charged as they arrive, before they are kept.
  */
-public final class Upload implements OpenTransfer {
+final class Upload implements OpenTransfer {
   /** What one step has yet to append to the upload's file. */
-  public record Spill(SpoolFile file, List<byte[]> pieces) {
+  record Spill(SpoolFile file, List<byte[]> pieces) {
     /** Blocks, and returns how many pieces there were. */
-    public int write() throws IOException {
+    int write() throws IOException {
       for (byte[] piece : pieces) {
         file.append(piece, 0, piece.length);
       }
@@ -51,7 +51,7 @@ public final class Upload implements OpenTransfer {
   private final WriteLimits.Tally tally;
   private final Action action;
   private final long count;
-  private final Reservation room;
+  private final Reservation reservation;
   private final List<Staged> entries = new ArrayList<>();
   private final Set<Long> ids = new HashSet<>();
   private final Map<String, StagedUsage> usage = new HashMap<>();
@@ -61,9 +61,10 @@ public final class Upload implements OpenTransfer {
   /** The sizes that its resources have announced, together. */
   private long payloadBytes;
 
-  /** The heap that it would need without a file, and the part of that which the file saves. */
+  /** The heap that the upload would need without a file. */
   private long wholeBytes = HeapCost.MESSAGE;
 
+  /** The part of {@link #wholeBytes} that is in the file instead. */
   private long savedBytes;
 
   /** The resource whose parts are arriving, how much of it has, and the heap that it paid for. */
@@ -79,7 +80,7 @@ public final class Upload implements OpenTransfer {
       PipelineLock.Alarm deadline,
       WriteLimits.Tally tally,
       Command.Begin begin,
-      Reservation room) {
+      Reservation reservation) {
     this.uploads = uploads;
     this.session = session;
     this.token = token;
@@ -87,47 +88,47 @@ public final class Upload implements OpenTransfer {
     this.tally = tally;
     this.action = begin.action();
     this.count = begin.count();
-    this.room = room;
+    this.reservation = reservation;
   }
 
   /** The staging bytes. After a commit they belong to its command. */
-  public Reservation room() {
-    return room;
+  Reservation reservation() {
+    return reservation;
   }
 
-  public Action action() {
+  Action action() {
     return action;
   }
 
   /** How many resources are still to come, or to be finished. */
-  public long remaining() {
+  long remaining() {
     return count - entries.size();
   }
 
-  public StagedUsage usageOf(String owner) {
+  StagedUsage usageOf(String owner) {
     return usage.computeIfAbsent(owner, first -> new StagedUsage());
   }
 
-  public LongStream ids() {
+  LongStream ids() {
     return entries.stream().mapToLong(Staged::id);
   }
 
-  public boolean hasFile() {
+  boolean hasFile() {
     return file != null;
   }
 
   /** The heap that {@link #load} will take. */
-  public long bytesToLoad() {
+  long bytesToLoad() {
     return savedBytes;
   }
 
   /** The heap that it holds once it is loaded. */
-  public long bytesWhenLoaded() {
+  long bytesWhenLoaded() {
     return wholeBytes;
   }
 
   /** Refuses an upload that is incomplete, or that the server no longer has the memory to load. */
-  public void requireCommittable() throws Refusal {
+  void requireCommittable() throws Refusal {
     requireValid(
         partial == null
             && entries.size() == count
@@ -136,7 +137,7 @@ public final class Upload implements OpenTransfer {
   }
 
   /** Returns the whole write. This blocks if the upload {@linkplain #hasFile has a file}. */
-  public Command.Write load() throws IOException {
+  Command.Write load() throws IOException {
     List<Entry> loaded = new ArrayList<>(entries.size());
     for (Staged entry : entries) {
       loaded.add(
@@ -145,16 +146,16 @@ public final class Upload implements OpenTransfer {
     return new Command.Write(action, loaded);
   }
 
-  public void closeFile() {
+  void closeFile() {
     if (file != null) {
       uploads.spool.close(file);
       file = null;
     }
   }
 
-  public void release() {
+  void release() {
     closeFile();
-    room.release();
+    reservation.release();
   }
 
   /** Whether that step, if it is accepted now, will go to the file. */
@@ -215,7 +216,8 @@ public final class Upload implements OpenTransfer {
     filled = 0;
     paid = 0;
     if (!toFile && uploads.spool.canHold(payloadBytes)) {
-      // It was chosen for the heap because there is room to spare now, and later there may be none.
+      // The heap was chosen because it is free now, so the whole payload is reserved before it
+      // fills.
       payFor(total);
     }
     StagedPayload payload = toFile ? placeInFile(total) : new StagedPayload.InHeap(new byte[0]);
@@ -233,7 +235,7 @@ public final class Upload implements OpenTransfer {
   }
 
   /** Whether these entries, whose IDs differ, can come next. */
-  public boolean canTake(List<Entry> more) {
+  boolean canTake(List<Entry> more) {
     return partial == null
         && more.size() <= remaining()
         && more.stream().allMatch(entry -> entry.suits(action) && !ids.contains(entry.id()));
@@ -297,7 +299,7 @@ public final class Upload implements OpenTransfer {
 
   private void charge(long bytes) throws Refusal {
     uploads.discardOthersFor(session, bytes);
-    room.grow(bytes);
+    reservation.grow(bytes);
   }
 
   private StagedPayload placeInFile(int size) throws Refusal {
@@ -305,7 +307,7 @@ public final class Upload implements OpenTransfer {
       file = uploads.spool.newFile(session, 0);
     }
     savedBytes += HeapCost.footprint(size);
-    return new StagedPayload.InFile(file, file.room.amount(), size);
+    return new StagedPayload.InFile(file, file.reservation.amount(), size);
   }
 
   private void spill(byte[] piece) throws Refusal {
@@ -321,7 +323,7 @@ public final class Upload implements OpenTransfer {
   @Override
   public long held(Budget budget) {
     if (budget.equals(uploads.staging)) {
-      return room.amount();
+      return reservation.amount();
     }
     return file == null ? 0 : uploads.spool.held(file, budget);
   }
