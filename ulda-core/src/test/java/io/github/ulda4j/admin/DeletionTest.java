@@ -11,6 +11,7 @@ import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.StorageAdapter;
 import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StoredWitness;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -25,6 +26,22 @@ class DeletionTest {
     assertThat(Administration.of(new FullOnThirdWrite()).delete(ids)).isEqualTo(200);
 
     assertThat(records.readWitnesses(ids)).containsOnlyNulls();
+  }
+
+  @Test
+  void everyDeletionIsForcedSoThatOtherServersWritesCannotHoldItOff() {
+    List<Mutation> sent = new ArrayList<>();
+    Administration.of(
+            new ForwardingStorageAdapter(records) {
+              @Override
+              public boolean[] applyGroup(List<List<Mutation>> batches) throws Exception {
+                batches.forEach(sent::addAll);
+                return super.applyGroup(batches);
+              }
+            })
+        .delete(ids);
+
+    assertThat(sent).hasSize(200).allMatch(deletion -> ((Mutation.Delete) deletion).forced());
   }
 
   @Test

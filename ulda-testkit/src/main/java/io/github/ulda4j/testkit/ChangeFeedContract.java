@@ -14,6 +14,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.GroupCommitStorage;
 import io.github.ulda4j.storage.Mutation;
+import io.github.ulda4j.storage.OwnerUsage;
 import io.github.ulda4j.storage.OwnershipStorage;
 import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.storage.StorageAdapter;
@@ -67,6 +68,49 @@ public abstract class ChangeFeedContract extends SharedStoreContract {
     assertThat(storage.apply(List.of(Rows.deletion(keepsWitness))))
         .as("an old deletion applied")
         .isFalse();
+  }
+
+  @Test
+  void aForcedDeletionAppliesWhateverHasBeenWrittenSince() throws Exception {
+    Server administrator = join();
+    Server writer = join();
+    Server other = join();
+    String owner = writer.storage.ownership().isPresent() ? OwnedRows.newOwner() : null;
+    List<Resource> rows = OwnedRows.insert(writer.storage, owner, SMALL, SMALL);
+    List<Mutation> forced = forcedDeletions(administrator, rows);
+    List<Mutation> update = update(writer, rows, 2 * SMALL);
+    List<Mutation> asStored = forcedDeletions(administrator, rows);
+
+    mustApply(administrator.storage, forced);
+
+    Rows.assertApplied(writer.storage, forced);
+    assertHears(other, List.of(update, asStored));
+    assertThat(administrator.storage.apply(forced)).as("absent records were deleted").isFalse();
+    if (owner != null) {
+      assertThat(writer.ownership().usage(List.of(owner)))
+          .containsExactly(new OwnerUsage(owner, 0, 0));
+    }
+  }
+
+  @Test
+  void aForcedDeletionSparesARecordThatHasChangedHands() throws Exception {
+    Server administrator = join();
+    OwnershipStorage owned = administrator.ownership();
+    List<Resource> rows =
+        OwnedRows.insert(administrator.storage, OwnedRows.newOwner(), SMALL, SMALL);
+    List<Mutation> forced = forcedDeletions(administrator, rows);
+
+    owned.assign(new long[] {rows.get(1).id()}, OwnedRows.newOwner());
+
+    assertThat(administrator.storage.apply(forced)).as("another's record was deleted").isFalse();
+    Rows.assertStored(administrator.storage, rows);
+  }
+
+  private static List<Mutation> forcedDeletions(Server server, List<Resource> rows)
+      throws Exception {
+    return updates(server.storage, rows, 0).stream()
+        .<Mutation>map(one -> Mutation.Delete.forced(one.id(), one.expected()))
+        .toList();
   }
 
   @Test

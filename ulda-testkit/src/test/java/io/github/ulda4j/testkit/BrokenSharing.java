@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 
-/** Adapters that break the rules of {@link SharedStoreContract}. */
+/** Adapters that break the rules for storage that several servers write and read. */
 final class BrokenSharing {
   private static final String READS = "aWriteThatHasReturnedIsReadThroughEveryOtherAdapter";
   private static final String CUT_OFF = "aFeedThatIsCutOffKeepsReportingALoss";
@@ -67,6 +67,32 @@ final class BrokenSharing {
                 return written.containsKey(ids[0])
                     ? super.readWitnesses(ids)
                     : cache.computeIfAbsent(ids[0], first -> super.readWitnesses(ids));
+              }
+            });
+  }
+
+  static void breakForcedDeletions(Breakages<ChangeFeedContract> broken) {
+    String applies = "aForcedDeletionAppliesWhateverHasBeenWrittenSince";
+    String spares = "aForcedDeletionSparesARecordThatHasChangedHands";
+    broken.addSound(OwningStorage::new, applies, spares);
+    broken.add(
+        applies,
+        "compares as usual",
+        shared ->
+            new SharedStorage(shared) {
+              @Override
+              Mutation asStored(Mutation forced) {
+                return forced;
+              }
+            });
+    broken.add(
+        spares,
+        "does not look at the owner",
+        shared ->
+            new OwningStorage(shared) {
+              @Override
+              boolean mayForce(StoredWitness expected, StoredWitness now) {
+                return true;
               }
             });
   }

@@ -95,6 +95,7 @@ class ChangeFeedContractTest {
     breakJoiningAndLeaving();
     breakAdministration();
     BrokenSharing.breakReads(broken);
+    BrokenSharing.breakForcedDeletions(broken);
     BrokenSharing.breakJoining(broken);
     BrokenSharing.breakOutages(broken);
     return broken.tests();

@@ -6,8 +6,10 @@ import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.OwnerUsage;
 import io.github.ulda4j.storage.OwnershipStorage;
 import io.github.ulda4j.storage.RecordInfo;
+import io.github.ulda4j.storage.StoredWitness;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 
@@ -38,8 +40,10 @@ class OwningStorage extends ForwardingStorageAdapter implements OwnershipStorage
   }
 
   @Override
-  public boolean[] applyGroup(List<List<Mutation>> batches) throws Exception {
+  public boolean[] applyGroup(List<List<Mutation>> given) throws Exception {
     synchronized (store) {
+      List<List<Mutation>> batches =
+          given.stream().map(batch -> batch.stream().map(this::asStored).toList()).toList();
       boolean[] applied = super.applyGroup(batches);
       for (int i = 0; i < applied.length; i++) {
         if (applied[i]) {
@@ -48,6 +52,21 @@ class OwningStorage extends ForwardingStorageAdapter implements OwnershipStorage
       }
       return applied;
     }
+  }
+
+  /** Makes a forced deletion expect what is stored now, unless the record has changed hands. */
+  private Mutation asStored(Mutation mutation) {
+    if (!(mutation instanceof Mutation.Delete deletion && deletion.forced())) {
+      return mutation;
+    }
+    StoredWitness now = store.memory.readWitnesses(new long[] {mutation.id()}).get(0);
+    return now != null && mayForce(mutation.expected(), now)
+        ? new Mutation.Delete(mutation.id(), now)
+        : mutation;
+  }
+
+  boolean mayForce(StoredWitness expected, StoredWitness now) {
+    return Objects.equals(expected.owner(), now.owner());
   }
 
   private void publish(List<Mutation> batch) {

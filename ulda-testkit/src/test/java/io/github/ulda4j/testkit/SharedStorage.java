@@ -92,9 +92,22 @@ public class SharedStorage implements GroupCommitStorage {
   public boolean[] applyGroup(List<List<Mutation>> batches) {
     boolean[] applied = new boolean[batches.size()];
     for (int i = 0; i < applied.length; i++) {
-      applied[i] = compareAndSet(batches.get(i));
+      List<Mutation> batch = batches.get(i);
+      if (batch.get(0) instanceof Mutation.Delete first && first.forced()) {
+        synchronized (store) {
+          applied[i] = compareAndSet(batch.stream().map(this::asStored).toList());
+        }
+      } else {
+        applied[i] = compareAndSet(batch);
+      }
     }
     return applied;
+  }
+
+  /** Makes a forced deletion expect what is stored now. */
+  Mutation asStored(Mutation forced) {
+    StoredWitness now = readWitnesses(new long[] {forced.id()}).get(0);
+    return now == null ? forced : new Mutation.Delete(forced.id(), now);
   }
 
   boolean compareAndSet(List<Mutation> batch) {
