@@ -14,6 +14,8 @@ module io.github.ulda4j {
       io.github.ulda4j.jetty;
   exports io.github.ulda4j.internal.concurrency to
       io.github.ulda4j.jetty;
+  exports io.github.ulda4j.internal.journal to
+      io.github.ulda4j.jetty;
   exports io.github.ulda4j.internal.heap to
       io.github.ulda4j.jetty;
   exports io.github.ulda4j.internal.protocol to

@@ -1,5 +1,6 @@
 package io.github.ulda4j;
 
+import java.util.Map;
 import java.util.function.Consumer;
 
 /** Two observers as one. The second is told even if the first throws. */
@@ -17,6 +18,11 @@ record BothObservers(ServerObserver first, ServerObserver second) implements Ser
   @Override
   public void connectionClosed(CloseReason reason) {
     tell(observer -> observer.connectionClosed(reason));
+  }
+
+  @Override
+  public void journalMeasured(Map<String, Long> lags) {
+    tell(observer -> observer.journalMeasured(lags));
   }
 
   private void tell(Consumer<ServerObserver> event) {

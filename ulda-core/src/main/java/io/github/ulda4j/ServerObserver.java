@@ -2,6 +2,8 @@ package io.github.ulda4j;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Map;
+
 /**
  * Receives a server's events, for metrics. Methods are called from many threads, network threads
  * among them, and must not block. An exception is logged and harms nothing. No argument holds
@@ -29,6 +31,12 @@ public interface ServerObserver {
 
   /** Reports the end of a connection. */
   default void connectionClosed(CloseReason reason) {}
+
+  /**
+   * Reports how many entries each of the journal's consumers has not had. A server that was given a
+   * consumer does so every two seconds, for all that the storage has.
+   */
+  default void journalMeasured(Map<String, Long> lags) {}
 
   /** Returns an observer that tells this one and then {@code next}, even if this one throws. */
   default ServerObserver and(ServerObserver next) {

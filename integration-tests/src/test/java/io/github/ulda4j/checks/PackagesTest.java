@@ -31,6 +31,7 @@ class PackagesTest {
               ".internal.protocol",
               ".internal.settings",
               ".internal.concurrency",
+              ".internal.journal",
               ".internal.budget",
               ".internal.session",
               ".internal.stages..",

@@ -305,6 +305,11 @@ public abstract class Administration {
     return count.records();
   }
 
+  /** Returns the means to list, remove and serve the journal's consumers. */
+  public final Journal journal() {
+    return new Journal(this::storage);
+  }
+
   /** Returns the storage, for one call. */
   protected abstract StorageAdapter storage();
 
@@ -382,7 +387,7 @@ public abstract class Administration {
             from -> Arrays.copyOfRange(distinct, from, Math.min(distinct.length, from + size)));
   }
 
-  private static <T> T call(Callable<T> work) {
+  static <T> T call(Callable<T> work) {
     try {
       return work.call();
     } catch (RuntimeException unchecked) {

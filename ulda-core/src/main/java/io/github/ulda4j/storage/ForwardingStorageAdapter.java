@@ -125,6 +125,11 @@ public abstract class ForwardingStorageAdapter implements GroupCommitStorage, Pi
   }
 
   @Override
+  public Optional<JournalStorage> journal() {
+    return delegate.journal();
+  }
+
+  @Override
   public Optional<ChangeFeed> openFeed(ChangeFeed.Listener listener) throws Exception {
     return delegate.openFeed(listener);
   }

@@ -13,7 +13,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Storage for tests and trials. It is not durable: its records are gone when the JVM exits. */
 public final class InMemoryStorage implements GroupCommitStorage, PiecewiseStorage {
+  /** An entry takes about 100 bytes, so the journal adds at most a tenth to the limit. */
+  private static final int BYTES_FOR_EACH_ENTRY = 1024;
+
   private final MemoryTable table;
+  private final MemoryJournal journal;
 
   /** Creates storage that may fill a sixth of the maximum heap. */
   public InMemoryStorage() {
@@ -29,6 +33,7 @@ public final class InMemoryStorage implements GroupCommitStorage, PiecewiseStora
       throw new IllegalArgumentException("maxBytes must be positive: " + maxBytes);
     }
     table = new MemoryTable(maxBytes);
+    journal = new MemoryJournal(table, Math.max(1, maxBytes / BYTES_FOR_EACH_ENTRY));
   }
 
   @Override
@@ -92,6 +97,7 @@ public final class InMemoryStorage implements GroupCommitStorage, PiecewiseStora
             row.lifetime(),
             now);
       }
+      journal.append(entries -> entries.addCreates(ids, batch));
     }
     return ids;
   }
@@ -114,7 +120,7 @@ public final class InMemoryStorage implements GroupCommitStorage, PiecewiseStora
       table.requireRoomFor(growth);
       for (int i = 0; i < current.length; i++) {
         if (current[i]) {
-          batches.get(i).forEach(mutation -> write(mutation, now));
+          write(batches.get(i), now);
         }
       }
     }
@@ -123,12 +129,17 @@ public final class InMemoryStorage implements GroupCommitStorage, PiecewiseStora
 
   @Override
   public Optional<OwnershipStorage> ownership() {
-    return Optional.of(new MemoryOwnership(table));
+    return Optional.of(new MemoryOwnership(table, journal));
   }
 
   @Override
   public Optional<ExpiryStorage> expiry() {
     return Optional.of(new MemoryExpiry(table));
+  }
+
+  @Override
+  public Optional<JournalStorage> journal() {
+    return Optional.of(journal);
   }
 
   private boolean isCurrent(List<Mutation> batch, Instant now) {
@@ -158,10 +169,17 @@ public final class InMemoryStorage implements GroupCommitStorage, PiecewiseStora
     return growth;
   }
 
+  private void write(List<Mutation> batch, Instant now) {
+    journal.append(
+        entries ->
+            batch.forEach(one -> entries.addMutation(one, MemoryTable.witnessOf(replacedBy(one)))));
+    batch.forEach(mutation -> write(mutation, now));
+  }
+
   private void write(Mutation mutation, Instant now) {
     if (mutation instanceof Mutation.Update update) {
       Resource old = replacedBy(update);
-      long version = old.version() + (old.owner() == null ? 0 : 1);
+      long version = old.version() + (old.owner() != null || journal.isOn() ? 1 : 0);
       table.put(
           new Resource(update.id(), update.witness(), update.payload(), version, old.owner()),
           update.lifetime(),

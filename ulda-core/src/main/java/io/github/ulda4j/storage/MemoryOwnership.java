@@ -5,17 +5,17 @@ import static java.util.Objects.requireNonNull;
 import io.github.ulda4j.Lifetime;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Predicate;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** The administration of an {@link InMemoryStorage}. Each listing looks at every record. */
-record MemoryOwnership(MemoryTable table) implements OwnershipStorage {
+record MemoryOwnership(MemoryTable table, MemoryJournal journal) implements OwnershipStorage {
   private static final Comparator<RecordInfo> BY_LAST_WRITE =
       Comparator.<RecordInfo, Instant>comparing(info -> requireNonNull(info.writtenAt()))
           .thenComparingLong(RecordInfo::id);
@@ -53,7 +53,7 @@ record MemoryOwnership(MemoryTable table) implements OwnershipStorage {
 
   @Override
   public long[] assign(long[] ids, String owner) {
-    LongStream.Builder changed = LongStream.builder();
+    List<Resource> changed = new ArrayList<>();
     synchronized (table) {
       Instant now = MemoryTable.now();
       for (long id : ids) {
@@ -63,11 +63,15 @@ record MemoryOwnership(MemoryTable table) implements OwnershipStorage {
               new Resource(id, row.witness(), row.payload(), row.version(), owner),
               Lifetime.unchanged(),
               now);
-          changed.add(id);
+          changed.add(row);
         }
       }
+      journal.append(
+          entries ->
+              changed.forEach(
+                  old -> entries.addAssignment(old.id(), MemoryTable.witnessOf(old), owner)));
     }
-    return changed.build().toArray();
+    return changed.stream().mapToLong(Resource::id).toArray();
   }
 
   @Override
@@ -94,6 +98,8 @@ record MemoryOwnership(MemoryTable table) implements OwnershipStorage {
       table.requireRoomFor(growth);
       requireNew(incoming.keySet().stream().allMatch(id -> table.get(id) == null));
       incoming.values().forEach(table::put);
+      journal.append(
+          entries -> incoming.values().forEach(row -> entries.addImport(row.resource())));
     }
   }
 

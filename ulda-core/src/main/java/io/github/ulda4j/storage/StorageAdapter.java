@@ -96,6 +96,11 @@ public interface StorageAdapter extends AutoCloseable {
     return Optional.empty();
   }
 
+  /** Returns the capability of keeping a journal of commits. The default has none. */
+  default Optional<JournalStorage> journal() {
+    return Optional.empty();
+  }
+
   /** Releases what the adapter opened. The default does nothing. */
   @Override
   default void close() {}

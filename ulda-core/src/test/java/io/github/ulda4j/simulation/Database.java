@@ -1,7 +1,10 @@
 package io.github.ulda4j.simulation;
 
+import io.github.ulda4j.storage.Metadata;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
+import io.github.ulda4j.storage.OpenMemoryJournal;
+import io.github.ulda4j.storage.StoredWitness;
 import io.github.ulda4j.storage.UsageChanges;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -15,6 +18,7 @@ import java.util.stream.Stream;
 /** The store that all servers share. It forgets nothing, so it is also the model's history. */
 final class Database {
   final Owners owners;
+  final OpenMemoryJournal journal = new OpenMemoryJournal();
 
   private final World world;
   private final List<List<Version>> histories = new ArrayList<>();
@@ -100,6 +104,8 @@ final class Database {
                           owners.setOwner(first.id(), rows.next().owner());
                           return first;
                         })));
+    long[] ids = ops.stream().flatMap(op -> op.written.stream()).mapToLong(Version::id).toArray();
+    journal.append(entries -> entries.addCreates(ids, batch));
   }
 
   long[] assign(long[] ids, String owner) {
@@ -107,6 +113,9 @@ final class Database {
         Arrays.stream(ids)
             .filter(id -> current(id) != null && !owner.equals(owners.of(id)))
             .toArray();
+    journal.append(
+        entries ->
+            Arrays.stream(changed).forEach(id -> entries.addAssignment(id, stored(id), owner)));
     Arrays.stream(changed).forEach(id -> owners.assign(current(id), owner));
     world.trace(owner, "is given", Arrays.toString(changed));
     Op assignment = Op.assignment(changed);
@@ -118,18 +127,34 @@ final class Database {
   boolean[] compareAndSet(List<Op> ops, List<List<Mutation>> batches) {
     boolean[] applied = new boolean[ops.size()];
     List<Op> winners = new ArrayList<>();
+    List<Mutation> writes = new ArrayList<>();
     UsageChanges changes = new UsageChanges();
     for (int i = 0; i < applied.length; i++) {
       applied[i] = isCurrent(ops.get(i), batches.get(i));
       if (applied[i]) {
         winners.add(ops.get(i));
+        writes.addAll(batches.get(i));
       }
       if (applied[i] && world.scenario.hasOwners()) {
         changes.addBatch(batches.get(i), mutation -> owners.metadata(current(mutation.id())));
       }
     }
-    commitWithinQuotas(changes, () -> winners.forEach(this::set));
+    commitWithinQuotas(
+        changes,
+        () -> {
+          journal.append(
+              entries -> writes.forEach(write -> entries.addMutation(write, stored(write.id()))));
+          winners.forEach(this::set);
+        });
     return applied;
+  }
+
+  private StoredWitness stored(long id) {
+    Version current = current(id);
+    return new StoredWitness(
+        current.witness().bytes(),
+        current.number(),
+        new Metadata(owners.of(id), current.payload().length));
   }
 
   private void commitWithinQuotas(UsageChanges changes, Runnable write) {

@@ -44,6 +44,8 @@ enum Rule {
   USAGE_IS_THE_SUM_OF_THE_ROWS,
   /** No client's write takes an owner's usage past its quota, or further past it. */
   USAGE_NEVER_GROWS_PAST_THE_QUOTA,
+  /** The journal names each write's principal, and its entries in order give the stored records. */
+  THE_JOURNAL_REPLAYED_EQUALS_THE_RECORDS,
   /** A new record is its creator's, and only its owner writes it unless it is shared for that. */
   ONLY_THE_ENTITLED_WRITE,
   /** A hidden record gives only the answers that an absent one could, and no notification. */

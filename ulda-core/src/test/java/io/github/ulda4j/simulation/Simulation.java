@@ -33,6 +33,7 @@ final class Simulation {
 
   private void run() {
     Catalog catalog = new Catalog(world, database);
+    Replay replay = new Replay(world, database);
     while (serving.size() < world.scenario.servers) {
       serving.add(start());
       int place = serving.size() - 1;
@@ -57,6 +58,7 @@ final class Simulation {
     everStarted.forEach(server -> world.check(server.isGone(), Rule.SHUTDOWN_COMPLETES, server));
     everStarted.forEach(Server::checkFilesClosed);
     world.check(!world.hasEvents(), Rule.SHUTDOWN_COMPLETES, "a timer");
+    replay.checkAtEnd();
   }
 
   private Server start() {

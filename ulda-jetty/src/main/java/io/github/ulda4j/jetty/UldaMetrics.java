@@ -11,6 +11,7 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.DistributionSummary;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tag;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
@@ -41,6 +42,8 @@ public final class UldaMetrics implements ServerObserver {
   private final Map<String, Map<String, Timer>> commands = new ConcurrentHashMap<>();
   private final Map<String, StorageMeters> storageCalls = new ConcurrentHashMap<>();
   private final Map<CloseReason, Counter> disconnects = new EnumMap<>(CloseReason.class);
+  private final MultiGauge journalLags;
+  private volatile Map<String, Long> latestLags = Map.of();
 
   private record StorageMeters(Timer time, DistributionSummary groupSize) {}
 
@@ -53,6 +56,7 @@ public final class UldaMetrics implements ServerObserver {
   public UldaMetrics(MeterRegistry registry, String... tags) {
     this.registry = registry;
     this.tags = Tags.of(tags);
+    journalLags = MultiGauge.builder("ulda.journal.lag").tags(tags).register(registry);
     for (CloseReason reason : CloseReason.values()) {
       // The overload for Tags is missing from the Micrometer of Spring Boot 3.5.
       Iterable<Tag> why = this.tags.and("reason", tagValue(reason));
@@ -95,6 +99,18 @@ public final class UldaMetrics implements ServerObserver {
   @Override
   public void connectionClosed(CloseReason reason) {
     requireNonNull(disconnects.get(reason)).increment();
+  }
+
+  @Override
+  public void journalMeasured(Map<String, Long> lags) {
+    // A consumer that has been removed loses its gauge.
+    latestLags = lags;
+    journalLags.register(lags.keySet().stream().<MultiGauge.Row<?>>map(this::lagOf).toList());
+  }
+
+  private MultiGauge.Row<?> lagOf(String consumer) {
+    return MultiGauge.Row.of(
+        Tags.of("consumer", consumer), () -> latestLags.getOrDefault(consumer, 0L));
   }
 
   private Timer timer(String name, Tags tags) {

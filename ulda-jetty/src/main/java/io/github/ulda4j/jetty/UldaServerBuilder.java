@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.AccessRule;
 import io.github.ulda4j.AuditListener;
+import io.github.ulda4j.JournalConsumer;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Ownership;
 import io.github.ulda4j.ProofVerifier;
@@ -13,7 +14,9 @@ import io.github.ulda4j.ServerObserver;
 import io.github.ulda4j.Sharing;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.WitnessVerifier;
+import io.github.ulda4j.admin.Journal;
 import io.github.ulda4j.internal.heap.SharedHeap;
+import io.github.ulda4j.internal.journal.ConsumerSetting;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.Configuration;
 import io.github.ulda4j.jetty.internal.transport.Origins;
@@ -22,6 +25,7 @@ import io.github.ulda4j.storage.StorageAdapter;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.EnumMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -45,6 +49,7 @@ public final class UldaServerBuilder {
 
   private final Map<Limit, Long> limits = new EnumMap<>(Limit.class);
   private final Map<Timeout, Duration> timeouts = new EnumMap<>(Timeout.class);
+  private final Map<String, ConsumerSetting> consumers = new LinkedHashMap<>();
   private @Nullable Callable<? extends StorageAdapter> storage;
   private boolean ownsStorage;
   private String path = "/socket.io";
@@ -156,6 +161,32 @@ public final class UldaServerBuilder {
   /** Reports what each client did, off the path of its commands. By default nobody is told. */
   public UldaServerBuilder auditListener(AuditListener listener) {
     auditListener = once("auditListener", auditListener, listener);
+    return this;
+  }
+
+  /**
+   * Adds a consumer of the journal, which hears of every commit from its first start on. The
+   * storage remembers the name until {@link Journal#remove}, and the server fails to start on
+   * storage that keeps no journal. By default there is none, and no journal is written.
+   *
+   * @param name as {@link Journal#requireValidName} allows, and the same on every server
+   */
+  public UldaServerBuilder journal(String name, JournalConsumer consumer) {
+    return addConsumer(new ConsumerSetting(name, consumer.maxLag(), consumer));
+  }
+
+  /**
+   * Keeps the journal for a consumer that another program serves, with {@link Journal#deliver}.
+   *
+   * @param maxLag as in {@link JournalConsumer#maxLag}
+   */
+  public UldaServerBuilder keepJournalFor(String name, long maxLag) {
+    return addConsumer(new ConsumerSetting(name, maxLag, null));
+  }
+
+  private UldaServerBuilder addConsumer(ConsumerSetting setting) {
+    String name = setting.name();
+    consumers.put(name, once("the journal consumer " + name, consumers.get(name), setting));
     return this;
   }
 
@@ -280,7 +311,8 @@ public final class UldaServerBuilder {
             handshake -> PolicyAdmissionRule.of(handshake, policy),
             pluginExecutor,
             logsExceptionMessages,
-            healthRoutes));
+            healthRoutes,
+            List.copyOf(consumers.values())));
   }
 
   private static <T> T once(String setter, @Nullable T earlier, T value) {

@@ -2,6 +2,7 @@ package io.github.ulda4j.testkit;
 
 import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.GroupCommitStorage;
+import io.github.ulda4j.storage.JournalStorage;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
 import io.github.ulda4j.storage.OwnershipStorage;
@@ -267,6 +268,11 @@ public sealed class FaultyStorage implements PiecewiseStorage {
   @Override
   public Optional<OwnershipStorage> ownership() {
     return delegate.ownership();
+  }
+
+  @Override
+  public Optional<JournalStorage> journal() {
+    return delegate.journal();
   }
 
   @Override

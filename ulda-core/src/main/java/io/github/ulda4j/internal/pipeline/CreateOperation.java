@@ -3,6 +3,7 @@ package io.github.ulda4j.internal.pipeline;
 import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.CloseReason;
+import io.github.ulda4j.Lifetime;
 import io.github.ulda4j.Quota;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.Refusal;
@@ -68,7 +69,14 @@ final class CreateOperation extends WriteOperation {
   private void write(@Nullable String owner, Quota quota) {
     List<NewResource> batch = new ArrayList<>(entries.size());
     for (Entry entry : entries) {
-      batch.add(new NewResource(entry.witness(), requireNonNull(entry.payload()), owner, quota));
+      batch.add(
+          new NewResource(
+              entry.witness(),
+              requireNonNull(entry.payload()),
+              owner,
+              quota,
+              Lifetime.unchanged(),
+              session.principalName()));
     }
     sightings = owner == null ? null : context.order.sightings();
     context.storage.create(

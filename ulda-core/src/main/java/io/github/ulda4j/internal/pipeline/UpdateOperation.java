@@ -153,7 +153,7 @@ final class UpdateOperation extends WriteOperation {
   private void verify(Function<String, Quota> quotas) {
     context.lock.offload(
         context.verification.isBuiltIn() ? Runnable::run : context.pluginsFor(session),
-        () -> context.verification.verify(session.principal(), entries, stored, quotas),
+        () -> context.verification.verify(session, entries, stored, quotas),
         batch -> resume(() -> apply(batch)),
         failure -> resume(() -> reject("A verifier", failure)));
   }

@@ -10,11 +10,11 @@ import io.github.ulda4j.WitnessVerifier;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.ProofCandidate;
 import io.github.ulda4j.internal.protocol.Refusal;
+import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.StoredWitness;
-import java.security.Principal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -42,7 +42,7 @@ final class Verification {
 
   /** Returns the mutations that the entries have earned. */
   List<Mutation> verify(
-      @Nullable Principal principal,
+      Session writer,
       List<Entry> entries,
       List<StoredWitness> stored,
       Function<String, Quota> quotas)
@@ -55,7 +55,7 @@ final class Verification {
       if (proofs != null
           && !proofs.verify(
               new ProofCandidate(
-                  principal,
+                  writer.principal(),
                   entry.action(),
                   entry.id(),
                   current.witness(),
@@ -68,7 +68,11 @@ final class Verification {
       batch.add(
           payload == null
               ? new Mutation.Delete(
-                  entry.id(), current, Mutation.Delete.Kind.ORDINARY, author, null)
+                  entry.id(),
+                  current,
+                  Mutation.Delete.Kind.ORDINARY,
+                  author,
+                  writer.principalName())
               : new Mutation.Update(
                   entry.id(),
                   current,
@@ -77,7 +81,7 @@ final class Verification {
                   quota,
                   author,
                   Lifetime.unchanged(),
-                  null));
+                  writer.principalName()));
     }
     return batch;
   }

@@ -44,6 +44,7 @@ public final class Session {
 
   private Client client;
   private @Nullable Principal principal;
+  private @Nullable String principalName;
   private @Nullable String owner;
   private boolean acceptsParts;
   private volatile Phase phase = Phase.OPEN;
@@ -82,6 +83,7 @@ public final class Session {
     lock.run(
         () -> {
           this.principal = principal;
+          this.principalName = name;
           this.owner = owner;
           this.acceptsParts = acceptsParts;
           if (name != null && !isClosed()) {
@@ -258,6 +260,11 @@ public final class Session {
 
   public @Nullable Principal principal() {
     return principal;
+  }
+
+  /** The name that its principal had at admission. Unlike the principal, it runs no host code. */
+  public @Nullable String principalName() {
+    return principalName;
   }
 
   /** The owner for whom its principal acts, with ownership. */

@@ -1,10 +1,12 @@
 package io.github.ulda4j.jetty.internal;
 
+import io.github.ulda4j.internal.journal.ConsumerSetting;
 import io.github.ulda4j.internal.settings.Settings;
 import io.github.ulda4j.jetty.internal.transport.AdmissionRule;
 import io.github.ulda4j.jetty.internal.transport.Origins;
 import io.github.ulda4j.jetty.internal.transport.TrustedProxies;
 import io.github.ulda4j.storage.StorageAdapter;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -24,4 +26,5 @@ public record Configuration(
     AdmissionRule.Finder admissionRule,
     @Nullable Executor pluginExecutor,
     boolean logsExceptionMessages,
-    boolean healthRoutes) {}
+    boolean healthRoutes,
+    List<ConsumerSetting> consumers) {}

@@ -7,6 +7,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.concurrency.Log;
 import io.github.ulda4j.internal.heap.SharedHeap;
+import io.github.ulda4j.internal.journal.JournalWorkers;
 import io.github.ulda4j.internal.router.Router;
 import io.github.ulda4j.internal.router.ServerAdministration;
 import io.github.ulda4j.internal.settings.Settings;
@@ -35,6 +36,7 @@ final class RunningServer {
   private final Threads threads;
   private final Engine engine;
   private final Readiness readiness;
+  private final JournalWorkers journal;
   private final CompletableFuture<@Nullable Void> stopNow = new CompletableFuture<>();
   private @Nullable ChangeFeed feed;
   private Runnable leaveHeap = () -> {};
@@ -57,6 +59,7 @@ final class RunningServer {
       throw adapterFailure;
     }
     engine = new Engine(settings, log);
+    journal = new JournalWorkers(log);
     readiness = new Readiness(storage, threads, log);
     headers = new HeaderClaims(router.headerBudget(), log::warn);
     Services services =
@@ -84,6 +87,7 @@ final class RunningServer {
     try {
       server.leaveHeap = server.router.drawOn(SharedHeap.ofThisJvm());
       server.router.checkOwners();
+      server.journal.start(storage, configuration.consumers(), configuration.settings().observer());
       server.feed = server.router.follow(storage).orElse(null);
     } catch (Exception failure) {
       server.stop();
@@ -114,6 +118,7 @@ final class RunningServer {
     stopped = true;
     boolean interrupted = awaitDrain();
     router.shutdownNow();
+    journal.shutdownNow();
     readiness.stop();
     Runnable onDelay = () -> log.warn("Stopping: waiting for a storage call to end");
     interrupted |= threads.endStorageCalls(onDelay);
@@ -133,7 +138,8 @@ final class RunningServer {
   /** Returns whether the wait was interrupted. */
   private boolean awaitDrain() {
     try {
-      CompletableFuture.anyOf(router.shutdown(), stopNow)
+      CompletableFuture.anyOf(
+              CompletableFuture.allOf(journal.shutdown(), router.shutdown()), stopNow)
           .get(configuration.settings().nanos(Timeout.SHUTDOWN), NANOSECONDS);
     } catch (TimeoutException | ExecutionException late) {
       log.warn(

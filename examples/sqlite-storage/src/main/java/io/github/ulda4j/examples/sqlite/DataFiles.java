@@ -50,6 +50,17 @@ final class DataFiles {
     }
   }
 
+  static String consumerLock(String name) {
+    return "ulda.journal-" + name + ".lock";
+  }
+
+  /** Creates a file if it is missing, and gives it to the database's owner. */
+  static void prepareBeside(Path directory, String name) throws IOException {
+    if (hasOwners(directory)) {
+      createFile(directory.resolve(name), directory.resolve(DATABASE));
+    }
+  }
+
   /** Returns whether the files that SQLite creates for this process would be the owner's. */
   static boolean canCreateForOwnerOf(Path database) {
     if (!hasOwners(database)) {

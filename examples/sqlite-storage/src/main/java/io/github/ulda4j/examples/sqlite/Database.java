@@ -11,7 +11,6 @@ import java.util.concurrent.BlockingDeque;
 import java.util.concurrent.LinkedBlockingDeque;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteErrorCode;
 
 /**
@@ -25,7 +24,7 @@ final class Database implements Transactions {
   private static final long SMALL_WRITE_BYTES = 64 << 10;
 
   private final Path file;
-  private final Session lock;
+  private final LockFile lock;
   private final Session writer;
 
   /**
@@ -42,11 +41,7 @@ final class Database implements Transactions {
   private volatile boolean closed;
 
   private Database(Path directory) {
-    SQLiteConfig locking = new SQLiteConfig();
-    locking.setJournalMode(SQLiteConfig.JournalMode.OFF);
-    locking.setBusyTimeout(250); // With no wait, two servers that start at once could both fail.
-    lock = new Session(directory.resolve(DataFiles.LOCK), locking);
-
+    lock = new LockFile(directory.resolve(DataFiles.LOCK));
     file = directory.resolve(DataFiles.DATABASE);
     writer = Session.durable(file.toUri());
     anchor = Session.durable(file.toUri());
@@ -66,7 +61,9 @@ final class Database implements Transactions {
     }
     Database database = new Database(directory);
     try {
-      database.lock();
+      if (!database.lock.tryLock()) {
+        throw StorageException.unavailable("another server is using it");
+      }
       database.disk.provide(SMALL_WRITE_BYTES); // Opening creates the log's index file.
       ForeignDatabase.refuse(database.file);
       database.writeEvenIfFull(session -> migrate(session, migrations));
@@ -92,21 +89,6 @@ final class Database implements Transactions {
     return failure instanceof FileAlreadyExistsException
         ? "it is not a directory"
         : String.valueOf(failure.getMessage());
-  }
-
-  /**
-   * Leaves a transaction open on an empty database, which the system ends if the process dies. A
-   * FileLock would not do: a refused second attempt in the same JVM releases it on POSIX.
-   */
-  private void lock() throws SQLException {
-    try {
-      lock.run(session -> session.update("BEGIN EXCLUSIVE"));
-    } catch (SQLException e) {
-      if (e.getErrorCode() == SQLiteErrorCode.SQLITE_BUSY.code) {
-        throw StorageException.unavailable("another server is using it");
-      }
-      throw e;
-    }
   }
 
   /** Returns the schema's version, and throws if it is newer than this release knows. */

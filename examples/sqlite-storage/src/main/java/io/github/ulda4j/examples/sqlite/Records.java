@@ -146,12 +146,16 @@ final class Records {
     session.update(SET_OWNERSHIP, id, owner, version, owner == null ? null : writtenAt);
   }
 
-  static void write(Session session, Mutation mutation, Head old, Instant now) throws SQLException {
+  /** A record that has no owner counts its versions only for the journal. */
+  static void write(Session session, Mutation mutation, Head old, Instant now, boolean isJournaled)
+      throws SQLException {
     StoredWitness stored = old.stored();
     if (mutation instanceof Mutation.Update update) {
       session.update(UPDATE, update.witness(), update.payload(), update.id());
       if (stored.owner() != null) {
         session.update(COUNT_WRITE, now.toEpochMilli(), update.id());
+      } else if (isJournaled) {
+        setOwnership(session, update.id(), null, stored.version() + 1, 0);
       }
       changeEnd(session, update.id(), old.expiresAt(), update.lifetime().end(now, old.expiresAt()));
     } else {

@@ -9,8 +9,8 @@ import java.util.List;
 final class Schema {
   /**
    * The script at index n takes the schema from version n to n + 1. A record has a row in {@code
-   * ownership} only if it has an owner, or was imported with a version. It has one in {@code
-   * lifetime} only if it expires.
+   * ownership} only if it has an owner, or a version from an import or from the journal. It has one
+   * in {@code lifetime} only if it expires.
    */
   static final List<String> MIGRATIONS =
       List.of(
@@ -39,7 +39,25 @@ final class Schema {
             id INTEGER PRIMARY KEY,
             expires_at INTEGER NOT NULL
           ) STRICT;
-          CREATE INDEX lifetime_by_end ON lifetime (expires_at)""");
+          CREATE INDEX lifetime_by_end ON lifetime (expires_at);
+          CREATE TABLE journal (
+            number INTEGER PRIMARY KEY,
+            last INTEGER NOT NULL,
+            action TEXT NOT NULL,
+            id INTEGER NOT NULL,
+            version INTEGER NOT NULL,
+            owner TEXT,
+            principal TEXT,
+            size INTEGER NOT NULL,
+            previous_size INTEGER NOT NULL,
+            written_at INTEGER NOT NULL
+          ) STRICT;
+          CREATE TABLE journal_consumer (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            name TEXT NOT NULL UNIQUE,
+            position INTEGER NOT NULL,
+            max_lag INTEGER NOT NULL
+          ) STRICT""");
 
   /**
    * The script at index n lets one connection read version n + 1 as if it were the next, and leaves
@@ -50,7 +68,10 @@ final class Schema {
           """
       CREATE TEMP TABLE ownership (id INTEGER PRIMARY KEY, owner, version, written_at);
       CREATE TEMP TABLE usage (owner, records, bytes)""",
-          "CREATE TEMP TABLE lifetime (id INTEGER PRIMARY KEY, expires_at)");
+          """
+      CREATE TEMP TABLE lifetime (id INTEGER PRIMARY KEY, expires_at);
+      CREATE TEMP TABLE journal (number);
+      CREATE TEMP TABLE journal_consumer (id, name, position)""");
 
   private Schema() {}
 }

@@ -89,6 +89,7 @@ record SqliteOwnership(Transactions database) implements OwnershipStorage {
         0,
         session -> {
           LongStream.Builder changed = LongStream.builder();
+          JournalTable entries = new JournalTable(session, Instant.now());
           for (long id : ids) {
             StoredWitness stored = Records.witnesses(session, new long[] {id}).get(0);
             if (stored != null && !owner.equals(stored.owner())) {
@@ -97,9 +98,11 @@ record SqliteOwnership(Transactions database) implements OwnershipStorage {
                   session, id, owner, stored.version(), System.currentTimeMillis());
               UsageTable.add(session, stored.owner(), -1, -size);
               UsageTable.add(session, owner, 1, size);
+              entries.add(commit -> commit.addAssignment(id, stored, owner));
               changed.add(id);
             }
           }
+          entries.write();
           return changed.build().toArray();
         });
   }
@@ -144,6 +147,7 @@ record SqliteOwnership(Transactions database) implements OwnershipStorage {
   }
 
   private static long importAll(Session session, Source source) throws SQLException {
+    JournalTable entries = new JournalTable(session, Instant.now());
     long count = 0;
     try {
       for (PortableRecord next = source.next(); next != null; next = source.next(), count++) {
@@ -158,7 +162,10 @@ record SqliteOwnership(Transactions database) implements OwnershipStorage {
               "nothing was imported: one of the records exists already");
         }
         UsageTable.add(session, resource.owner(), 1, resource.payload().length);
+        entries.add(commit -> commit.addImport(resource));
+        entries.writeIfLarge();
       }
+      entries.write();
     } catch (IOException e) {
       throw new StreamFailure(e);
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.storage.ExpiryStorage;
 import io.github.ulda4j.storage.GroupCommitStorage;
+import io.github.ulda4j.storage.JournalStorage;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
 import io.github.ulda4j.storage.OwnershipStorage;
@@ -38,9 +39,11 @@ public final class SqliteStorage implements GroupCommitStorage, PiecewiseStorage
   private static final long MAX_RECORD_BYTES = 1_000_000_000 - 1024;
 
   private final Transactions database;
+  private final JournalStorage journal;
 
-  private SqliteStorage(Transactions database) {
+  private SqliteStorage(Transactions database, JournalStorage journal) {
     this.database = database;
+    this.journal = journal;
   }
 
   /**
@@ -50,20 +53,23 @@ public final class SqliteStorage implements GroupCommitStorage, PiecewiseStorage
    *     has it, or a newer release or another program wrote it
    */
   public static SqliteStorage open(Path directory) {
-    return new SqliteStorage(Database.open(directory, Schema.MIGRATIONS));
+    Database database = Database.open(directory, Schema.MIGRATIONS);
+    return new SqliteStorage(database, new SqliteJournal(directory, database));
   }
 
   /**
    * Opens the storage in {@code directory} for reads, usage, listings and export, even while a
    * server of this or an earlier release has it. It creates no database and migrates none, leaves
-   * no file that the directory's owner cannot write, and every write throws {@link
-   * StorageException}.
+   * no file that the directory's owner cannot write, and every write of a record throws {@link
+   * StorageException}. The journal's consumers can be served, by a user who may write the files.
    *
    * @throws StorageException with a one-line reason if the directory cannot be read, holds no
    *     database, or a newer release or another program wrote it
    */
   public static SqliteStorage openReadOnly(Path directory) {
-    return new SqliteStorage(ReadOnlyDatabase.open(directory, DataFiles::canCreateForOwnerOf));
+    ReadOnlyDatabase database = ReadOnlyDatabase.open(directory, DataFiles::canCreateForOwnerOf);
+    return new SqliteStorage(
+        database, new SqliteJournal(directory, new GuestDatabase(directory, database)));
   }
 
   @Override
@@ -103,6 +109,9 @@ public final class SqliteStorage implements GroupCommitStorage, PiecewiseStorage
                 now.toEpochMilli(),
                 row.lifetime().end(now, null)));
           }
+          JournalTable entries = new JournalTable(session, now);
+          entries.add(commit -> commit.addCreates(ids, batch));
+          entries.write();
           return ids;
         });
   }
@@ -140,9 +149,13 @@ public final class SqliteStorage implements GroupCommitStorage, PiecewiseStorage
       }
     }
     UsageTable.charge(session, usage);
+    JournalTable entries = new JournalTable(session, now);
     for (Mutation mutation : writes) {
-      Records.write(session, mutation, replaced.apply(mutation), now);
+      Records.Head old = replaced.apply(mutation);
+      Records.write(session, mutation, old, now, entries.isOn());
+      entries.add(commit -> commit.addMutation(mutation, old.stored()));
     }
+    entries.write();
     return applied;
   }
 
@@ -152,6 +165,11 @@ public final class SqliteStorage implements GroupCommitStorage, PiecewiseStorage
         && head.hasExpired(now) == mutation.expectsExpired()
         && Arrays.equals(head.stored().witness(), expected.witness())
         && (expected.metadata() == null || expected.metadata().equals(head.stored().metadata()));
+  }
+
+  @Override
+  public Optional<JournalStorage> journal() {
+    return Optional.of(journal);
   }
 
   @Override

@@ -3,6 +3,7 @@ package io.github.ulda4j.examples.sqlite;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import io.github.ulda4j.JournalEntry;
 import io.github.ulda4j.admin.Administration;
 import io.github.ulda4j.storage.Metadata;
 import io.github.ulda4j.storage.Mutation;
@@ -14,6 +15,8 @@ import io.github.ulda4j.storage.StorageException;
 import io.github.ulda4j.storage.StoredWitness;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -73,6 +76,12 @@ class StoredFormatsTest {
 
     try (SqliteStorage storage = SqliteStorage.open(directory)) {
       assertThat(Fixtures.contents(storage)).containsExactlyInAnyOrderElementsOf(records);
+      List<JournalEntry> entries = new ArrayList<>();
+      Administration.of(storage).journal().deliver("billing", entries::addAll);
+      Instant time = Instant.ofEpochMilli(1700000000000L);
+      assertThat(entries)
+          .containsExactly(
+              new JournalEntry(JournalEntry.Action.UPDATE, 4, 2, "ann", "bob", 9000, 5, time));
       assertThat(Administration.of(storage).deleteExpired()).isOne();
       assertThat(Administration.of(storage).listUsage(null, 9).items())
           .containsExactly(new OwnerUsage("ann", 2, 9003));

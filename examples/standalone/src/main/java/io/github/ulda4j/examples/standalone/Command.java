@@ -1,10 +1,12 @@
 package io.github.ulda4j.examples.standalone;
 
 import io.github.ulda4j.Ownership;
+import io.github.ulda4j.admin.Journal;
 import io.github.ulda4j.jetty.settings.Setting;
 import java.math.BigInteger;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** What the jar can do in place of serving. Where an owner is null, all owners are meant. */
@@ -58,16 +60,37 @@ sealed interface Command {
     }
   }
 
+  record PrintJournal(String consumer, boolean follows) implements Command {
+    @Override
+    public String task() {
+      return "print the journal";
+    }
+  }
+
+  record RemoveConsumer(String consumer) implements Command {
+    @Override
+    public String task() {
+      return "remove the consumer from the journal";
+    }
+  }
+
   /**
    * Reads the words that belong to no option, and returns null if there are none. No message
    * repeats a word, since it may be a misplaced secret.
    *
    * @param owner the value of {@code --owner}
+   * @param isGiven tells whether an option is on the command line
    */
-  static @Nullable Command parse(List<String> words, @Nullable String owner) {
+  static @Nullable Command parse(
+      List<String> words, @Nullable String owner, Predicate<String> isGiven) {
     String name = words.isEmpty() ? null : words.get(0);
     if (owner != null && !"usage".equals(name) && !"export".equals(name)) {
       throw new IllegalArgumentException("--owner is only for usage and export");
+    }
+    for (String flag : List.of(OptionTable.FOLLOW, OptionTable.REMOVE)) {
+      if (isGiven.test(flag) && !"journal".equals(name)) {
+        throw new IllegalArgumentException(flag + " is only for the command journal");
+      }
     }
     if (name == null) {
       return null;
@@ -83,11 +106,22 @@ sealed interface Command {
       case "disconnect" -> new Disconnect(argument(words, "disconnect NAME"));
       case "export" -> new Export(Path.of(argument(words, "export FILE")), only);
       case "import" -> new Import(Path.of(argument(words, "import FILE")));
+      case "journal" -> journal(Journal.requireValidName(argument(words, "journal NAME")), isGiven);
       default ->
           throw new IllegalArgumentException(
               "a value lacks its option, or the command is not usage, assign, disconnect, erase,"
-                  + " export or import; see --help");
+                  + " export, import or journal; see --help");
     };
+  }
+
+  private static Command journal(String consumer, Predicate<String> isGiven) {
+    boolean follows = isGiven.test(OptionTable.FOLLOW);
+    if (!isGiven.test(OptionTable.REMOVE)) {
+      return new PrintJournal(consumer, follows);
+    } else if (follows) {
+      throw new IllegalArgumentException("choose --follow or --remove, not both");
+    }
+    return new RemoveConsumer(consumer);
   }
 
   private static Assign assignment(List<String> words) {

@@ -5,6 +5,7 @@ import static io.github.ulda4j.examples.standalone.Progress.records;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.ulda4j.admin.Administration;
+import io.github.ulda4j.admin.Journal;
 import io.github.ulda4j.admin.Page;
 import io.github.ulda4j.storage.OwnerUsage;
 import io.github.ulda4j.storage.RecordInfo;
@@ -68,6 +69,33 @@ final class Commands {
       report("exported " + records(export(export.file(), export.owner())) + " from " + store);
     } else if (command instanceof Command.Import source) {
       report("imported " + records(importFrom(source.file())) + " into " + store);
+    } else if (command instanceof Command.PrintJournal print) {
+      printJournal(print.consumer(), print.follows());
+    } else if (command instanceof Command.RemoveConsumer remove) {
+      removeConsumer(remove.consumer());
+      report("removed the journal's consumer " + remove.consumer() + " from " + store);
+    }
+  }
+
+  private void printJournal(String consumer, boolean follows) throws IOException {
+    try (StorageAdapter storage = store.openToRead()) {
+      progress.clear();
+      JournalPrinter printer =
+          new JournalPrinter(Administration.of(storage).journal(), consumer, StandardOutput.take());
+      if (follows) {
+        printer.follow();
+      } else {
+        printer.print();
+      }
+    }
+  }
+
+  private void removeConsumer(String consumer) throws IOException {
+    try (StorageAdapter storage = store.openToRead()) {
+      Journal journal = Administration.of(storage).journal();
+      if (!journal.remove(consumer)) {
+        throw JournalPrinter.unregistered(journal);
+      }
     }
   }
 

@@ -1,5 +1,6 @@
 package io.github.ulda4j.examples.standalone;
 
+import io.github.ulda4j.JournalConsumer;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.jetty.settings.JwtSettings.Name;
@@ -36,6 +37,13 @@ final class OptionTable {
   /** It has no variable, because a forgotten one would make every backup partial. */
   static final String OWNER = "--owner";
 
+  static final String JOURNAL = "--journal";
+  static final String JOURNAL_MAX_LAG = "--journal-max-lag";
+
+  // These two belong to one run of the command journal, so they have no variable either.
+  static final String FOLLOW = "--follow";
+  static final String REMOVE = "--remove";
+
   private OptionTable() {}
 
   static CommandLine commandLine() {
@@ -57,6 +65,7 @@ final class OptionTable {
             "  erase OWNER   Delete an owner's records.",
             "  export FILE   Write one snapshot to a new file, or with - to standard output.",
             "  import FILE   Add the records of an export, all or none; - is standard input.",
+            "  journal NAME  Print the commits that this consumer has not had, as lines of JSON.",
             "On SQLite, assign, erase and import need the server stopped.",
             "",
             "Options:")
@@ -84,6 +93,7 @@ final class OptionTable {
             .description("Store in memory; records are lost on exit.")
             .build());
     add(spec, OWNER, "OWNER", "For usage and export: only this owner. It has no variable.");
+    addJournal(spec);
     addLogin(spec);
     add(spec, ORIGINS, "LIST", "Other origins whose pages may connect, separated by commas.");
     add(spec, PROXIES, "LIST", "Addresses or networks whose X-Forwarded-For is believed.");
@@ -112,6 +122,18 @@ final class OptionTable {
         .setOptionsCaseInsensitive(true)
         .setExpandAtFiles(false)
         .setInterpolateVariables(false);
+  }
+
+  private static void addJournal(CommandSpec spec) {
+    add(spec, JOURNAL, "NAME", "Keep every commit for this consumer. Commas separate several.");
+    add(
+        spec,
+        JOURNAL_MAX_LAG,
+        "N",
+        "Entries to keep for a consumer that lags. Default: " + JournalConsumer.DEFAULT_MAX_LAG);
+    spec.addOption(OptionSpec.builder(FOLLOW).description("For journal: keep going.").build());
+    spec.addOption(
+        OptionSpec.builder(REMOVE).description("For journal: remove the consumer.").build());
   }
 
   private static void addLogin(CommandSpec spec) {

@@ -6,20 +6,26 @@ import static io.github.ulda4j.examples.standalone.OptionTable.DATABASE_CONNECTI
 import static io.github.ulda4j.examples.standalone.OptionTable.DATABASE_TIMEOUT;
 import static io.github.ulda4j.examples.standalone.OptionTable.DEFAULT_DATA;
 import static io.github.ulda4j.examples.standalone.OptionTable.DEFAULT_HOST;
+import static io.github.ulda4j.examples.standalone.OptionTable.FOLLOW;
 import static io.github.ulda4j.examples.standalone.OptionTable.HOST;
+import static io.github.ulda4j.examples.standalone.OptionTable.JOURNAL;
+import static io.github.ulda4j.examples.standalone.OptionTable.JOURNAL_MAX_LAG;
 import static io.github.ulda4j.examples.standalone.OptionTable.MEMORY;
 import static io.github.ulda4j.examples.standalone.OptionTable.ORIGINS;
 import static io.github.ulda4j.examples.standalone.OptionTable.OWNER;
 import static io.github.ulda4j.examples.standalone.OptionTable.PATH;
 import static io.github.ulda4j.examples.standalone.OptionTable.PORT;
 import static io.github.ulda4j.examples.standalone.OptionTable.PROXIES;
+import static io.github.ulda4j.examples.standalone.OptionTable.REMOVE;
 import static io.github.ulda4j.examples.standalone.OptionTable.SPOOL;
 import static io.github.ulda4j.examples.standalone.OptionTable.isBytes;
 import static io.github.ulda4j.examples.standalone.OptionTable.option;
 import static io.github.ulda4j.examples.standalone.OptionTable.variable;
 
+import io.github.ulda4j.JournalConsumer;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
+import io.github.ulda4j.admin.Journal;
 import io.github.ulda4j.jetty.UldaServerBuilder;
 import io.github.ulda4j.jetty.settings.Setting;
 import io.github.ulda4j.jetty.settings.Variables;
@@ -30,6 +36,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -75,7 +82,8 @@ final class Options {
     command =
         wantsHelp() || wantsVersion()
             ? null
-            : Command.parse(words, arguments.matchedOptionValue(OWNER, null));
+            : Command.parse(
+                words, arguments.matchedOptionValue(OWNER, null), arguments::hasMatchedOption);
   }
 
   /** Returns what to do in place of serving. */
@@ -134,7 +142,7 @@ final class Options {
     List<String> known =
         commandLine.getCommandSpec().options().stream()
             .map(OptionSpec::longestName)
-            .filter(option -> !option.equals(OWNER))
+            .filter(option -> !List.of(OWNER, FOLLOW, REMOVE).contains(option))
             .map(OptionTable::variable)
             .toList();
     return variables.names().stream()
@@ -235,6 +243,7 @@ final class Options {
     setList(ORIGINS, builder::allowedOrigins);
     setList(PROXIES, builder::trustedProxies);
     var unused = setting(SPOOL).readPath(builder::spoolDirectory);
+    keepJournal(builder);
     for (Limit limit : Limit.values()) {
       set(
           option(limit),
@@ -243,6 +252,23 @@ final class Options {
     for (Timeout timeout : Timeout.values()) {
       set(option(timeout), text -> builder.timeout(timeout, Amounts.duration(text)));
     }
+  }
+
+  private void keepJournal(UldaServerBuilder builder) {
+    long maxLag = get(JOURNAL_MAX_LAG, Options::maxLag).orElse(JournalConsumer.DEFAULT_MAX_LAG);
+    var unused =
+        setting(JOURNAL)
+            .readList(
+                names -> {
+                  Set.copyOf(names).forEach(name -> builder.keepJournalFor(name, maxLag));
+                  return builder;
+                });
+  }
+
+  private static long maxLag(String text) {
+    long entries = Amounts.count(text);
+    Journal.requireValidMaxLag(entries);
+    return entries;
   }
 
   /** Neither an origin nor an address holds a space, so spaces may separate them too. */
