@@ -15,6 +15,7 @@ import io.github.ulda4j.storage.StoredWitness;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collection;
@@ -350,11 +351,13 @@ public abstract class Administration {
     long deleted = 0;
     while (expiry != null && isNeeded.getAsBoolean()) {
       ExpiryStorage.Due due = call(() -> expiry.due(PAGE));
-      if (due.deletions().isEmpty()) {
+      long[] ids = due.deletions().stream().mapToLong(Mutation::id).toArray();
+      if (ids.length > 0) {
+        deleted +=
+            call(() -> deleteInTurn(ids, storage -> Deletion.once(storage, due.deletions())));
+      } else if (!Duration.ZERO.equals(due.next())) {
         break;
       }
-      long[] ids = due.deletions().stream().mapToLong(Mutation::id).toArray();
-      deleted += call(() -> deleteInTurn(ids, storage -> Deletion.once(storage, due.deletions())));
     }
     return deleted;
   }

@@ -42,8 +42,9 @@ public interface ExpiryStorage {
    * What is left for expiry to do.
    *
    * @param deletions one {@linkplain Mutation.Delete#expired deletion} for each record found
-   * @param next how soon it is worth asking again: at the latest a second after the first end that
-   *     is stored, and zero if a record has expired. It is null if no record has an end.
+   * @param next how soon to ask again once those are deleted: by the first end among the other
+   *     records, and so zero if more have expired. It may be sooner, and is null if none has an
+   *     end.
    */
   record Due(List<Mutation.Delete> deletions, @Nullable Duration next) {
     /** Takes a negative {@code next}, as for an end that has passed, for zero. */

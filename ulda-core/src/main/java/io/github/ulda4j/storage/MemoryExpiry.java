@@ -37,7 +37,12 @@ record MemoryExpiry(MemoryTable table) implements ExpiryStorage {
               .map(row -> Mutation.Delete.expired(row.id(), MemoryTable.witnessOf(row)))
               .toList();
       Instant first =
-          table.byEnd().findFirst().map(row -> requireNonNull(row.expiresAt())).orElse(null);
+          table
+              .byEnd()
+              .skip(deletions.size())
+              .findFirst()
+              .map(row -> requireNonNull(row.expiresAt()))
+              .orElse(null);
       return new Due(deletions, first == null ? null : Duration.between(now, first));
     }
   }

@@ -19,10 +19,12 @@ import io.github.ulda4j.postgres.internal.schema.Indexes;
 import io.github.ulda4j.postgres.internal.schema.Schema;
 import io.github.ulda4j.postgres.internal.url.DatabaseUrl;
 import io.github.ulda4j.postgres.internal.write.Fence;
+import io.github.ulda4j.postgres.internal.write.PostgresExpiry;
 import io.github.ulda4j.postgres.internal.write.Vacuum;
 import io.github.ulda4j.postgres.internal.write.WriteBuffer;
 import io.github.ulda4j.postgres.internal.write.Writes;
 import io.github.ulda4j.storage.ChangeFeed;
+import io.github.ulda4j.storage.ExpiryStorage;
 import io.github.ulda4j.storage.GroupCommitStorage;
 import io.github.ulda4j.storage.HiddenFeeds;
 import io.github.ulda4j.storage.Mutation;
@@ -73,6 +75,7 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
   private final Reads reads;
   private final Writes writes;
   private final OwnershipStorage ownership;
+  private final ExpiryStorage expiry;
   private final Future<?> upkeep;
   private volatile @Nullable Feed feed;
 
@@ -87,6 +90,7 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
     writes =
         new Writes(fence, new Vacuum(database, threads), settings, newIds, this::readWitnesses);
     ownership = new PostgresOwnership(database, replica, fence, settings);
+    expiry = new PostgresExpiry(database, fence, settings);
     upkeep = threads.every(settings.upkeepInterval(), this::keepUp);
   }
 
@@ -239,6 +243,11 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
   @Override
   public Optional<OwnershipStorage> ownership() {
     return Optional.of(ownership);
+  }
+
+  @Override
+  public Optional<ExpiryStorage> expiry() {
+    return Optional.of(expiry);
   }
 
   @Override

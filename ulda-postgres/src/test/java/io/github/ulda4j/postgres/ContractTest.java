@@ -3,6 +3,7 @@ package io.github.ulda4j.postgres;
 import com.zaxxer.hikari.HikariDataSource;
 import io.github.ulda4j.storage.StorageAdapter;
 import io.github.ulda4j.testkit.ChangeFeedContract;
+import io.github.ulda4j.testkit.ExpiryStorageContract;
 import io.github.ulda4j.testkit.OwnershipStorageContract;
 import io.github.ulda4j.testkit.Severable;
 import io.github.ulda4j.testkit.StorageAdapterContract;
@@ -96,6 +97,28 @@ class ContractTest {
     protected StorageAdapter openStorage() {
       return PostgresStorage.open(pool);
     }
+  }
+
+  @Nested
+  class ExpiryOnAUrl extends ExpiryStorageContract {
+    @Override
+    protected StorageAdapter openStorage() {
+      return withoutLifetimes(PostgresStorage.open(database.url()));
+    }
+  }
+
+  @Nested
+  class ExpiryOnAHostsPool extends ExpiryStorageContract {
+    @Override
+    protected StorageAdapter openStorage() {
+      return withoutLifetimes(PostgresStorage.open(pool));
+    }
+  }
+
+  private static StorageAdapter withoutLifetimes(PostgresStorage storage) {
+    database.execute(
+        "UPDATE ulda_resources SET expires_millis = NULL, expiry_check = NULL WHERE expiry_check >= 0");
+    return storage;
   }
 
   @Nested

@@ -149,7 +149,7 @@ class FeedTest extends Fixtures {
 
     String renewed =
         database.query(
-            "CALL ulda_renew(NULL, NULL, NULL, 0, %s, 0, 1, 0, 9000, false, '1:1:', NULL)"
+            "CALL ulda_renew(NULL, NULL, NULL, NULL, 0, %s, 0, 1, 0, 9000, false, '1:1:', NULL)"
                 .formatted(member));
 
     assertThat(renewed).isEqualTo("f");

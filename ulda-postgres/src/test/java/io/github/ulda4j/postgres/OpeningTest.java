@@ -91,7 +91,8 @@ class OpeningTest extends Fixtures {
                 new PortableRecord(new Resource(1, bytes("witness"), new byte[0], 0), null),
                 new PortableRecord(
                     new Resource(2, bytes("witness"), bytes("owned"), 2, "ann"),
-                    Instant.parse("2020-01-01T00:00:00.001Z")),
+                    Instant.parse("2020-01-01T00:00:00.001Z"),
+                    format == 2 ? null : Instant.parse("2999-01-02T03:04:05.678Z")),
                 new PortableRecord(
                     new Resource(
                         Long.MAX_VALUE,

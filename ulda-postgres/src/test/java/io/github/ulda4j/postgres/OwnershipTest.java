@@ -96,14 +96,15 @@ class OwnershipTest extends Fixtures {
     assertThat(usage(storage, "ann")).isEqualTo(new OwnerUsage("ann", 2, 10));
   }
 
+  /** A row of more than eight columns has a longer header, for the bits that mark its nulls. */
   @Test
-  void aRecordWithoutAnOwnerTakesNoMoreSpaceThanInTheFirstFormat() {
+  void aRecordWithoutAnOwnerOrALifetimeTakesEightBytesMoreThanInTheFirstFormat() {
     PostgresStorage storage = open();
     write(storage, create(storage, "old"), "new");
 
     assertThat(
             database.count(
-                "ulda_resources r WHERE pg_column_size(r) = pg_column_size((id, version, witness, payload))"))
+                "ulda_resources r WHERE pg_column_size(r) = 8 + pg_column_size((id, version, witness, payload))"))
         .isOne();
     assertThat(database.count("ulda_usage")).isZero();
   }

@@ -30,7 +30,7 @@ class UpgradeTest extends Fixtures {
     open();
 
     assertThat(database.query(places)).isEqualTo(before);
-    assertThat(database.count(INDEXES)).isEqualTo(2);
+    assertThat(database.count(INDEXES)).isEqualTo(3);
   }
 
   @Test
@@ -49,7 +49,7 @@ class UpgradeTest extends Fixtures {
 
     oldSnapshot.close();
     opening.get();
-    assertThat(database.count(INDEXES)).isEqualTo(2);
+    assertThat(database.count(INDEXES)).isEqualTo(3);
   }
 
   @Test
@@ -61,7 +61,7 @@ class UpgradeTest extends Fixtures {
 
     open();
 
-    assertThat(database.count(INDEXES)).isEqualTo(2);
+    assertThat(database.count(INDEXES)).isEqualTo(3);
   }
 
   @ParameterizedTest

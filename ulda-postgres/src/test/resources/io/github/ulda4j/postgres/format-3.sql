@@ -28,6 +28,7 @@ BEGIN
   INTO _old
   FROM (SELECT r.id, r.owner, octet_length(r.payload) AS size FROM stored_format.ulda_resources r
         WHERE r.id = ANY (_ids) AND r.owner IS DISTINCT FROM _owner
+          AND stored_format.ulda_is_live(r.expires_millis, _now)
         ORDER BY r.id FOR NO KEY UPDATE) l;
   _changed := _old.ids;
   IF _changed = '{}' THEN
@@ -102,6 +103,10 @@ BEGIN
   END IF;
   RETURN _over;
 END $$;
+
+CREATE FUNCTION stored_format.ulda_check(_end bigint, _previous bigint) RETURNS bigint
+    LANGUAGE sql IMMUTABLE
+    AS $$ SELECT CASE WHEN _end IS NOT NULL THEN least(_end, _previous) END $$;
 
 CREATE FUNCTION stored_format.ulda_commit_durably() RETURNS void
     LANGUAGE plpgsql
@@ -192,10 +197,53 @@ BEGIN
     AND bool_or(l.relation = stored_format.ulda_table(NULL::stored_format.ulda_members));
 END $$;
 
+CREATE PROCEDURE stored_format.ulda_due(INOUT _ids bigint[], INOUT _versions bigint[], INOUT _witnesses bytea[], INOUT _sizes bigint[], INOUT _owners text[], INOUT _next_in bigint, IN _limit integer)
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  _now bigint := stored_format.ulda_now_millis();
+  _renewed bigint[];
+  _moved integer;
+BEGIN
+  CALL stored_format.ulda_begin('5s', 'off');
+  SELECT coalesce(array_agg(c.id) FILTER (WHERE NOT c.live), '{}'),
+    coalesce(array_agg(c.version) FILTER (WHERE NOT c.live), '{}'),
+    coalesce(array_agg(c.witness) FILTER (WHERE NOT c.live), '{}'),
+    coalesce(array_agg(c.size) FILTER (WHERE NOT c.live), '{}'),
+    coalesce(array_agg(c.owner) FILTER (WHERE NOT c.live), '{}'),
+    coalesce(array_agg(c.id) FILTER (WHERE c.live), '{}')
+  INTO _ids, _versions, _witnesses, _sizes, _owners, _renewed
+  FROM (SELECT r.id, r.version, r.witness, octet_length(r.payload)::bigint AS size, r.owner,
+          stored_format.ulda_is_live(r.expires_millis, _now) AS live
+        FROM stored_format.ulda_resources r WHERE r.expiry_check <= _now
+        ORDER BY r.expiry_check LIMIT _limit) c;
+
+  -- A row that is being written is left for the next call, so this waits for nobody.
+  UPDATE stored_format.ulda_resources r SET expiry_check = r.expires_millis
+  WHERE r.id = ANY (ARRAY(
+    SELECT l.id FROM stored_format.ulda_resources l WHERE l.id = ANY (_renewed) FOR NO KEY UPDATE SKIP LOCKED));
+  GET DIAGNOSTICS _moved = ROW_COUNT;
+
+  IF cardinality(_ids) + cardinality(_renewed) = _limit AND cardinality(_ids) + _moved > 0 THEN
+    _next_in := 0;
+  ELSIF _moved < cardinality(_renewed) THEN
+    _next_in := 500;
+  ELSE
+    _next_in := (SELECT min(r.expiry_check) FROM stored_format.ulda_resources r WHERE r.expiry_check > _now) - _now;
+  END IF;
+END $$;
+
 CREATE FUNCTION stored_format.ulda_durable() RETURNS text
     LANGUAGE sql STABLE
     AS $$
   SELECT replace(current_setting('synchronous_commit'), 'off', 'on')
+$$;
+
+CREATE FUNCTION stored_format.ulda_end(_lifetime bigint, _previous bigint, _now bigint) RETURNS bigint
+    LANGUAGE sql IMMUTABLE
+    AS $$
+  SELECT CASE WHEN _lifetime IS NULL THEN _previous WHEN _lifetime < 0 THEN _now - _lifetime
+    ELSE nullif(_lifetime, 9223372036854775807) END
 $$;
 
 CREATE PROCEDURE stored_format.ulda_end_import(IN _call bigint, IN _lock_timeout text)
@@ -225,7 +273,7 @@ BEGIN
     ARRAY(SELECT pg_snapshot_xip(pg_current_snapshot())));
 END $$;
 
-CREATE PROCEDURE stored_format.ulda_erase(INOUT _stale bigint[], IN _call bigint, IN _lock_timeout text, IN _batch_sizes integer[], IN _ids bigint[], IN _owners text[])
+CREATE PROCEDURE stored_format.ulda_erase(INOUT _stale bigint[], IN _call bigint, IN _lock_timeout text, IN _batch_sizes integer[], IN _ids bigint[], IN _owners text[], IN _expired boolean)
     LANGUAGE plpgsql
     AS $$
 DECLARE
@@ -239,6 +287,7 @@ BEGIN
       EXCEPT
       SELECT * FROM (
         SELECT r.id, r.owner FROM stored_format.ulda_resources r WHERE r.id = ANY (_ids)
+          AND stored_format.ulda_is_live(r.expires_millis, stored_format.ulda_now_millis()) <> _expired
         ORDER BY r.id FOR UPDATE) locked) s (id, owner));
   IF _stale <> '{}' THEN
     -- The commit that removed such a record may not have reached the replica yet.
@@ -288,7 +337,7 @@ CREATE FUNCTION stored_format.ulda_holds_lease(_beats bigint, _expires_at timest
     AND stored_format.ulda_current_generation() IS NOT NULL
 $$;
 
-CREATE PROCEDURE stored_format.ulda_import(IN _lock_timeout text, IN _ids bigint[], IN _versions bigint[], IN _owners text[], IN _written_millis bigint[], IN _starts integer[], IN _witness_sizes integer[], IN _payload_sizes integer[], IN _data bytea)
+CREATE PROCEDURE stored_format.ulda_import(IN _lock_timeout text, IN _ids bigint[], IN _versions bigint[], IN _owners text[], IN _written_millis bigint[], IN _ends bigint[], IN _starts integer[], IN _witness_sizes integer[], IN _payload_sizes integer[], IN _data bytea)
     LANGUAGE plpgsql
     AS $$
 DECLARE
@@ -296,13 +345,15 @@ DECLARE
 BEGIN
   PERFORM set_config('lock_timeout', _lock_timeout, true);
   INSERT INTO stored_format.ulda_resources
-    (id, version, witness, payload, owner, written_millis, written_minute, owner_rank)
+    (id, version, witness, payload, owner, written_millis, written_minute, owner_rank,
+      expires_millis, expiry_check)
   SELECT e.id, e.version, substr(_data, e.start + 1, e.witness_size),
     substr(_data, e.start + 1 + e.witness_size, e.payload_size),
-    e.owner, e.millis, stored_format.ulda_minute(e.millis), CASE WHEN e.owner IS NOT NULL THEN _rank END
-  FROM (SELECT unnest(_ids), unnest(_versions), unnest(_owners), unnest(_written_millis),
+    e.owner, e.millis, stored_format.ulda_minute(e.millis), CASE WHEN e.owner IS NOT NULL THEN _rank END,
+    e.ends, e.ends
+  FROM (SELECT unnest(_ids), unnest(_versions), unnest(_owners), unnest(_written_millis), unnest(_ends),
           unnest(_starts), unnest(_witness_sizes), unnest(_payload_sizes))
-    e (id, version, owner, millis, start, witness_size, payload_size);
+    e (id, version, owner, millis, ends, start, witness_size, payload_size);
   INSERT INTO stored_format.ulda_imported_usage (owner, records, bytes)
   SELECT e.owner, count(*), sum(e.size) FROM unnest(_owners, _payload_sizes) e (owner, size)
   WHERE e.owner IS NOT NULL GROUP BY e.owner;
@@ -332,7 +383,7 @@ BEGIN
   END LOOP;
 END $$;
 
-CREATE PROCEDURE stored_format.ulda_insert(INOUT _over_quota text[], IN _call bigint, IN _lock_timeout text, IN _ids bigint[], IN _starts integer[], IN _witness_sizes integer[], IN _payload_sizes integer[], IN _data bytea, IN _owners text[] DEFAULT NULL::text[], IN _charged text[] DEFAULT NULL::text[], IN _records bigint[] DEFAULT NULL::bigint[], IN _bytes bigint[] DEFAULT NULL::bigint[], IN _max_records bigint[] DEFAULT NULL::bigint[], IN _max_bytes bigint[] DEFAULT NULL::bigint[])
+CREATE PROCEDURE stored_format.ulda_insert(INOUT _over_quota text[], IN _call bigint, IN _lock_timeout text, IN _ids bigint[], IN _starts integer[], IN _witness_sizes integer[], IN _payload_sizes integer[], IN _data bytea, IN _owners text[] DEFAULT NULL::text[], IN _charged text[] DEFAULT NULL::text[], IN _records bigint[] DEFAULT NULL::bigint[], IN _bytes bigint[] DEFAULT NULL::bigint[], IN _max_records bigint[] DEFAULT NULL::bigint[], IN _max_bytes bigint[] DEFAULT NULL::bigint[], IN _lifetimes bigint[] DEFAULT NULL::bigint[])
     LANGUAGE plpgsql
     AS $$
 DECLARE
@@ -347,15 +398,17 @@ BEGIN
   _ignored := pg_advisory_xact_lock_shared(_call);
 
   INSERT INTO stored_format.ulda_resources
-    (id, version, witness, payload, owner, written_millis, written_minute, owner_rank)
+    (id, version, witness, payload, owner, written_millis, written_minute, owner_rank,
+      expires_millis, expiry_check)
   SELECT e.id, 0, substr(_data, e.start + 1, e.witness_size),
     substr(_data, e.start + 1 + e.witness_size, e.payload_size), e.owner,
     CASE WHEN e.owner IS NOT NULL THEN _now END,
     CASE WHEN e.owner IS NOT NULL THEN stored_format.ulda_minute(_now) END,
-    CASE WHEN e.owner IS NOT NULL THEN stored_format.ulda_rank(_now) END
-  FROM (SELECT unnest(_ids), unnest(_owners),
+    CASE WHEN e.owner IS NOT NULL THEN stored_format.ulda_rank(_now) END,
+    stored_format.ulda_end(e.lifetime, NULL, _now), stored_format.ulda_end(e.lifetime, NULL, _now)
+  FROM (SELECT unnest(_ids), unnest(_owners), unnest(_lifetimes),
           unnest(_starts), unnest(_witness_sizes), unnest(_payload_sizes))
-    e (id, owner, start, witness_size, payload_size);
+    e (id, owner, lifetime, start, witness_size, payload_size);
 
   IF _charged IS NOT NULL THEN
     _over_quota := stored_format.ulda_charge(_charged, _records, _bytes, _max_records, _max_bytes);
@@ -364,6 +417,10 @@ BEGIN
     END IF;
   END IF;
 END $$;
+
+CREATE FUNCTION stored_format.ulda_is_live(_end bigint, _now bigint) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    AS $$ SELECT _end IS NULL OR _end > _now $$;
 
 CREATE FUNCTION stored_format.ulda_is_owned(_owner text, _rank integer, _wanted text, _least integer) RETURNS boolean
     LANGUAGE sql IMMUTABLE
@@ -385,7 +442,7 @@ BEGIN
   VALUES (_member, _server, 0, clock_timestamp() + _lease_millis * interval '1 ms', _position::pg_snapshot);
 END $$;
 
-CREATE FUNCTION stored_format.ulda_list_by_last_write(_after_millis bigint, _after_id bigint, _limit integer, _may_wait boolean) RETURNS TABLE(id bigint, owner text, size integer, version bigint, written_millis bigint, rank integer)
+CREATE FUNCTION stored_format.ulda_list_by_last_write(_after_millis bigint, _after_id bigint, _limit integer, _may_wait boolean) RETURNS TABLE(id bigint, owner text, size integer, version bigint, written_millis bigint, rank integer, expires_millis bigint)
     LANGUAGE plpgsql STABLE
     SET enable_sort TO 'off'
     SET jit TO 'off'
@@ -394,14 +451,15 @@ CREATE FUNCTION stored_format.ulda_list_by_last_write(_after_millis bigint, _aft
 BEGIN
   PERFORM stored_format.ulda_confirm_all(_may_wait);
   RETURN QUERY
-  SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis, 0
+  SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis, 0, r.expires_millis
   FROM stored_format.ulda_resources r
   WHERE r.written_minute >= stored_format.ulda_minute(_after_millis)
     AND (r.written_millis, r.id) > (_after_millis, _after_id)
+    AND stored_format.ulda_is_live(r.expires_millis, stored_format.ulda_statement_millis())
   ORDER BY r.written_minute, r.written_millis, r.id LIMIT _limit;
 END $$;
 
-CREATE FUNCTION stored_format.ulda_list_by_owner(_owner text, _after_rank bigint, _after_id bigint, _limit integer, _may_wait boolean) RETURNS TABLE(id bigint, owner text, size integer, version bigint, written_millis bigint, rank integer)
+CREATE FUNCTION stored_format.ulda_list_by_owner(_owner text, _after_rank bigint, _after_id bigint, _limit integer, _may_wait boolean) RETURNS TABLE(id bigint, owner text, size integer, version bigint, written_millis bigint, rank integer, expires_millis bigint)
     LANGUAGE plpgsql STABLE
     SET enable_sort TO 'off'
     SET jit TO 'off'
@@ -413,15 +471,18 @@ BEGIN
   PERFORM stored_format.ulda_confirm_all(_may_wait);
   IF _owner IS NULL THEN
     RETURN QUERY
-    SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis, 0
+    SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis, 0, r.expires_millis
     FROM stored_format.ulda_resources r WHERE r.owner IS NULL AND r.id > _after_id
+      AND stored_format.ulda_is_live(r.expires_millis, stored_format.ulda_statement_millis())
     ORDER BY r.id LIMIT _limit;
   ELSE
     RETURN QUERY
-    SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis, coalesce(r.owner_rank, 0)
+    SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis, coalesce(r.owner_rank, 0),
+      r.expires_millis
     FROM stored_format.ulda_resources r
     WHERE stored_format.ulda_is_owned(r.owner, r.owner_rank, _owner, _least)
       AND (coalesce(r.owner_rank, 0), r.id) > (_after_rank, _after_id)
+      AND stored_format.ulda_is_live(r.expires_millis, stored_format.ulda_statement_millis())
     ORDER BY stored_format.ulda_owner_key(r.owner, r.owner_rank), r.id LIMIT _limit;
   END IF;
 END $$;
@@ -504,15 +565,18 @@ CREATE FUNCTION stored_format.ulda_open_export(_owner text, _max_bytes integer) 
     AS $$
 DECLARE
   _cursor refcursor := 'ulda_export';
+  _now bigint := stored_format.ulda_statement_millis();
 BEGIN
   IF pg_is_in_recovery() THEN
     RAISE read_only_sql_transaction USING MESSAGE = 'this host is a standby';
   END IF;
   OPEN _cursor NO SCROLL FOR
   SELECT r.id, r.version, r.witness, octet_length(r.payload),
-    CASE WHEN octet_length(r.payload) <= _max_bytes THEN r.payload END, r.owner, r.written_millis
+    CASE WHEN octet_length(r.payload) <= _max_bytes THEN r.payload END, r.owner, r.written_millis,
+    r.expires_millis
   FROM stored_format.ulda_resources r
-  WHERE _owner IS NULL OR stored_format.ulda_is_owned(r.owner, r.owner_rank, _owner, 0);
+  WHERE (_owner IS NULL OR stored_format.ulda_is_owned(r.owner, r.owner_rank, _owner, 0))
+    AND stored_format.ulda_is_live(r.expires_millis, _now);
   RETURN stored_format.ulda_must_confirm();
 END $$;
 
@@ -645,7 +709,8 @@ BEGIN
   RETURN QUERY
   SELECT r.id, r.version, r.witness, octet_length(r.payload),
     CASE WHEN sum(octet_length(r.payload)) OVER () <= _max_bytes THEN r.payload END, r.owner
-  FROM stored_format.ulda_resources r WHERE r.id = ANY (_ids);
+  FROM stored_format.ulda_resources r
+  WHERE r.id = ANY (_ids) AND stored_format.ulda_is_live(r.expires_millis, stored_format.ulda_statement_millis());
 END $$;
 
 CREATE FUNCTION stored_format.ulda_read_usage(_owners text[], _may_wait boolean) RETURNS SETOF stored_format.ulda_usage
@@ -674,7 +739,8 @@ BEGIN
   END IF;
   RETURN QUERY
   SELECT r.id, r.version, r.witness, octet_length(r.payload), r.owner
-  FROM stored_format.ulda_resources r WHERE r.id = ANY (_ids);
+  FROM stored_format.ulda_resources r
+  WHERE r.id = ANY (_ids) AND stored_format.ulda_is_live(r.expires_millis, stored_format.ulda_statement_millis());
 END $$;
 
 CREATE PROCEDURE stored_format.ulda_recount()
@@ -700,7 +766,7 @@ CREATE FUNCTION stored_format.ulda_relations() RETURNS TABLE(relation regclass, 
   WHERE c.relnamespace = (SELECT typnamespace FROM pg_type WHERE oid = pg_typeof(NULL::stored_format.ulda_schema))
 $$;
 
-CREATE PROCEDURE stored_format.ulda_renew(INOUT _renewed boolean, INOUT _skipped_to text, INOUT _revoked bytea[], IN _lock_space integer, IN _member bigint, IN _seen bigint, IN _beat bigint, IN _epoch bigint, IN _lease_millis bigint, IN _watching boolean, IN _finished text, IN _skip_from text)
+CREATE PROCEDURE stored_format.ulda_renew(INOUT _renewed boolean, INOUT _skipped_to text, INOUT _revoked bytea[], INOUT _expiry_due boolean, IN _lock_space integer, IN _member bigint, IN _seen bigint, IN _beat bigint, IN _epoch bigint, IN _lease_millis bigint, IN _watching boolean, IN _finished text, IN _skip_from text)
     LANGUAGE plpgsql
     AS $$
 BEGIN
@@ -713,6 +779,7 @@ BEGIN
     expires_at = clock_timestamp() + _lease_millis * interval '1 ms', finished = _finished::pg_snapshot
   WHERE m.id = _member AND m.beats < _beat AND stored_format.ulda_holds_lease(m.beats, m.expires_at, _seen);
   _renewed := FOUND;
+  _expiry_due := (SELECT min(r.expiry_check) FROM stored_format.ulda_resources r) <= stored_format.ulda_now_millis();
   IF _renewed AND _skip_from IS NOT NULL THEN
     SELECT pg_current_snapshot(), ARRAY(
       SELECT l.data FROM stored_format.ulda_log l
@@ -722,13 +789,14 @@ BEGIN
   END IF;
 END $$;
 
-CREATE PROCEDURE stored_format.ulda_replace(INOUT _over_quota text[], INOUT _stale bigint[], INOUT _reassigned bigint[], IN _call bigint, IN _lock_timeout text, IN _server bigint, IN _epoch bigint, IN _position text, IN _batch_sizes integer[], IN _ids bigint[], IN _versions bigint[], IN _expected bytea[], IN _old_sizes bigint[], IN _starts integer[], IN _witness_sizes integer[], IN _payload_sizes integer[], IN _data bytea, IN _owners text[] DEFAULT NULL::text[], IN _charged text[] DEFAULT NULL::text[], IN _records bigint[] DEFAULT NULL::bigint[], IN _bytes bigint[] DEFAULT NULL::bigint[], IN _max_records bigint[] DEFAULT NULL::bigint[], IN _max_bytes bigint[] DEFAULT NULL::bigint[])
+CREATE PROCEDURE stored_format.ulda_replace(INOUT _over_quota text[], INOUT _stale bigint[], INOUT _reassigned bigint[], IN _call bigint, IN _lock_timeout text, IN _server bigint, IN _epoch bigint, IN _position text, IN _batch_sizes integer[], IN _ids bigint[], IN _versions bigint[], IN _expected bytea[], IN _old_sizes bigint[], IN _starts integer[], IN _witness_sizes integer[], IN _payload_sizes integer[], IN _data bytea, IN _owners text[] DEFAULT NULL::text[], IN _charged text[] DEFAULT NULL::text[], IN _records bigint[] DEFAULT NULL::bigint[], IN _bytes bigint[] DEFAULT NULL::bigint[], IN _max_records bigint[] DEFAULT NULL::bigint[], IN _max_bytes bigint[] DEFAULT NULL::bigint[], IN _lifetimes bigint[] DEFAULT NULL::bigint[])
     LANGUAGE plpgsql
     AS $$
 DECLARE
   _ignored text;
   _applied integer;
   _now bigint := CASE WHEN _owners IS NOT NULL THEN stored_format.ulda_now_millis() END;
+  _renewed_at bigint := CASE WHEN _lifetimes IS NOT NULL THEN stored_format.ulda_now_millis() END;
 BEGIN
   IF current_setting('transaction_isolation') <> 'read committed' THEN
     CALL stored_format.ulda_begin(_lock_timeout, stored_format.ulda_durable());
@@ -741,9 +809,13 @@ BEGIN
     SET version = r.version + 1,
       witness = substr(_data, 1, _witness_sizes[1]),
       payload = substr(_data, 1 + _witness_sizes[1]),
-      written_millis = _now, written_minute = stored_format.ulda_minute(_now)
+      written_millis = _now, written_minute = stored_format.ulda_minute(_now),
+      expires_millis = stored_format.ulda_end(_lifetimes[1], r.expires_millis, _renewed_at),
+      expiry_check = stored_format.ulda_check(
+        stored_format.ulda_end(_lifetimes[1], r.expires_millis, _renewed_at), r.expiry_check)
     WHERE r.id = _ids[1] AND r.version = _versions[1] AND r.witness = _expected[1]
-      AND r.owner IS NOT DISTINCT FROM _owners[1] AND octet_length(r.payload) = _old_sizes[1];
+      AND r.owner IS NOT DISTINCT FROM _owners[1] AND octet_length(r.payload) = _old_sizes[1]
+      AND stored_format.ulda_is_live(r.expires_millis, stored_format.ulda_now_millis());
   ELSE
     -- Rows to be deleted are updated too, so that all locks are taken in the order of their IDs.
     -- PostgreSQL cannot hash or merge a join on "= ANY", so it has to look each entry up in turn.
@@ -752,13 +824,17 @@ BEGIN
       witness = substr(_data, e.start + 1, e.witness_size),
       payload = substr(_data, e.start + 1 + e.witness_size, greatest(e.payload_size, 0)),
       written_millis = CASE WHEN r.owner IS NOT NULL THEN _now END,
-      written_minute = CASE WHEN r.owner IS NOT NULL THEN stored_format.ulda_minute(_now) END
-    FROM (SELECT unnest(_ids), unnest(_versions), unnest(_expected), unnest(_owners),
+      written_minute = CASE WHEN r.owner IS NOT NULL THEN stored_format.ulda_minute(_now) END,
+      expires_millis = stored_format.ulda_end(e.lifetime, r.expires_millis, _renewed_at),
+      expiry_check = stored_format.ulda_check(
+        stored_format.ulda_end(e.lifetime, r.expires_millis, _renewed_at), r.expiry_check)
+    FROM (SELECT unnest(_ids), unnest(_versions), unnest(_expected), unnest(_owners), unnest(_lifetimes),
             unnest(_old_sizes), unnest(_starts), unnest(_witness_sizes), unnest(_payload_sizes)
           ORDER BY 1)
-      e (id, version, expected, owner, old_size, start, witness_size, payload_size)
+      e (id, version, expected, owner, lifetime, old_size, start, witness_size, payload_size)
     WHERE r.id = ANY (ARRAY[e.id]) AND r.version = e.version AND r.witness = e.expected
-      AND r.owner IS NOT DISTINCT FROM e.owner AND octet_length(r.payload) = e.old_size;
+      AND r.owner IS NOT DISTINCT FROM e.owner AND octet_length(r.payload) = e.old_size
+      AND stored_format.ulda_is_live(r.expires_millis, stored_format.ulda_now_millis());
   END IF;
   GET DIAGNOSTICS _applied = ROW_COUNT;
 
@@ -770,6 +846,7 @@ BEGIN
         e (id, version, expected, owner, old_size)
       WHERE (SELECT r.version = e.version AND r.witness = e.expected
                AND r.owner IS NOT DISTINCT FROM e.owner AND octet_length(r.payload) = e.old_size
+               AND stored_format.ulda_is_live(r.expires_millis, stored_format.ulda_now_millis())
              FROM stored_format.ulda_resources r WHERE r.id = e.id) IS NOT TRUE);
     IF _stale = '{}' THEN
       RAISE serialization_failure USING MESSAGE = 'a row was skipped that is not stale';
@@ -852,6 +929,34 @@ BEGIN
     _revoked := array_append(_revoked, _grant.grantee || ' on ' || _grant.tables);
   END LOOP;
 END $$;
+
+CREATE PROCEDURE stored_format.ulda_set_lifetime(INOUT _count integer, IN _call bigint, IN _lock_timeout text, IN _ids bigint[], IN _lifetime bigint)
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  _now bigint := stored_format.ulda_now_millis();
+BEGIN
+  CALL stored_format.ulda_begin(_lock_timeout, stored_format.ulda_durable());
+  PERFORM pg_advisory_xact_lock_shared(_call);
+  UPDATE stored_format.ulda_resources r
+  SET expires_millis = stored_format.ulda_end(_lifetime, r.expires_millis, _now),
+    expiry_check = stored_format.ulda_end(_lifetime, r.expires_millis, _now)
+  WHERE r.id = ANY (ARRAY(
+    SELECT l.id FROM stored_format.ulda_resources l
+    WHERE l.id = ANY (_ids) AND stored_format.ulda_is_live(l.expires_millis, stored_format.ulda_now_millis())
+    ORDER BY l.id FOR NO KEY UPDATE));
+  GET DIAGNOSTICS _count = ROW_COUNT;
+  IF _count = 0 THEN
+    -- The commit that left nothing to do may not have reached the replica yet.
+    PERFORM stored_format.ulda_confirm_all(true);
+  END IF;
+END $$;
+
+CREATE FUNCTION stored_format.ulda_statement_millis() RETURNS bigint
+    LANGUAGE sql STABLE
+    AS $$
+  SELECT floor(1000 * date_part('epoch', statement_timestamp()))::bigint
+$$;
 
 CREATE PROCEDURE stored_format.ulda_sweep(IN _lock_space integer, IN _leaver bigint)
     LANGUAGE plpgsql
@@ -994,7 +1099,9 @@ CREATE TABLE stored_format.ulda_resources (
     owner text COLLATE pg_catalog."C",
     written_millis bigint,
     written_minute bigint,
-    owner_rank integer
+    owner_rank integer,
+    expires_millis bigint,
+    expiry_check bigint
 )
 WITH (fillfactor='80', toast_tuple_target='8160');
 ALTER TABLE ONLY stored_format.ulda_resources ALTER COLUMN witness SET STORAGE EXTERNAL;
@@ -1009,15 +1116,15 @@ CREATE TABLE stored_format.ulda_schema (
 
 ALTER TABLE ONLY stored_format.ulda_schema REPLICA IDENTITY FULL;
 
-INSERT INTO stored_format.ulda_generation VALUES ('fccd14ef-b4ca-447d-a575-86e3e7e3f211', '16388 00000001', '726', '726:726:');
+INSERT INTO stored_format.ulda_generation VALUES ('16740963-c7e4-424d-ba43-453c55827739', '16388 00000001', '726', '726:726:');
 
-INSERT INTO stored_format.ulda_log OVERRIDING SYSTEM VALUE VALUES ('739', 1, '2020-01-02 00:00:00+00', 0, 0, 'revoked', '{}', '{}', '{}', '{}', '{}', '\x616e6e');
+INSERT INTO stored_format.ulda_log OVERRIDING SYSTEM VALUE VALUES ('740', 1, '2020-01-02 00:00:00+00', 0, 0, 'revoked', '{}', '{}', '{}', '{}', '{}', '\x616e6e');
 
-INSERT INTO stored_format.ulda_members VALUES (6423877846102805995, 2347991165709828089, 0, 9, false, '2020-01-02 00:00:00+00', '736:736:');
+INSERT INTO stored_format.ulda_members VALUES (4136433985242788912, 3100002386809024336, 0, 9, false, '2020-01-02 00:00:00+00', '736:736:');
 
-INSERT INTO stored_format.ulda_resources VALUES (1, 0, '\x7769746e657373', '\x', NULL, NULL, NULL, NULL);
-INSERT INTO stored_format.ulda_resources VALUES (2, 2, '\x7769746e657373', '\x6f776e6564', 'ann', 1577836800001, 26297280, 7);
-INSERT INTO stored_format.ulda_resources VALUES (9223372036854775807, 0, '\x7769746e657373', '\x6c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c61726765', 'Zoë', 1577923200000, 26298720, 7);
+INSERT INTO stored_format.ulda_resources VALUES (1, 0, '\x7769746e657373', '\x', NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO stored_format.ulda_resources VALUES (9223372036854775807, 0, '\x7769746e657373', '\x6c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c61726765', 'Zoë', 1577923200000, 26298720, 7, NULL, NULL);
+INSERT INTO stored_format.ulda_resources VALUES (2, 2, '\x7769746e657373', '\x6f776e6564', 'ann', 1577836800001, 26297280, 7, 32472241445678, 32472241440000);
 
 INSERT INTO stored_format.ulda_schema VALUES (3, NULL, NULL, '2020-01-02 00:00:00+00');
 
@@ -1042,5 +1149,7 @@ ALTER TABLE ONLY stored_format.ulda_usage
     ADD CONSTRAINT ulda_usage_pkey PRIMARY KEY (owner);
 
 CREATE INDEX ulda_log_reassignments ON stored_format.ulda_log USING btree (xid) WHERE (notice = 'reassigned'::text);
+
+CREATE INDEX ulda_resources_by_expiry ON stored_format.ulda_resources USING btree (expiry_check) WHERE (expiry_check IS NOT NULL);
 
 CREATE INDEX ulda_resources_by_owner ON stored_format.ulda_resources USING btree (stored_format.ulda_owner_key(owner, owner_rank)) WHERE (owner IS NOT NULL);

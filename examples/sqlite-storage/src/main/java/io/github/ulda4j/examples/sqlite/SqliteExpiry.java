@@ -43,19 +43,15 @@ record SqliteExpiry(Transactions database) implements ExpiryStorage {
   private static Due due(Session session, int limit) throws SQLException {
     long now = System.currentTimeMillis();
     List<Mutation.Delete> deletions = new ArrayList<>();
-    Duration next = null;
-    try (ResultSet row = session.query(BY_END, limit)) {
+    try (ResultSet row = session.query(BY_END, limit + 1L)) {
       while (row.next()) {
         long left = row.getLong(6) - now;
-        if (next == null) {
-          next = Duration.ofMillis(left);
-        }
-        if (left > 0) {
-          break;
+        if (left > 0 || deletions.size() == limit) {
+          return new Due(deletions, Duration.ofMillis(left));
         }
         deletions.add(Mutation.Delete.expired(row.getLong(1), Records.witness(row)));
       }
     }
-    return new Due(deletions, next);
+    return new Due(deletions, null);
   }
 }

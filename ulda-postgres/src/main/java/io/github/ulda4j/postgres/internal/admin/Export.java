@@ -34,7 +34,8 @@ final class Export {
       int size,
       byte @Nullable [] payload,
       @Nullable String owner,
-      long writtenMillis) {
+      long writtenMillis,
+      @Nullable Instant expiresAt) {
     static Row read(ResultSet row) throws SQLException {
       return new Row(
           row.getLong(1),
@@ -43,14 +44,16 @@ final class Export {
           row.getInt(4),
           row.getBytes(5),
           row.getString(6),
-          row.getLong(7));
+          row.getLong(7),
+          PostgresOwnership.endOf(row, 8));
     }
 
     PortableRecord toRecord(ChunkedReader chunks) {
       byte[] whole = payload == null ? chunks.request(id, 0, size) : payload;
       return new PortableRecord(
           new Resource(id, witness, whole, version, owner),
-          owner == null ? null : Instant.ofEpochMilli(writtenMillis));
+          owner == null ? null : Instant.ofEpochMilli(writtenMillis),
+          expiresAt);
     }
   }
 

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class Import {
   private static final int CHUNK_ROWS = 4096;
   private static final int CHUNK_BYTES = 4 << 20;
-  private static final String INSERT = "CALL @schema@.ulda_import(?, ?, ?, ?, ?, ?, ?, ?, ?)";
+  private static final String INSERT = "CALL @schema@.ulda_import(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
   private static final String DELETIONS = "SELECT @schema@.ulda_undone_deletions()";
   private static final String LAGGING = "SELECT @schema@.ulda_members_before(?)";
   private static final String END = "CALL @schema@.ulda_end_import(?, ?)";
@@ -117,14 +117,17 @@ final class Import {
     long[] versions = new long[count];
     @Nullable String[] owners = new String[count];
     @Nullable Long[] writtenMillis = new Long[count];
+    @Nullable Long[] ends = new Long[count];
     WriteBuffer buffer = new WriteBuffer(count);
     for (int i = 0; i < count; i++) {
       Resource resource = records.get(i).resource();
       Instant writtenAt = records.get(i).writtenAt();
+      Instant expiresAt = records.get(i).expiresAt();
       ids[i] = resource.id();
       versions[i] = resource.version();
       owners[i] = resource.owner();
       writtenMillis[i] = writtenAt == null ? null : writtenAt.toEpochMilli();
+      ends[i] = expiresAt == null ? null : expiresAt.toEpochMilli();
       buffer.add(resource.witness(), resource.payload());
     }
     lease.allow(count, buffer.getLength());
@@ -135,6 +138,7 @@ final class Import {
         versions,
         owners,
         writtenMillis,
+        ends,
         buffer.starts,
         buffer.witnessSizes,
         buffer.payloadSizes,

@@ -137,6 +137,12 @@ public final class PostgresOwnership implements OwnershipStorage {
     String owner = row.getString(2);
     Instant writtenAt = owner == null ? null : Instant.ofEpochMilli(row.getLong(5));
     return new RecordInfo(
-        row.getLong(1), owner, row.getInt(3), row.getLong(4), writtenAt, row.getLong(6));
+            row.getLong(1), owner, row.getInt(3), row.getLong(4), writtenAt, row.getLong(6))
+        .expiringAt(endOf(row, 7));
+  }
+
+  static @Nullable Instant endOf(ResultSet row, int column) throws SQLException {
+    Long millis = row.getObject(column, Long.class);
+    return millis == null ? null : Instant.ofEpochMilli(millis);
   }
 }

@@ -66,6 +66,13 @@ final class GuardedListener implements ChangeFeed.Listener {
   }
 
   @Override
+  public synchronized void recordsExpired() {
+    if (!closed) {
+      listener.recordsExpired();
+    }
+  }
+
+  @Override
   public boolean isOwn(List<Mutation> batch) {
     return listener.isOwn(batch);
   }

@@ -28,7 +28,7 @@ public final class Membership {
   private static final long NOBODY = 0;
   private static final String JOIN = "CALL @schema@.ulda_join(NULL, NULL, NULL, ?, ?, ?, ?, ?)";
   private static final String RENEW =
-      "CALL @schema@.ulda_renew(NULL, NULL, NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+      "CALL @schema@.ulda_renew(NULL, NULL, NULL, NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
   private static final String SWEEP = "CALL @schema@.ulda_sweep(?, ?)";
   private static final String WAS_SET_BACK =
       """
@@ -163,6 +163,9 @@ public final class Membership {
       return false;
     }
     beatsConfirmed = beatsSent;
+    if (row.getBoolean(4)) {
+      listener.recordsExpired();
+    }
     String skippedTo = row.getString(2);
     if (skippedTo != null) {
       for (byte[] name : (byte[][]) row.getArray(3).getArray()) {

@@ -31,6 +31,7 @@ public final class Schema {
       List.of(
           "basics",
           "replica",
+          "expiry",
           "reads",
           "usage",
           "members",
@@ -97,6 +98,9 @@ public final class Schema {
   private static String[] upgrade(Lease transaction, int stored) throws SQLException {
     // Other users of the tables queue behind our wait for them, so that wait must be short.
     transaction.script("SET LOCAL lock_timeout = '3s'");
+    if (stored > 0) {
+      transaction.allowScanOfRecords();
+    }
     for (int format = stored + 1; format <= VERSION; format++) {
       transaction.script(script("format-" + format));
     }

@@ -3,6 +3,7 @@ package io.github.ulda4j.postgres.internal.write;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
+import io.github.ulda4j.Lifetime;
 import io.github.ulda4j.postgres.internal.connection.Failures;
 import io.github.ulda4j.postgres.internal.connection.Lease;
 import io.github.ulda4j.postgres.internal.connection.Settings;
@@ -45,7 +46,7 @@ public final class Writes {
   // The nulls stand for a routine's results. A placeholder is added for each argument.
   private static final String INSERT = "CALL @schema@.ulda_insert(NULL";
   private static final String REPLACE = "CALL @schema@.ulda_replace(NULL, NULL, NULL";
-  private static final String ERASE = "CALL @schema@.ulda_erase(NULL, ?, ?, ?, ?, ?)";
+  private static final String ERASE = "CALL @schema@.ulda_erase(NULL, ?, ?, ?, ?, ?, ?)";
 
   /** The feed of a server that publishes its own commits. */
   public interface Publisher {
@@ -75,6 +76,9 @@ public final class Writes {
     }
   }
 
+  /** The arguments that a write leaves out if it does not need them. */
+  private record Extras(List<Object> charges, @Nullable Long @Nullable [] lifetimes) {}
+
   private final Fence fence;
   private final LockWaits waits;
   private final Vacuum vacuum;
@@ -99,12 +103,14 @@ public final class Writes {
     batch.forEach(resource -> buffer.add(resource.witness(), resource.payload()));
     @Nullable String[] owners = batch.stream().map(NewResource::owner).toArray(String[]::new);
     List<Object> charges = Charges.arguments(owners, new UsageChanges().addCreate(batch));
+    Extras extras =
+        new Extras(charges, Lifetimes.encode(batch.stream().map(NewResource::lifetime)));
     // The only rows that a create can wait for are those of its owners' usage.
     boolean shared = Arrays.stream(owners).anyMatch(owner -> !Objects.equals(owner, owners[0]));
     return waits.write(
         new long[0],
         shared,
-        (lease, call, lockTimeout) -> insert(lease, call, lockTimeout, buffer, charges));
+        (lease, call, lockTimeout) -> insert(lease, call, lockTimeout, buffer, extras));
   }
 
   /** {@code own} is this server's feed, if the server publishes the batches without it. */
@@ -113,7 +119,7 @@ public final class Writes {
     Arrays.fill(current, true);
     List<List<Mutation>> remaining = batches;
     while (!remaining.isEmpty()) {
-      Result result = isForced(remaining) ? eraseAll(remaining) : applyAll(remaining, own);
+      Result result = isErasure(remaining) ? eraseAll(remaining) : applyAll(remaining, own);
       Set<Long> stale = result.stale();
       if (stale.isEmpty()) {
         if (own != null && result.reassigned().length > 0) {
@@ -133,7 +139,7 @@ public final class Writes {
   }
 
   private long[] insert(
-      Lease lease, long call, String lockTimeout, WriteBuffer buffer, List<Object> charges)
+      Lease lease, long call, String lockTimeout, WriteBuffer buffer, Extras extras)
       throws SQLException {
     long[] ids = new long[buffer.starts.length];
     return repeatAfter(
@@ -142,7 +148,7 @@ public final class Writes {
         attempt -> {
           Arrays.setAll(ids, i -> newIds.getAsLong());
           return callRoutine(
-              lease, INSERT, List.of(call, lockTimeout, ids), buffer, charges, row -> ids);
+              lease, INSERT, List.of(call, lockTimeout, ids), buffer, extras, row -> ids);
         });
   }
 
@@ -151,15 +157,20 @@ public final class Writes {
       String routine,
       List<Object> first,
       WriteBuffer buffer,
-      List<Object> charges,
+      Extras extras,
       Lease.Reader<T> result)
       throws SQLException {
     List<Object> arguments = new ArrayList<>(first);
     Collections.addAll(arguments, buffer.starts, buffer.witnessSizes, buffer.payloadSizes, buffer);
-    arguments.addAll(charges);
+    arguments.addAll(extras.charges());
+    String sql = routine + ", ?".repeat(arguments.size());
+    if (extras.lifetimes() != null) {
+      sql += ", _lifetimes => ?";
+      arguments.add(extras.lifetimes());
+    }
     lease.allow(buffer.starts.length, buffer.getLength());
     return lease.queryRow(
-        routine + ", ?".repeat(arguments.size()) + ")",
+        sql + ")",
         row -> {
           Charges.requireAccepted(row);
           return result.read(row);
@@ -201,10 +212,11 @@ public final class Writes {
     };
   }
 
-  private static boolean isForced(List<List<Mutation>> batches) {
+  /** Whether these are an administrator's deletions or expiry's, which expect no version. */
+  private static boolean isErasure(List<List<Mutation>> batches) {
     return batches.stream().flatMap(List::stream).findFirst().orElse(null)
             instanceof Mutation.Delete deletion
-        && deletion.forced();
+        && deletion.kind() != Mutation.Delete.Kind.ORDINARY;
   }
 
   private Result eraseAll(List<List<Mutation>> batches) {
@@ -229,12 +241,17 @@ public final class Writes {
                   lockTimeout,
                   batchSizes,
                   ids,
-                  owners);
+                  owners,
+                  all.get(0).expectsExpired());
             });
     if (stale.length == 0) {
       vacuum.replaced(sizes);
     }
     return new Result(stale, new long[0]);
+  }
+
+  private static Lifetime lifetimeOf(Mutation mutation) {
+    return mutation instanceof Mutation.Update update ? update.lifetime() : Lifetime.unchanged();
   }
 
   private Result applyAll(List<List<Mutation>> batches, @Nullable Publisher own) {
@@ -270,7 +287,10 @@ public final class Writes {
         }
       }
     }
-    List<Object> charges = Charges.arguments(owners, usage);
+    Extras extras =
+        new Extras(
+            Charges.arguments(owners, usage),
+            Lifetimes.encode(batches.stream().flatMap(List::stream).map(Writes::lifetimeOf)));
     fence.requireSettled(ids, shared);
     // If a resource changes hands and then changes back, the routine skips its row but finds
     // nothing
@@ -299,7 +319,7 @@ public final class Writes {
                                 expected,
                                 oldSizes),
                             buffer,
-                            charges,
+                            extras,
                             Result::read)));
     if (result.stale().isEmpty()) {
       vacuum.replaced(oldSizes);

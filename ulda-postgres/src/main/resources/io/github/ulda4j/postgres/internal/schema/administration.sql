@@ -34,7 +34,8 @@ END $ulda$;
 -- The index gives an owner's ranks in order, so only the ranks that the page reaches are sorted.
 CREATE OR REPLACE FUNCTION @schema@.ulda_list_by_owner(
   _owner text, _after_rank bigint, _after_id bigint, _limit integer, _may_wait boolean)
-RETURNS TABLE (id bigint, owner text, size integer, version bigint, written_millis bigint, rank integer)
+RETURNS TABLE (
+  id bigint, owner text, size integer, version bigint, written_millis bigint, rank integer, expires_millis bigint)
 LANGUAGE plpgsql STABLE
 SET enable_sort = off SET jit = off SET lock_timeout = '5s'
 AS $ulda$
@@ -44,15 +45,18 @@ BEGIN
   PERFORM @schema@.ulda_confirm_all(_may_wait);
   IF _owner IS NULL THEN
     RETURN QUERY
-    SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis, 0
+    SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis, 0, r.expires_millis
     FROM @schema@.ulda_resources r WHERE r.owner IS NULL AND r.id > _after_id
+      AND @schema@.ulda_is_live(r.expires_millis, @schema@.ulda_statement_millis())
     ORDER BY r.id LIMIT _limit;
   ELSE
     RETURN QUERY
-    SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis, coalesce(r.owner_rank, 0)
+    SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis, coalesce(r.owner_rank, 0),
+      r.expires_millis
     FROM @schema@.ulda_resources r
     WHERE @schema@.ulda_is_owned(r.owner, r.owner_rank, _owner, _least)
       AND (coalesce(r.owner_rank, 0), r.id) > (_after_rank, _after_id)
+      AND @schema@.ulda_is_live(r.expires_millis, @schema@.ulda_statement_millis())
     ORDER BY @schema@.ulda_owner_key(r.owner, r.owner_rank), r.id LIMIT _limit;
   END IF;
 END $ulda$;
@@ -60,17 +64,19 @@ END $ulda$;
 -- The index gives the minutes in order, so only the minutes that the page reaches are sorted.
 CREATE OR REPLACE FUNCTION @schema@.ulda_list_by_last_write(
   _after_millis bigint, _after_id bigint, _limit integer, _may_wait boolean)
-RETURNS TABLE (id bigint, owner text, size integer, version bigint, written_millis bigint, rank integer)
+RETURNS TABLE (
+  id bigint, owner text, size integer, version bigint, written_millis bigint, rank integer, expires_millis bigint)
 LANGUAGE plpgsql STABLE
 SET enable_sort = off SET jit = off SET lock_timeout = '5s'
 AS $ulda$
 BEGIN
   PERFORM @schema@.ulda_confirm_all(_may_wait);
   RETURN QUERY
-  SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis, 0
+  SELECT r.id, r.owner, octet_length(r.payload), r.version, r.written_millis, 0, r.expires_millis
   FROM @schema@.ulda_resources r
   WHERE r.written_minute >= @schema@.ulda_minute(_after_millis)
     AND (r.written_millis, r.id) > (_after_millis, _after_id)
+    AND @schema@.ulda_is_live(r.expires_millis, @schema@.ulda_statement_millis())
   ORDER BY r.written_minute, r.written_millis, r.id LIMIT _limit;
 END $ulda$;
 
@@ -92,6 +98,7 @@ BEGIN
   INTO _old
   FROM (SELECT r.id, r.owner, octet_length(r.payload) AS size FROM @schema@.ulda_resources r
         WHERE r.id = ANY (_ids) AND r.owner IS DISTINCT FROM _owner
+          AND @schema@.ulda_is_live(r.expires_millis, _now)
         ORDER BY r.id FOR NO KEY UPDATE) l;
   _changed := _old.ids;
   IF _changed = '{}' THEN
@@ -130,15 +137,18 @@ SET lock_timeout = '5s'
 AS $ulda$
 DECLARE
   _cursor refcursor := 'ulda_export';
+  _now bigint := @schema@.ulda_statement_millis();
 BEGIN
   IF pg_is_in_recovery() THEN
     RAISE read_only_sql_transaction USING MESSAGE = 'this host is a standby';
   END IF;
   OPEN _cursor NO SCROLL FOR
   SELECT r.id, r.version, r.witness, octet_length(r.payload),
-    CASE WHEN octet_length(r.payload) <= _max_bytes THEN r.payload END, r.owner, r.written_millis
+    CASE WHEN octet_length(r.payload) <= _max_bytes THEN r.payload END, r.owner, r.written_millis,
+    r.expires_millis
   FROM @schema@.ulda_resources r
-  WHERE _owner IS NULL OR @schema@.ulda_is_owned(r.owner, r.owner_rank, _owner, 0);
+  WHERE (_owner IS NULL OR @schema@.ulda_is_owned(r.owner, r.owner_rank, _owner, 0))
+    AND @schema@.ulda_is_live(r.expires_millis, _now);
   RETURN @schema@.ulda_must_confirm();
 END $ulda$;
 
@@ -146,20 +156,22 @@ END $ulda$;
 -- until the import ends.
 CREATE OR REPLACE PROCEDURE @schema@.ulda_import(
   _lock_timeout text, _ids bigint[], _versions bigint[], _owners text[], _written_millis bigint[],
-  _starts integer[], _witness_sizes integer[], _payload_sizes integer[], _data bytea)
+  _ends bigint[], _starts integer[], _witness_sizes integer[], _payload_sizes integer[], _data bytea)
 LANGUAGE plpgsql AS $ulda$
 DECLARE
   _rank integer := @schema@.ulda_rank(@schema@.ulda_now_millis());
 BEGIN
   PERFORM set_config('lock_timeout', _lock_timeout, true);
   INSERT INTO @schema@.ulda_resources
-    (id, version, witness, payload, owner, written_millis, written_minute, owner_rank)
+    (id, version, witness, payload, owner, written_millis, written_minute, owner_rank,
+      expires_millis, expiry_check)
   SELECT e.id, e.version, substr(_data, e.start + 1, e.witness_size),
     substr(_data, e.start + 1 + e.witness_size, e.payload_size),
-    e.owner, e.millis, @schema@.ulda_minute(e.millis), CASE WHEN e.owner IS NOT NULL THEN _rank END
-  FROM (SELECT unnest(_ids), unnest(_versions), unnest(_owners), unnest(_written_millis),
+    e.owner, e.millis, @schema@.ulda_minute(e.millis), CASE WHEN e.owner IS NOT NULL THEN _rank END,
+    e.ends, e.ends
+  FROM (SELECT unnest(_ids), unnest(_versions), unnest(_owners), unnest(_written_millis), unnest(_ends),
           unnest(_starts), unnest(_witness_sizes), unnest(_payload_sizes))
-    e (id, version, owner, millis, start, witness_size, payload_size);
+    e (id, version, owner, millis, ends, start, witness_size, payload_size);
   INSERT INTO @schema@.ulda_imported_usage (owner, records, bytes)
   SELECT e.owner, count(*), sum(e.size) FROM unnest(_owners, _payload_sizes) e (owner, size)
   WHERE e.owner IS NOT NULL GROUP BY e.owner;

@@ -16,6 +16,7 @@ BEGIN
   FOR _routine IN
     SELECT oid FROM pg_proc WHERE pronamespace = _schema AND proname IN (
       'ulda_acknowledge', 'ulda_announce', 'ulda_announce_commit', 'ulda_apply', 'ulda_create',
+      'ulda_import', 'ulda_insert', 'ulda_list_by_last_write', 'ulda_list_by_owner',
       'ulda_join', 'ulda_log_pieces', 'ulda_log_writers', 'ulda_mute', 'ulda_poll', 'ulda_probe',
       'ulda_read', 'ulda_read_witnesses', 'ulda_readers', 'ulda_renew', 'ulda_replace',
       'ulda_revoke_default_grants', 'ulda_sweep', 'ulda_unmute', 'ulda_unread_reassignments')
@@ -32,6 +33,12 @@ BEGIN
 END $ulda$;
 
 DROP TABLE @schema@.ulda_members, @schema@.ulda_log, @schema@.ulda_inbox;
+
+-- These columns are null in a record that never expires. expiry.sql explains them. The index begins
+-- empty, but building it reads the table once.
+ALTER TABLE @schema@.ulda_resources ADD expires_millis bigint, ADD expiry_check bigint;
+CREATE INDEX ulda_resources_by_expiry ON @schema@.ulda_resources (expiry_check)
+WHERE expiry_check IS NOT NULL;
 
 -- This is when a principal was last revoked, which a server asks when it wakes from its sleep.
 ALTER TABLE @schema@.ulda_schema ADD revoked_at timestamptz;

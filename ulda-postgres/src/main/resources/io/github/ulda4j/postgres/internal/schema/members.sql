@@ -93,8 +93,10 @@ END $ulda$;
 -- A member that needs no commits gives its position in _skip_from. It gets the revocations since
 -- then, and the position at the end of the log. A member without watchers sends no other statement,
 -- so this one sweeps for it too.
+--
+-- _expiry_due tells the member of lifetimes that others have written, at no statement of its own.
 CREATE OR REPLACE PROCEDURE @schema@.ulda_renew(
-  INOUT _renewed boolean, INOUT _skipped_to text, INOUT _revoked bytea[],
+  INOUT _renewed boolean, INOUT _skipped_to text, INOUT _revoked bytea[], INOUT _expiry_due boolean,
   _lock_space integer, _member bigint, _seen bigint, _beat bigint, _epoch bigint,
   _lease_millis bigint, _watching boolean, _finished text, _skip_from text)
 LANGUAGE plpgsql AS $ulda$
@@ -108,6 +110,7 @@ BEGIN
     expires_at = clock_timestamp() + _lease_millis * interval '1 ms', finished = _finished::pg_snapshot
   WHERE m.id = _member AND m.beats < _beat AND @schema@.ulda_holds_lease(m.beats, m.expires_at, _seen);
   _renewed := FOUND;
+  _expiry_due := (SELECT min(r.expiry_check) FROM @schema@.ulda_resources r) <= @schema@.ulda_now_millis();
   IF _renewed AND _skip_from IS NOT NULL THEN
     SELECT pg_current_snapshot(), ARRAY(
       SELECT l.data FROM @schema@.ulda_log l

@@ -12,7 +12,8 @@ BEGIN
   END IF;
   RETURN QUERY
   SELECT r.id, r.version, r.witness, octet_length(r.payload), r.owner
-  FROM @schema@.ulda_resources r WHERE r.id = ANY (_ids);
+  FROM @schema@.ulda_resources r
+  WHERE r.id = ANY (_ids) AND @schema@.ulda_is_live(r.expires_millis, @schema@.ulda_statement_millis());
 END $ulda$;
 
 -- Leaves every payload out if together they are larger than _max_bytes.
@@ -30,7 +31,8 @@ BEGIN
   RETURN QUERY
   SELECT r.id, r.version, r.witness, octet_length(r.payload),
     CASE WHEN sum(octet_length(r.payload)) OVER () <= _max_bytes THEN r.payload END, r.owner
-  FROM @schema@.ulda_resources r WHERE r.id = ANY (_ids);
+  FROM @schema@.ulda_resources r
+  WHERE r.id = ANY (_ids) AND @schema@.ulda_is_live(r.expires_millis, @schema@.ulda_statement_millis());
 END $ulda$;
 
 -- Returns one row for each range of a payload, in the order of the arguments.

@@ -3,7 +3,7 @@
 -- In _data, each entry's witness lies at its start, and its payload follows. The five arrays from
 -- _charged on are the arguments of ulda_charge. If that finds owners past their ceilings, nothing is
 -- written, and _over_quota returns their names. Each array costs a lone write a hundredth of its
--- time, so a caller leaves out those that it does not need.
+-- time, so a caller leaves out those that it does not need. expiry.sql explains _lifetimes.
 --
 -- Every write takes a shared advisory lock on _call. The lock blocks nobody. It shows in pg_locks
 -- while the write runs, which is how Fence.java finds a write whose caller has given up.
@@ -12,7 +12,7 @@ CREATE OR REPLACE PROCEDURE @schema@.ulda_insert(
   INOUT _over_quota text[], _call bigint, _lock_timeout text, _ids bigint[],
   _starts integer[], _witness_sizes integer[], _payload_sizes integer[], _data bytea,
   _owners text[] = NULL, _charged text[] = NULL, _records bigint[] = NULL, _bytes bigint[] = NULL,
-  _max_records bigint[] = NULL, _max_bytes bigint[] = NULL)
+  _max_records bigint[] = NULL, _max_bytes bigint[] = NULL, _lifetimes bigint[] = NULL)
 LANGUAGE plpgsql AS $ulda$
 DECLARE
   _ignored text;
@@ -26,15 +26,17 @@ BEGIN
   _ignored := pg_advisory_xact_lock_shared(_call);
 
   INSERT INTO @schema@.ulda_resources
-    (id, version, witness, payload, owner, written_millis, written_minute, owner_rank)
+    (id, version, witness, payload, owner, written_millis, written_minute, owner_rank,
+      expires_millis, expiry_check)
   SELECT e.id, 0, substr(_data, e.start + 1, e.witness_size),
     substr(_data, e.start + 1 + e.witness_size, e.payload_size), e.owner,
     CASE WHEN e.owner IS NOT NULL THEN _now END,
     CASE WHEN e.owner IS NOT NULL THEN @schema@.ulda_minute(_now) END,
-    CASE WHEN e.owner IS NOT NULL THEN @schema@.ulda_rank(_now) END
-  FROM (SELECT unnest(_ids), unnest(_owners),
+    CASE WHEN e.owner IS NOT NULL THEN @schema@.ulda_rank(_now) END,
+    @schema@.ulda_end(e.lifetime, NULL, _now), @schema@.ulda_end(e.lifetime, NULL, _now)
+  FROM (SELECT unnest(_ids), unnest(_owners), unnest(_lifetimes),
           unnest(_starts), unnest(_witness_sizes), unnest(_payload_sizes))
-    e (id, owner, start, witness_size, payload_size);
+    e (id, owner, lifetime, start, witness_size, payload_size);
 
   IF _charged IS NOT NULL THEN
     _over_quota := @schema@.ulda_charge(_charged, _records, _bytes, _max_records, _max_bytes);
@@ -45,7 +47,8 @@ BEGIN
 END $ulda$;
 
 -- Applies every entry, or applies none and returns the stale IDs. A payload size of -1 deletes. An
--- entry is also stale if the record's owner or size has changed, so the caller's charges are right.
+-- entry is also stale if the record has expired, and if its owner or size has changed, so the
+-- caller's charges are right.
 -- _reassigned returns the IDs that changed hands after _position, where the caller's feed stands.
 CREATE OR REPLACE PROCEDURE @schema@.ulda_replace(
   INOUT _over_quota text[], INOUT _stale bigint[], INOUT _reassigned bigint[],
@@ -53,12 +56,13 @@ CREATE OR REPLACE PROCEDURE @schema@.ulda_replace(
   _batch_sizes integer[], _ids bigint[], _versions bigint[], _expected bytea[], _old_sizes bigint[],
   _starts integer[], _witness_sizes integer[], _payload_sizes integer[], _data bytea,
   _owners text[] = NULL, _charged text[] = NULL, _records bigint[] = NULL, _bytes bigint[] = NULL,
-  _max_records bigint[] = NULL, _max_bytes bigint[] = NULL)
+  _max_records bigint[] = NULL, _max_bytes bigint[] = NULL, _lifetimes bigint[] = NULL)
 LANGUAGE plpgsql AS $ulda$
 DECLARE
   _ignored text;
   _applied integer;
   _now bigint := CASE WHEN _owners IS NOT NULL THEN @schema@.ulda_now_millis() END;
+  _renewed_at bigint := CASE WHEN _lifetimes IS NOT NULL THEN @schema@.ulda_now_millis() END;
 BEGIN
   IF current_setting('transaction_isolation') <> 'read committed' THEN
     CALL @schema@.ulda_begin(_lock_timeout, @schema@.ulda_durable());
@@ -71,9 +75,13 @@ BEGIN
     SET version = r.version + 1,
       witness = substr(_data, 1, _witness_sizes[1]),
       payload = substr(_data, 1 + _witness_sizes[1]),
-      written_millis = _now, written_minute = @schema@.ulda_minute(_now)
+      written_millis = _now, written_minute = @schema@.ulda_minute(_now),
+      expires_millis = @schema@.ulda_end(_lifetimes[1], r.expires_millis, _renewed_at),
+      expiry_check = @schema@.ulda_check(
+        @schema@.ulda_end(_lifetimes[1], r.expires_millis, _renewed_at), r.expiry_check)
     WHERE r.id = _ids[1] AND r.version = _versions[1] AND r.witness = _expected[1]
-      AND r.owner IS NOT DISTINCT FROM _owners[1] AND octet_length(r.payload) = _old_sizes[1];
+      AND r.owner IS NOT DISTINCT FROM _owners[1] AND octet_length(r.payload) = _old_sizes[1]
+      AND @schema@.ulda_is_live(r.expires_millis, @schema@.ulda_now_millis());
   ELSE
     -- Rows to be deleted are updated too, so that all locks are taken in the order of their IDs.
     -- PostgreSQL cannot hash or merge a join on "= ANY", so it has to look each entry up in turn.
@@ -82,13 +90,17 @@ BEGIN
       witness = substr(_data, e.start + 1, e.witness_size),
       payload = substr(_data, e.start + 1 + e.witness_size, greatest(e.payload_size, 0)),
       written_millis = CASE WHEN r.owner IS NOT NULL THEN _now END,
-      written_minute = CASE WHEN r.owner IS NOT NULL THEN @schema@.ulda_minute(_now) END
-    FROM (SELECT unnest(_ids), unnest(_versions), unnest(_expected), unnest(_owners),
+      written_minute = CASE WHEN r.owner IS NOT NULL THEN @schema@.ulda_minute(_now) END,
+      expires_millis = @schema@.ulda_end(e.lifetime, r.expires_millis, _renewed_at),
+      expiry_check = @schema@.ulda_check(
+        @schema@.ulda_end(e.lifetime, r.expires_millis, _renewed_at), r.expiry_check)
+    FROM (SELECT unnest(_ids), unnest(_versions), unnest(_expected), unnest(_owners), unnest(_lifetimes),
             unnest(_old_sizes), unnest(_starts), unnest(_witness_sizes), unnest(_payload_sizes)
           ORDER BY 1)
-      e (id, version, expected, owner, old_size, start, witness_size, payload_size)
+      e (id, version, expected, owner, lifetime, old_size, start, witness_size, payload_size)
     WHERE r.id = ANY (ARRAY[e.id]) AND r.version = e.version AND r.witness = e.expected
-      AND r.owner IS NOT DISTINCT FROM e.owner AND octet_length(r.payload) = e.old_size;
+      AND r.owner IS NOT DISTINCT FROM e.owner AND octet_length(r.payload) = e.old_size
+      AND @schema@.ulda_is_live(r.expires_millis, @schema@.ulda_now_millis());
   END IF;
   GET DIAGNOSTICS _applied = ROW_COUNT;
 
@@ -100,6 +112,7 @@ BEGIN
         e (id, version, expected, owner, old_size)
       WHERE (SELECT r.version = e.version AND r.witness = e.expected
                AND r.owner IS NOT DISTINCT FROM e.owner AND octet_length(r.payload) = e.old_size
+               AND @schema@.ulda_is_live(r.expires_millis, @schema@.ulda_now_millis())
              FROM @schema@.ulda_resources r WHERE r.id = e.id) IS NOT TRUE);
     IF _stale = '{}' THEN
       RAISE serialization_failure USING MESSAGE = 'a row was skipped that is not stale';
@@ -135,9 +148,11 @@ END $ulda$;
 
 -- Deletes records whatever their versions are now, so that other writers cannot hold an
 -- administrator off. If any is absent or has another owner, it deletes none and returns those IDs.
+-- With _expired it is the live records that count as absent. PostgreSQL judges a row again once it
+-- has its lock, so a renewal that was under way is seen.
 CREATE OR REPLACE PROCEDURE @schema@.ulda_erase(
   INOUT _stale bigint[], _call bigint, _lock_timeout text,
-  _batch_sizes integer[], _ids bigint[], _owners text[])
+  _batch_sizes integer[], _ids bigint[], _owners text[], _expired boolean)
 LANGUAGE plpgsql AS $ulda$
 DECLARE
   _gone record;
@@ -150,6 +165,7 @@ BEGIN
       EXCEPT
       SELECT * FROM (
         SELECT r.id, r.owner FROM @schema@.ulda_resources r WHERE r.id = ANY (_ids)
+          AND @schema@.ulda_is_live(r.expires_millis, @schema@.ulda_now_millis()) <> _expired
         ORDER BY r.id FOR UPDATE) locked) s (id, owner));
   IF _stale <> '{}' THEN
     -- The commit that removed such a record may not have reached the replica yet.
