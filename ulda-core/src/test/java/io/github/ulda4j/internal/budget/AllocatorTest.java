@@ -17,7 +17,8 @@ class AllocatorTest {
 
   private final StoppedEnvironment clock = new StoppedEnvironment();
   private final PipelineLock lock = new PipelineLock(clock, new Log(clock, false));
-  private final Allocator allocator = new Allocator(lock, new Budget(Limit.READ_BYTES, 10 * MIB));
+  private final Budget budget = new Budget(Limit.READ_BYTES, 10 * MIB);
+  private final Allocator allocator = new Allocator(lock, budget);
   private final Map<String, Reservation> holders = new HashMap<>();
   private final List<String> refused = new ArrayList<>();
 
@@ -89,7 +90,7 @@ class AllocatorTest {
   }
 
   @Test
-  void thoseThatMayGoOnWithoutRoomDoSoOneAtATime() {
+  void thoseThatMayGoOnWithoutAReservationDoSoOneAtATime() {
     ask("holder", 10);
     for (String name : List.of("first", "second")) {
       lock.run(() -> allocator.acquireOrGoOn(MIB, 1, granted -> holders.put(name, granted)));
@@ -99,6 +100,17 @@ class AllocatorTest {
     assertThat(holders).containsOnlyKeys("holder", "first");
     clock.ringTimers();
     assertThat(holders.get("second").amount()).isZero();
+  }
+
+  @Test
+  void aRequestWhoseBudgetShrinksBelowItStillGetsItsTurn() {
+    ask("first", 6);
+    ask("large", 8);
+    lock.run(() -> budget.setLimit(7 * MIB));
+
+    release("first");
+
+    assertThat(holders.get("large").amount()).isEqualTo(7 * MIB);
   }
 
   private void ask(String name, int mebibytes) {

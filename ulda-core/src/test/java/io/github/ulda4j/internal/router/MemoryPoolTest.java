@@ -21,7 +21,9 @@ import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-/** Who gives up room when the budgets together are too full. The heap is only charged, not used. */
+/**
+ * Who gives up memory when the budgets together are too full. The heap is only charged, not used.
+ */
 class MemoryPoolTest {
   private static final long HEAP = Runtime.getRuntime().maxMemory();
 
@@ -70,6 +72,28 @@ class MemoryPoolTest {
     assertThat(router.usage().get(STAGING_BYTES).used())
         .isGreaterThan(STAGING_BYTES.defaultValue() / 2)
         .isEqualTo(withTheUpload);
+  }
+
+  @Test
+  void aRaisedLimitDoesNotLiftAFixedAmount() {
+    router =
+        routerWith(Map.of(Limit.HEAP_BYTES, HEAP, FEED_BYTES, FEED_BYTES.defaultValue() + HEAP));
+    Session sender = sessionWithHalfOfTheAssembly();
+
+    charge(FEED_BYTES, HEAP);
+
+    assertThat(sender.isClosed()).isTrue();
+  }
+
+  @Test
+  void lessMemoryLowersTheDefaultsAndNoLimitThatWasSet() {
+    router = routerWith(Map.of(FEED_BYTES, 1000L));
+
+    router.context.budgets.resize(HEAP / 4, HEAP / 4);
+
+    assertThat(router.usage().get(STAGING_BYTES).limit())
+        .isEqualTo(STAGING_BYTES.defaultValue(HEAP / 4));
+    assertThat(router.usage().get(FEED_BYTES).limit()).isEqualTo(1000);
   }
 
   private Session sessionWithHalfOfTheAssembly() {

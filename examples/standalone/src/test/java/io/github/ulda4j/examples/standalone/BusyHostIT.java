@@ -71,24 +71,32 @@ class BusyHostIT {
 
       try (SteadyClient steady = new SteadyClient(server);
           UldaClient writer = server.connect()) {
+        List<OwnedRecord> watched = new ArrayList<>();
         for (int i = 0; i < 50; i++) {
-          holdMemory(server, writer);
+          pinAndUpload(server, writer);
+          watched.add(watchWithoutPolling(server, writer));
         }
+        watched.forEach(record -> writer.update(record.advance(new byte[LARGE])));
         steady.awaitRound();
+      } finally {
+        assertThat(server.log()).doesNotContain("OutOfMemory", "ERROR");
       }
 
-      assertThat(server.log()).doesNotContain("OutOfMemory", "ERROR");
       assertThat(server.metric("ulda_budget_limit{budget=\"heap_bytes\""))
           .isBetween(100.0 * MIB, 220.0 * MIB);
     }
   }
 
-  /** Leaves a pin, an upload and a notification in the heap, as far as the server lets it. */
-  private void holdMemory(ServerProcess server, UldaClient writer) throws IOException {
+  private OwnedRecord watchWithoutPolling(ServerProcess server, UldaClient writer)
+      throws IOException {
     OwnedRecord record = writer.create(OwnedRecord.random());
     RudeClient.polling(server.port(), sockets).post("421[\"ulda:read\",[\"" + record.id() + "\"]]");
-    writer.update(record.advance(new byte[LARGE]));
+    return record;
+  }
 
+  /** Leaves a pin and an upload in the heap, as far as the server lets it. */
+  private void pinAndUpload(ServerProcess server, UldaClient writer) {
+    OwnedRecord record = writer.create(OwnedRecord.random(LARGE));
     UldaClient holder = server.connect();
     clients.add(holder);
     holder.call(Command.readFragment(record.id(), 0));
