@@ -285,8 +285,8 @@ public final class Feed implements ChangeFeed, Writes.Publisher {
 
   private void stopWatchingIfUnwatched() {
     if (!listener.hasWatchers()) {
-      // A command that arrives just now either sees the flag cleared, or is seen by the second
-      // look.
+      // A command may begin a watch just now. Either it sees the flag cleared and starts the
+      // watching again, or the second look sees that command.
       watching = false;
       watching = listener.hasWatchers();
     }
@@ -301,7 +301,10 @@ public final class Feed implements ChangeFeed, Writes.Publisher {
     }
   }
 
-  /** A create that was under way during the gap has subscribed since the first report of it. */
+  /**
+   * Notes that the feed is current again. If it was expelled, this reports the loss a second time,
+   * because a create that was under way at the first report may have begun a watch since.
+   */
   private void endGap(long currentAsOf) {
     if (expelled) {
       listener.lost();
