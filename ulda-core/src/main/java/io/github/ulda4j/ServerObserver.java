@@ -23,7 +23,8 @@ public interface ServerObserver {
   /**
    * Reports a finished storage call.
    *
-   * @param call {@code read}, {@code witnesses}, {@code usage}, {@code create} or {@code apply}
+   * @param call {@code read}, {@code witnesses}, {@code usage}, {@code create}, {@code apply} or
+   *     {@code expire}
    * @param commands how many commands shared it
    * @param nanos how long it took
    */

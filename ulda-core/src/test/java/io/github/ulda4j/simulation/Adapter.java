@@ -2,8 +2,10 @@ package io.github.ulda4j.simulation;
 
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.Lifetime;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.storage.ChangeFeed;
+import io.github.ulda4j.storage.ExpiryStorage;
 import io.github.ulda4j.storage.GroupCommitStorage;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
@@ -28,7 +30,7 @@ import java.util.function.Function;
  * One server's way to the {@link Database}, with every failure that the contract allows. A call
  * takes effect in an instant; the time that it takes lies between the steps of its worker.
  */
-class Adapter implements PiecewiseStorage {
+class Adapter implements PiecewiseStorage, ExpiryStorage {
   private final Server server;
   private final World world;
   private final Database database;
@@ -94,12 +96,7 @@ class Adapter implements PiecewiseStorage {
 
   @Override
   public List<StoredWitness> readWitnesses(long[] ids) {
-    List<StoredWitness> found =
-        lookUp(
-            ids,
-            v ->
-                new StoredWitness(
-                    v.witness().bytes(), database.storedNumber(v), database.owners.metadata(v)));
+    List<StoredWitness> found = lookUp(ids, v -> database.lookUp(v.id()));
     lookedUp.addAll(found);
     return found;
   }
@@ -110,7 +107,7 @@ class Adapter implements PiecewiseStorage {
     }
     List<T> rows = new ArrayList<>();
     for (long id : ids) {
-      Version current = database.current(id);
+      Version current = database.live(id);
       rows.add(current == null ? null : toRow.apply(current));
     }
     world.trace(server, "looks up", Arrays.toString(ids));
@@ -145,6 +142,9 @@ class Adapter implements PiecewiseStorage {
     if (server.isAdministered) {
       return database.compareAndSet(batches.stream().map(Op::erasure).toList(), batches);
     }
+    if (batches.get(0).get(0).expectsExpired()) {
+      return sweep(batches);
+    }
     List<Op> ops = batches.stream().map(server.arrivals::authorOf).toList();
     boolean[] applied = new boolean[ops.size()];
     write(
@@ -162,6 +162,39 @@ class Adapter implements PiecewiseStorage {
           }
         });
     return applied;
+  }
+
+  private boolean[] sweep(List<List<Mutation>> batches) {
+    server.threads.checkOn(Threads.Kind.STORAGE);
+    if (world.strikes(Fault.WRITE_FINDS_NO_ROOM)) {
+      throw StorageException.full("injected");
+    }
+    boolean[] applied = database.compareAndSet(batches.stream().map(Op::erasure).toList(), batches);
+    if (!applied[0]) {
+      world.note(Milestone.SWEEP_WAS_STALE);
+    }
+    if (world.strikes(Fault.WRITE_FAILS_AFTER_COMMIT)) {
+      throw unknownOutcome(List.of());
+    }
+    return applied;
+  }
+
+  @Override
+  public Optional<ExpiryStorage> expiry() {
+    return world.scenario.expires ? Optional.of(this) : Optional.empty();
+  }
+
+  @Override
+  public Due due(int limit) {
+    if (!server.isAdministered && world.strikes(Fault.READ_FAILS)) {
+      throw StorageException.unavailable("injected");
+    }
+    return database.lifetimes.due(limit);
+  }
+
+  @Override
+  public int setLifetime(long[] ids, Lifetime lifetime) {
+    throw new UnsupportedOperationException();
   }
 
   private void write(List<Op> ops, Runnable commit) {

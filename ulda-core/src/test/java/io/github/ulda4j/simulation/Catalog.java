@@ -36,6 +36,9 @@ final class Catalog {
           database.insert(
               firstWitness(), large ? LARGE.get(LARGE.size() - 1) : payload(true), null);
       ids.add(first.id());
+      if (world.scenario.expires && dice.oneIn(2)) {
+        database.lifetimes.seed(first.id());
+      }
       if (world.scenario.hasOwners() && dice.oneIn(world.scenario.wideWrites ? 100 : 2)) {
         database.owners.assign(first, dice.pick(Owners.NAMES));
       }
@@ -48,7 +51,7 @@ final class Catalog {
 
   /** Picks up to that many records, in any order. The oldest are favoured, so that clients race. */
   long[] pick(int count) {
-    ids.removeIf(id -> database.current(id) == null && dice.oneIn(2));
+    ids.removeIf(id -> database.live(id) == null && dice.oneIn(2));
     List<Long> left = new ArrayList<>(ids);
     if (left.isEmpty() || world.strikes(Fault.CLIENT_NAMES_ABSENT_RECORD)) {
       left.add(0, ABSENT);

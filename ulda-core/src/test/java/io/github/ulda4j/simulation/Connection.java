@@ -105,6 +105,7 @@ final class Connection implements Peer, Principal {
   void submit(Op op) {
     op.connection = this;
     op.number = world.nextNumber();
+    op.arrivedAt = server.database.lifetimes.now();
     op.versionsAtArrival = server.database.latestNumbers(op.ids);
     boolean late = server.isStopping() || view.hasEnded() || !isOpen();
     if (late && !(op.command instanceof Command.Malformed)) {

@@ -18,6 +18,7 @@ import java.util.stream.Stream;
 /** The store that all servers share. It forgets nothing, so it is also the model's history. */
 final class Database {
   final Owners owners;
+  final Lifetimes lifetimes;
   final OpenMemoryJournal journal = new OpenMemoryJournal();
 
   private final World world;
@@ -27,6 +28,7 @@ final class Database {
   Database(World world) {
     this.world = world;
     owners = new Owners(world, this);
+    lifetimes = new Lifetimes(world, this);
   }
 
   Version insert(Witness witness, byte[] payload, Op writer) {
@@ -49,6 +51,22 @@ final class Database {
     List<Version> history = history(id);
     Version last = history.isEmpty() ? null : history.get(history.size() - 1);
     return last == null || last.isDeletion() ? null : last;
+  }
+
+  /** Returns null for a record that has expired, too. */
+  Version live(long id) {
+    return lifetimes.hasExpired(id) ? null : current(id);
+  }
+
+  /** Returns what the adapter tells of a stored record. */
+  StoredWitness lookUp(long id) {
+    Version current = current(id);
+    return new StoredWitness(
+        current.witness().bytes(), storedNumber(current), owners.metadata(current));
+  }
+
+  List<Feed> feeds() {
+    return feeds;
   }
 
   long newestId() {
@@ -101,7 +119,9 @@ final class Database {
                         op,
                         item -> {
                           Version first = insert(item.witness(), item.payload(), op);
-                          owners.setOwner(first.id(), rows.next().owner());
+                          NewResource row = rows.next();
+                          owners.setOwner(first.id(), row.owner());
+                          lifetimes.store(first.id(), row.lifetime());
                           return first;
                         })));
     long[] ids = ops.stream().flatMap(op -> op.written.stream()).mapToLong(Version::id).toArray();
@@ -110,9 +130,7 @@ final class Database {
 
   long[] assign(long[] ids, String owner) {
     long[] changed =
-        Arrays.stream(ids)
-            .filter(id -> current(id) != null && !owner.equals(owners.of(id)))
-            .toArray();
+        Arrays.stream(ids).filter(id -> live(id) != null && !owner.equals(owners.of(id))).toArray();
     journal.append(
         entries ->
             Arrays.stream(changed).forEach(id -> entries.addAssignment(id, stored(id), owner)));
@@ -144,9 +162,18 @@ final class Database {
         () -> {
           journal.append(
               entries -> writes.forEach(write -> entries.addMutation(write, stored(write.id()))));
+          writes.forEach(this::applyLifetime);
           winners.forEach(this::set);
         });
     return applied;
+  }
+
+  private void applyLifetime(Mutation write) {
+    if (write instanceof Mutation.Update update) {
+      lifetimes.store(update.id(), update.lifetime());
+    } else if (write.expectsExpired()) {
+      lifetimes.checkSwept(write.id());
+    }
   }
 
   private StoredWitness stored(long id) {
@@ -169,6 +196,7 @@ final class Database {
     for (Mutation mutation : batch) {
       Version current = current(mutation.id());
       if (current == null
+          || lifetimes.hasExpired(mutation.id()) != mutation.expectsExpired()
           || !current.hasWitness(mutation.expected().witness())
           || !Objects.equals(owners.metadata(current), mutation.expected().metadata())
           || (world.scenario.hasFeed && current.number() != mutation.expected().version())) {
@@ -204,6 +232,7 @@ final class Database {
     if (op.connection == null) {
       return;
     }
+    lifetimes.written(op);
     op.server().ledger.stored(op);
     if (!op.connection.isOpen()) {
       world.note(Milestone.COMMITTED_FOR_A_CLOSED_CONNECTION);

@@ -18,7 +18,9 @@ record Excuses(Op op) {
   boolean cover(ErrorCode code) {
     Owners owners = database().owners;
     return code == ErrorCode.NOT_FOUND && !isExcused(code)
-        ? Arrays.stream(op.namedIds()).anyMatch(id -> database().current(id) == null)
+        ? Arrays.stream(op.namedIds())
+                .anyMatch(
+                    id -> database().current(id) == null || database().lifetimes.mayBeGone(id))
             || (owners.hidesRecords() && owners.mayHaveMetStranger(op))
         : coverIfAbsent(code) || followsFromRecords(code);
   }

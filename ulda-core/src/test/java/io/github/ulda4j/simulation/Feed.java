@@ -46,6 +46,12 @@ final class Feed implements ChangeFeed {
     closed = true;
   }
 
+  void reportExpiry() {
+    if (!closed) {
+      listener.recordsExpired();
+    }
+  }
+
   private void keepPolling() {
     if (!polling && !inbox.isEmpty()) {
       polling = true;

@@ -6,6 +6,7 @@ import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.Reply;
 import io.github.ulda4j.storage.Mutation;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
@@ -28,6 +29,7 @@ final class Op {
   Consumer<Reply> onReply = reply -> {};
   Connection connection;
   int number;
+  Instant arrivedAt;
 
   /** The only fair answer, if there is just one. */
   ErrorCode mustGet;

@@ -18,7 +18,7 @@ record OwnedStorage(Database database) implements OwnershipStorage {
     return database
         .owners
         .recordsOf(owner)
-        .filter(row -> row.id() > afterId)
+        .filter(row -> row.id() > afterId && database.live(row.id()) != null)
         .limit(limit)
         .map(
             row ->

@@ -5,6 +5,8 @@ import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.Action;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.Lifetime;
+import io.github.ulda4j.LifetimePolicy;
 import io.github.ulda4j.Ownership;
 import io.github.ulda4j.ProofVerifier;
 import io.github.ulda4j.Quota;
@@ -14,7 +16,8 @@ import io.github.ulda4j.internal.settings.Settings;
 import java.nio.file.Path;
 
 /** A host whose policy, verifiers and observer refuse and throw at random. */
-final class Plugins implements AccessPolicy, ProofVerifier, WitnessVerifier, ServerObserver {
+final class Plugins
+    implements AccessPolicy, LifetimePolicy, ProofVerifier, WitnessVerifier, ServerObserver {
   private final Server server;
   private final World world;
 
@@ -36,6 +39,7 @@ final class Plugins implements AccessPolicy, ProofVerifier, WitnessVerifier, Ser
         dice.oneIn(8) ? null : plugins,
         plugins.ownership(),
         dice.oneIn(3) ? event -> plugins.run(() -> {}) : null,
+        server.world.scenario.expires ? plugins : null,
         Path.of(System.getProperty("java.io.tmpdir")));
   }
 
@@ -76,6 +80,12 @@ final class Plugins implements AccessPolicy, ProofVerifier, WitnessVerifier, Ser
   public void failed(Access access, boolean maybeWritten) {
     server.ledger.reportedFailed(access, maybeWritten);
     run(() -> {});
+  }
+
+  @Override
+  public Lifetime lifetimeOf(Access access, Access.Entry entry) {
+    run(() -> server.arrivals.excuse(new long[] {entry.id()}, ErrorCode.STORAGE_ERROR));
+    return Lifetimes.forSize(entry.size());
   }
 
   @Override

@@ -116,6 +116,7 @@ final class Replies {
             .filter(wasReturned)
             .findFirst()
             .orElseThrow(() -> world.broken(Rule.READS_ARE_CURRENT, op, null));
+    database.lifetimes.checkReturned(op, version.id());
     world.trace(op, "has read", version);
     connection.view.read(version);
     return version;

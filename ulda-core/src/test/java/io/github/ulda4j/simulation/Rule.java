@@ -54,6 +54,12 @@ enum Rule {
   A_DENIAL_STOPS_LATER_CHANGES,
   /** What waits for the policy leaves in the order in which it was queued. */
   HELD_OUTPUT_KEEPS_ITS_ORDER,
+  /** From its end on, a record is neither read nor written by any client. */
+  NO_EXPIRED_RECORD_IS_RETURNED,
+  /** Expiry deletes a record only after the end that its latest write gave it. */
+  NO_RENEWED_RECORD_IS_LOST,
+  /** Once things have settled, storage holds no record that has expired. */
+  EXPIRED_RECORDS_ARE_DELETED,
   /** No host code runs under the lock, and code that may block runs on a thread meant for it. */
   PLUGINS_RUN_WITHOUT_THE_LOCK,
   /** Storage calls are not empty, repeat no ID and keep to the adapter's concurrency. */

@@ -79,6 +79,9 @@ final class Scenario {
   /** How often an administrator calls. */
   final int visits;
 
+  /** Whether the host gives records lifetimes. */
+  final boolean expires;
+
   private final Map<Limit, Long> tightLimits = new EnumMap<>(Limit.class);
   private final Map<Limit, Long> roomyLimits = new EnumMap<>(Limit.class);
   private final Map<Timeout, Duration> shortTimeouts = new EnumMap<>(Timeout.class);
@@ -105,7 +108,9 @@ final class Scenario {
         hasOwners() && dice.oneIn(2)
             ? new Quota(dice.between(1, 8), dice.between(10, dice.oneIn(2) ? 80 : 5000))
             : Quota.UNLIMITED;
-    visits = hasOwners() && dice.oneIn(2) ? dice.between(1, 8) : 0;
+    expires = dice.oneIn(4);
+    // Without a feed an administrator would block for the turn that the sweeper holds.
+    visits = hasOwners() && (hasFeed || !expires) && dice.oneIn(2) ? dice.between(1, 8) : 0;
     manyDownloads = largePayloads && dice.oneIn(3);
     hasDisk = !dice.oneIn(4);
     readsInPieces = !dice.oneIn(3);
@@ -197,7 +202,7 @@ final class Scenario {
 
   @Override
   public String toString() {
-    return "%d servers, %d clients, feed %b, group commit %b, limits %s, timeouts %s, faults %s, sharing %s, %s"
+    return "%d servers, %d clients, feed %b, group commit %b, limits %s, timeouts %s, faults %s, sharing %s, %s, expiry %b"
         .formatted(
             servers,
             clients,
@@ -207,6 +212,7 @@ final class Scenario {
             shortTimeouts,
             rates.keySet(),
             sharing,
-            quota);
+            quota,
+            expires);
   }
 }

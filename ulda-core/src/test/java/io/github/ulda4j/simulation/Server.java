@@ -65,6 +65,9 @@ final class Server {
       causesToClose.add(CloseReason.REVOKED);
       causesToClose.add(CloseReason.MISSED_CHANGE);
     }
+    if (scenario.expires) {
+      causesToClose.add(CloseReason.MISSED_CHANGE);
+    }
     if (scenario.isTight(Limit.ASSEMBLY_BYTES)) {
       causesToClose.add(CloseReason.ASSEMBLY_EVICTED);
     }

@@ -51,6 +51,7 @@ final class Simulation {
     world.settle();
 
     serving.forEach(Server::checkIdle);
+    database.lifetimes.checkAllSwept();
     world.check(clients.stream().allMatch(Client::isDone), Rule.NOBODY_IS_LEFT_WAITING, "a client");
 
     serving.forEach(server -> world.soon(() -> server.stop(() -> {})));

@@ -7,6 +7,7 @@ import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.AccessRule;
 import io.github.ulda4j.AuditListener;
 import io.github.ulda4j.JournalConsumer;
+import io.github.ulda4j.LifetimePolicy;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Ownership;
 import io.github.ulda4j.ProofVerifier;
@@ -63,6 +64,7 @@ public final class UldaServerBuilder {
   private @Nullable ServerObserver observer;
   private @Nullable Ownership ownership;
   private @Nullable AuditListener auditListener;
+  private @Nullable LifetimePolicy lifetimes;
   private @Nullable Executor pluginExecutor;
   private @Nullable Path spoolDirectory;
   private boolean logsExceptionMessages;
@@ -155,6 +157,16 @@ public final class UldaServerBuilder {
    */
   public UldaServerBuilder ownership(Ownership ownership) {
     this.ownership = once("ownership", this.ownership, ownership);
+    return this;
+  }
+
+  /**
+   * Gives records a lifetime when clients create or update them. By default a write leaves the
+   * lifetime as it is, and a new record has none. The server fails to start on storage that cannot
+   * let records expire.
+   */
+  public UldaServerBuilder lifetimes(LifetimePolicy policy) {
+    lifetimes = once("lifetimes", lifetimes, policy);
     return this;
   }
 
@@ -298,6 +310,7 @@ public final class UldaServerBuilder {
             observer,
             ownership,
             auditListener,
+            lifetimes,
             spoolDirectory);
     ConnectionPolicy policy = connectionPolicy;
     return new UldaServer(

@@ -7,6 +7,7 @@ import io.github.ulda4j.admin.Administration;
 import io.github.ulda4j.storage.ExpiryStorage;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.RecordInfo;
+import io.github.ulda4j.testkit.UldaClient;
 import java.sql.Connection;
 import java.time.Duration;
 import java.time.Instant;
@@ -117,6 +118,22 @@ class ExpiryTest extends Fixtures {
     assertThat(editing.get()).isTrue();
     assertThat(deleting.get()).isZero();
     assertThat(payload(storage, id)).isEqualTo("edited");
+  }
+
+  @Test
+  void watchersOnEveryServerAreToldOfALifetimeThatNoServerWrote() {
+    long unowned = create(storage, "old");
+    Administration admin = Administration.of(storage);
+    admin.delete(id);
+    List<UldaClient> watchers =
+        List.of(connect(serve(database.url(), DEFAULTS)), connect(serve(database.url(), DEFAULTS)));
+    watchers.forEach(watcher -> watcher.read(unowned));
+
+    admin.setLifetime(Lifetime.of(Duration.ofMillis(100)), unowned);
+
+    watchers.forEach(
+        watcher -> assertThat(watcher.awaitChange().deleted()).containsExactly(unowned));
+    assertThat(database.count("ulda_resources")).isZero();
   }
 
   private Mutation renewal(String payload) {

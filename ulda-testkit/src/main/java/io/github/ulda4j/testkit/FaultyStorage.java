@@ -1,6 +1,7 @@
 package io.github.ulda4j.testkit;
 
 import io.github.ulda4j.storage.ChangeFeed;
+import io.github.ulda4j.storage.ExpiryStorage;
 import io.github.ulda4j.storage.GroupCommitStorage;
 import io.github.ulda4j.storage.JournalStorage;
 import io.github.ulda4j.storage.Mutation;
@@ -268,6 +269,11 @@ public sealed class FaultyStorage implements PiecewiseStorage {
   @Override
   public Optional<OwnershipStorage> ownership() {
     return delegate.ownership();
+  }
+
+  @Override
+  public Optional<ExpiryStorage> expiry() {
+    return delegate.expiry();
   }
 
   @Override

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.Lifetime;
+import io.github.ulda4j.LifetimePolicy;
 import io.github.ulda4j.Quota;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.Refusal;
@@ -28,7 +29,10 @@ final class CreateOperation extends WriteOperation {
   private final SessionQueue.Place toReveal;
   private final SessionQueue.Place toAnswer;
 
-  /** With ownership, what others change from the storage call until the resources are guarded. */
+  /**
+   * With ownership or lifetimes, what others change from the storage call until the resources are
+   * guarded.
+   */
   private @Nullable Sightings sightings;
 
   private boolean overtaken;
@@ -78,12 +82,32 @@ final class CreateOperation extends WriteOperation {
               Lifetime.unchanged(),
               session.principalName()));
     }
-    sightings = owner == null ? null : context.order.sightings();
+    LifetimePolicy policy = context.settings.lifetimes();
+    if (policy == null) {
+      store(batch, owner != null);
+      return;
+    }
+    findLifetimes(
+        policy,
+        lifetimes -> {
+          for (int i = 0; i < batch.size(); i++) {
+            batch.set(i, batch.get(i).withLifetime(lifetimes.get(i)));
+          }
+          store(batch, true);
+        });
+  }
+
+  /**
+   * An administrator's listing or the sweeper may find a resource before its creator has the ID.
+   */
+  private void store(List<NewResource> batch, boolean canBeFound) {
+    sightings = canBeFound ? context.order.sightings() : null;
     context.storage.create(
         batch, bytes, created -> resume(() -> stored(created)), this::writeFailed);
   }
 
   private void stored(long[] created) {
+    alertSweeper();
     setCreatedIds(created);
     if (context.settings.accessPolicy() == null) {
       conclude(() -> announce(created));

@@ -47,6 +47,8 @@ public final class PipelineContext {
   public final FeedListener feedListener;
   public final OwnerRules owners;
   public final AuditQueue audit;
+  public final Sweeper sweeper;
+  public final HostWrites hostWrites = new HostWrites(this);
   public final LargeReads largeReads;
   public final AdministrationGate administration = new AdministrationGate();
 
@@ -80,7 +82,8 @@ public final class PipelineContext {
             publisher,
             budgets.get(Limit.FEED_BYTES),
             settings.nanos(Timeout.FEED_WAIT));
-    feedListener = new FeedListener(lock, order, budgets);
+    sweeper = new Sweeper(this, adapter.expiry().orElse(null));
+    feedListener = new FeedListener(lock, order, budgets, sweeper::lookSoon);
     verification = new Verification(settings, feedListener);
     owners = new OwnerRules(settings, lock);
     audit = new AuditQueue(this, settings.auditListener(), budgets.get(Limit.AUDIT_ENTRIES));

@@ -2,6 +2,7 @@ package io.github.ulda4j.internal.pipeline;
 
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.LifetimePolicy;
 import io.github.ulda4j.Quota;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
@@ -154,7 +155,7 @@ final class UpdateOperation extends WriteOperation {
     context.lock.offload(
         context.verification.isBuiltIn() ? Runnable::run : context.pluginsFor(session),
         () -> context.verification.verify(session, entries, stored, quotas),
-        batch -> resume(() -> apply(batch)),
+        batch -> resume(() -> addLifetimes(batch)),
         failure -> resume(() -> reject("A verifier", failure)));
   }
 
@@ -166,6 +167,24 @@ final class UpdateOperation extends WriteOperation {
     } else {
       super.reject(plugin, failure);
     }
+  }
+
+  private void addLifetimes(List<Mutation> batch) {
+    LifetimePolicy policy = context.settings.lifetimes();
+    if (policy == null) {
+      apply(batch);
+      return;
+    }
+    findLifetimes(
+        policy,
+        lifetimes -> {
+          for (int i = 0; i < ids.length; i++) {
+            if (batch.get(i) instanceof Mutation.Update update) {
+              batch.set(i, update.withLifetime(lifetimes.get(i)));
+            }
+          }
+          apply(batch);
+        });
   }
 
   private void apply(List<Mutation> batch) {
@@ -186,6 +205,7 @@ final class UpdateOperation extends WriteOperation {
   }
 
   private void awaitOrder(ChangeOrder.Claim claim) {
+    alertSweeper();
     long[] versions = new long[ids.length];
     Arrays.setAll(versions, i -> stored.get(i).version());
     claim.found(versions, () -> committed(() -> afterOthers(this::announce)));

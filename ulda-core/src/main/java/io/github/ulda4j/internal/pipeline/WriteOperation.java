@@ -1,15 +1,21 @@
 package io.github.ulda4j.internal.pipeline;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.ulda4j.Access;
 import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.Action;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.Lifetime;
+import io.github.ulda4j.LifetimePolicy;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.storage.StorageException;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -23,6 +29,10 @@ public abstract class WriteOperation extends Operation {
   final long bytes;
 
   private boolean staged;
+
+  /** Whether the write gives a resource an end, which the sweeper has to learn of. */
+  private boolean setsAnEnd;
+
   private @Nullable Reservation reservedOutput;
 
   /** What the policy has said yes to, until it hears how the write ended. */
@@ -91,6 +101,45 @@ public abstract class WriteOperation extends Operation {
         });
   }
 
+  /** Asks the host for the lifetime of each entry, and passes them on by the entry's index. */
+  final void findLifetimes(LifetimePolicy policy, Consumer<List<Lifetime>> next) {
+    Consumer<List<Lifetime>> onFound =
+        lifetimes -> {
+          setsAnEnd |= lifetimes.stream().anyMatch(one -> !(one instanceof Lifetime.Endless));
+          resume(() -> next.accept(lifetimes));
+        };
+    if (policy instanceof LifetimePolicy.Fixed fixed) {
+      onFound.accept(Collections.nCopies(ids.length, fixed.lifetime()));
+      return;
+    }
+    context.lock.offload(
+        context.pluginsFor(session),
+        () -> askLifetimes(policy),
+        onFound,
+        failure -> resume(() -> reject("The LifetimePolicy", failure)));
+  }
+
+  private List<Lifetime> askLifetimes(LifetimePolicy policy) throws Exception {
+    Access access = access();
+    List<Lifetime> lifetimes = new ArrayList<>(ids.length);
+    for (Access.Entry entry : access.entries()) {
+      lifetimes.add(
+          entry.action() == Action.DELETE
+              ? Lifetime.unchanged()
+              : requireNonNull(policy.lifetimeOf(access, entry), "lifetime"));
+    }
+    return lifetimes;
+  }
+
+  /**
+   * Call it once storage has answered, whatever it said: a write that failed may have committed.
+   */
+  final void alertSweeper() {
+    if (setsAnEnd) {
+      context.sweeper.lookSoon();
+    }
+  }
+
   /** Tells the policy that its yes, if it gave one, will not be used. */
   final void withdrawPermission(Step next) {
     tellPolicy((policy, access) -> policy.failed(access, false), next, this::resume);
@@ -122,6 +171,7 @@ public abstract class WriteOperation extends Operation {
   }
 
   final void writeFailed(Throwable failure) {
+    alertSweeper();
     StorageException.Kind kind =
         failure instanceof StorageException explained
             ? explained.kind()

@@ -61,6 +61,12 @@ public final class Router {
               + storage.getClass().getName()
               + " is empty: implement OwnershipStorage, or extend ForwardingStorageAdapter if it wraps another");
     }
+    if (settings.lifetimes() != null && storage.expiry().isEmpty()) {
+      throw new IllegalStateException(
+          "lifetimes need storage that lets records expire, but the expiry() of "
+              + storage.getClass().getName()
+              + " is empty: implement ExpiryStorage, or extend ForwardingStorageAdapter if it wraps another");
+    }
     adapter = storage;
     context = new PipelineContext(settings, storage, environment, log);
     lock = context.lock;
@@ -83,11 +89,15 @@ public final class Router {
     }
   }
 
-  /** Opens the storage's change feed, if it has one. This blocks; the caller closes the feed. */
+  /**
+   * Opens the storage's change feed, if it has one, and takes up the lifetimes that it holds. This
+   * blocks; the caller closes the feed.
+   */
   public Optional<ChangeFeed> follow(StorageAdapter storage) throws Exception {
     Optional<ChangeFeed> feed = storage.openFeed(context.feedListener);
     feed.ifPresent(context.order::follow);
     feed.ifPresent(opened -> lock.run(context.writeLimits::includeFeed));
+    context.sweeper.start();
     return feed;
   }
 
@@ -168,6 +178,7 @@ public final class Router {
     lock.run(
         () -> {
           stopping = true;
+          context.sweeper.stop(this::continueShutdown);
           continueShutdown();
         });
     return stopped;
@@ -181,6 +192,7 @@ public final class Router {
     lock.run(
         () -> {
           stopping = true;
+          context.sweeper.stop(this::continueShutdown);
           context.storage.stop();
           sessions.all().forEach(session -> session.close(CloseReason.SHUTDOWN));
           completeShutdown();
@@ -205,15 +217,19 @@ public final class Router {
     return context.budgets.usage();
   }
 
+  private boolean hasDrained() {
+    return stopping && admission.isIdle() && context.sweeper.isIdle();
+  }
+
   private void continueShutdown() {
-    if (stopping && admission.isIdle()) {
+    if (hasDrained()) {
       sessions.all().forEach(session -> session.closeAfterOutput(CloseReason.SHUTDOWN));
       completeShutdown();
     }
   }
 
   private void completeShutdown() {
-    if (stopping && admission.isIdle() && sessions.isEmpty() && context.audit.isIdle()) {
+    if (hasDrained() && sessions.isEmpty() && context.audit.isIdle()) {
       lock.afterUnlock(() -> stopped.complete(null));
     }
   }

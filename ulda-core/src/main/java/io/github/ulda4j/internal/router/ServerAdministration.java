@@ -1,17 +1,14 @@
 package io.github.ulda4j.internal.router;
 
-import io.github.ulda4j.CloseReason;
+import io.github.ulda4j.Lifetime;
 import io.github.ulda4j.admin.Administration;
 import io.github.ulda4j.internal.pipeline.PipelineContext;
 import io.github.ulda4j.internal.stages.queue.ResourceQueue;
-import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.ForwardingStorageAdapter;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.OwnershipStorage;
 import io.github.ulda4j.storage.PortableRecord;
 import io.github.ulda4j.storage.StorageAdapter;
-import io.github.ulda4j.storage.StorageException;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -65,6 +62,16 @@ public final class ServerAdministration extends Administration {
   }
 
   @Override
+  protected int commitLifetime(long[] ids, Lifetime lifetime) throws Exception {
+    Router router = running();
+    try {
+      return inTurn(router, ids, () -> super.commitLifetime(ids, lifetime));
+    } finally {
+      router.context.lock.run(router.context.sweeper::lookSoon);
+    }
+  }
+
+  @Override
   protected void revoke(String principalName) throws Exception {
     Router router = running();
     enter(router);
@@ -100,6 +107,7 @@ public final class ServerAdministration extends Administration {
           });
     } finally {
       if (entered.get()) {
+        router.context.lock.run(router.context.sweeper::lookSoon);
         router.context.administration.leave();
       }
     }
@@ -163,25 +171,15 @@ public final class ServerAdministration extends Administration {
     if (hasFeed(context)) {
       return write.call();
     }
-    Runnable outcome =
-        () ->
-            Arrays.stream(ids)
-                .forEach(
-                    id ->
-                        context.subscriptions.disconnectWatchers(id, CloseReason.UNKNOWN_OUTCOME));
+    T result;
     try {
-      T result = write.call();
-      outcome = () -> announce.accept(result);
-      return result;
-    } catch (StorageException failure) {
-      if (failure.kind() != StorageException.Kind.UNKNOWN) {
-        // Nothing was written, so the watchers are still current.
-        outcome = () -> {};
-      }
+      result = write.call();
+    } catch (Throwable failure) {
+      context.lock.run(() -> context.hostWrites.announceFailure(ids, failure));
       throw failure;
-    } finally {
-      context.lock.run(outcome);
     }
+    context.lock.run(() -> announce.accept(result));
+    return result;
   }
 
   /** The server's storage, as a deletion uses it: watchers hear of each commit at once. */
@@ -201,19 +199,7 @@ public final class ServerAdministration extends Administration {
           context,
           ids,
           () -> super.applyGroup(batches),
-          applied -> {
-            context.order.sighted(ids);
-            for (int i = 0; i < applied.length; i++) {
-              if (applied[i]) {
-                context.publisher.publish(
-                    batches.get(i).stream().map(PublishingDeletions::deleted).toList(), null);
-              }
-            }
-          });
-    }
-
-    private static Change deleted(Mutation deletion) {
-      return new Change.Deleted(deletion.id(), deletion.expected().version() + 1);
+          applied -> context.hostWrites.announceDeletions(batches, i -> applied[i]));
     }
   }
 }

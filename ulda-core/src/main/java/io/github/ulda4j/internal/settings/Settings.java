@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.AuditListener;
+import io.github.ulda4j.LifetimePolicy;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Ownership;
 import io.github.ulda4j.ProofVerifier;
@@ -32,6 +33,7 @@ public record Settings(
     @Nullable ServerObserver observer,
     @Nullable Ownership ownership,
     @Nullable AuditListener auditListener,
+    @Nullable LifetimePolicy lifetimes,
     @Nullable Path spoolDirectory) {
 
   /** The payload bytes a second that 20 kB/s carry, after Base64 and the waits for replies. */

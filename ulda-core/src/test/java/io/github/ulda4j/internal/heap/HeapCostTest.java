@@ -89,6 +89,7 @@ class HeapCostTest {
               null,
               null,
               null,
+              null,
               Path.of(System.getProperty("java.io.tmpdir")));
       System.out.print(settings.limit(Limit.RECORD_BYTES));
     }

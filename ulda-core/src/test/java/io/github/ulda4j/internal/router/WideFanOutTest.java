@@ -79,6 +79,7 @@ class WideFanOutTest {
             null,
             null,
             null,
+            null,
             Path.of(""));
     StorageAdapter storage =
         new ForwardingStorageAdapter(records) {

@@ -41,6 +41,7 @@ class IntakeTest {
               null,
               null,
               null,
+              null,
               null),
           new InMemoryStorage(),
           clock,

@@ -50,6 +50,7 @@ class LoginTest {
               null,
               null,
               null,
+              null,
               Path.of("")),
           new InMemoryStorage(),
           environment,

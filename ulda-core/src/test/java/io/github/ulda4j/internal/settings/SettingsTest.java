@@ -31,6 +31,7 @@ class SettingsTest {
             null,
             null,
             null,
+            null,
             Path.of(""));
 
     long seconds = bytes * 4 / 3 / 20_000;

@@ -94,6 +94,7 @@ final class Crowd implements ServerObserver {
             this,
             null,
             null,
+            null,
             Path.of(System.getProperty("java.io.tmpdir")));
     EventRecordingLogger logger =
         new EventRecordingLogger(new SubstituteLogger("", log, false), log);

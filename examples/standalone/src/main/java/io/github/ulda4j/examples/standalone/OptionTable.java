@@ -30,6 +30,7 @@ final class OptionTable {
   static final String PROXIES = "--trusted-proxies";
   static final String SPOOL = "--spool-directory";
 
+  static final String EXPIRE_AFTER = "--expire-after";
   static final String SHARING = "--sharing";
   static final String QUOTA = "--quota";
   static final String QUOTA_RECORDS = "--quota-records";
@@ -72,7 +73,7 @@ final class OptionTable {
         .footer(
             "",
             "Each option can also come from the environment: --max-connections is ULDA_MAX_CONNECTIONS.",
-            "A SIZE is like 4096, 64Ki or 1.5G; a TIME is like 500ms or 1m30s. Most defaults follow the",
+            "A SIZE is like 4096, 64Ki or 1.5G; a TIME is like 500ms, 1m30s or 7d. Most defaults follow the",
             "heap (java -Xmx...). docs/limits.md explains each limit and timeout.");
     spec.addOption(
         OptionSpec.builder("--help", "-h").usageHelp(true).description("Show this help.").build());
@@ -93,6 +94,11 @@ final class OptionTable {
             .description("Store in memory; records are lost on exit.")
             .build());
     add(spec, OWNER, "OWNER", "For usage and export: only this owner. It has no variable.");
+    add(
+        spec,
+        EXPIRE_AFTER,
+        "TIME",
+        "Delete a record this long after its last write. Default: never");
     addJournal(spec);
     addLogin(spec);
     add(spec, ORIGINS, "LIST", "Other origins whose pages may connect, separated by commas.");
@@ -107,6 +113,14 @@ final class OptionTable {
         DATABASE_TIMEOUT,
         "TIME",
         "For each call to --database. Default: " + postgres.timeout().toSeconds() + "s");
+    addLimits(spec);
+    return new CommandLine(spec)
+        .setOptionsCaseInsensitive(true)
+        .setExpandAtFiles(false)
+        .setInterpolateVariables(false);
+  }
+
+  private static void addLimits(CommandSpec spec) {
     for (Limit limit : Limit.values()) {
       String note = limit == Limit.RECORD_BYTES ? "For ulda:transfer only. " : "";
       add(
@@ -118,10 +132,6 @@ final class OptionTable {
     for (Timeout timeout : Timeout.values()) {
       add(spec, option(timeout), "TIME", "Default: " + timeout.defaultValue().toSeconds() + "s");
     }
-    return new CommandLine(spec)
-        .setOptionsCaseInsensitive(true)
-        .setExpandAtFiles(false)
-        .setInterpolateVariables(false);
   }
 
   private static void addJournal(CommandSpec spec) {

@@ -6,6 +6,7 @@ import static io.github.ulda4j.examples.standalone.OptionTable.DATABASE_CONNECTI
 import static io.github.ulda4j.examples.standalone.OptionTable.DATABASE_TIMEOUT;
 import static io.github.ulda4j.examples.standalone.OptionTable.DEFAULT_DATA;
 import static io.github.ulda4j.examples.standalone.OptionTable.DEFAULT_HOST;
+import static io.github.ulda4j.examples.standalone.OptionTable.EXPIRE_AFTER;
 import static io.github.ulda4j.examples.standalone.OptionTable.FOLLOW;
 import static io.github.ulda4j.examples.standalone.OptionTable.HOST;
 import static io.github.ulda4j.examples.standalone.OptionTable.JOURNAL;
@@ -23,6 +24,7 @@ import static io.github.ulda4j.examples.standalone.OptionTable.option;
 import static io.github.ulda4j.examples.standalone.OptionTable.variable;
 
 import io.github.ulda4j.JournalConsumer;
+import io.github.ulda4j.LifetimePolicy;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.admin.Journal;
@@ -243,6 +245,9 @@ final class Options {
     setList(ORIGINS, builder::allowedOrigins);
     setList(PROXIES, builder::trustedProxies);
     var unused = setting(SPOOL).readPath(builder::spoolDirectory);
+    set(
+        EXPIRE_AFTER,
+        text -> builder.lifetimes(LifetimePolicy.afterEachWrite(Amounts.duration(text))));
     keepJournal(builder);
     for (Limit limit : Limit.values()) {
       set(

@@ -18,9 +18,11 @@ public final class FeedListener implements ChangeFeed.Listener {
   private final PipelineLock lock;
   private final ChangeOrder order;
   private final Budgets budgets;
+  private final Runnable onExpired;
   private volatile Consumer<Predicate<Session>> onRevoked = matches -> {};
 
-  public FeedListener(PipelineLock lock, ChangeOrder order, Budgets budgets) {
+  public FeedListener(PipelineLock lock, ChangeOrder order, Budgets budgets, Runnable onExpired) {
+    this.onExpired = onExpired;
     this.lock = lock;
     this.order = order;
     this.budgets = budgets;
@@ -59,6 +61,11 @@ public final class FeedListener implements ChangeFeed.Listener {
   @Override
   public void revocationsLost() {
     onRevoked.accept(session -> session.principal() != null);
+  }
+
+  @Override
+  public void recordsExpired() {
+    lock.run(onExpired);
   }
 
   /** A command reserves its subscriptions before it calls storage, so the budget counts it too. */

@@ -4,6 +4,7 @@ import io.github.ulda4j.internal.budget.Allocator;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.storage.ExpiryStorage;
 import io.github.ulda4j.storage.GroupCommitStorage;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
@@ -31,10 +32,13 @@ public final class StorageCalls {
   private final CallQueue.Line<List<NewResource>, long[]> creates;
   private final CallQueue.Line<Callable<Runnable>, Runnable> largeReads;
   private final CallQueue.Line<List<Mutation>, Boolean> applies;
+  private final CallQueue.Line<Callable<Runnable>, Runnable> sweeps;
+  private final WriteMerger.Applies writer;
+  private final boolean groups;
 
   public StorageCalls(
       PipelineLock lock, Diagnostics diagnostics, StorageAdapter storage, Allocator readMemory) {
-    boolean groups = storage instanceof GroupCommitStorage grouping && grouping.commitsGroups();
+    groups = storage instanceof GroupCommitStorage grouping && grouping.commitsGroups();
     workers = new StorageWorkers(lock, diagnostics, storage.maxConcurrency(), groups);
     reads = workers.newLine(new ResourceReads(storage, readMemory));
     sizedReads = workers.newLine(new ResourceReads(storage, readMemory));
@@ -42,7 +46,9 @@ public final class StorageCalls {
     witnessReads = workers.newLine(new WitnessReads(storage));
     usageReads = workers.newLine(new UsageReads(storage));
     creates = workers.newLine(new WriteMerger.Creates(storage, groups));
-    applies = workers.newLine(new WriteMerger.Applies(storage, groups));
+    writer = new WriteMerger.Applies(storage, groups);
+    applies = workers.newLine(writer);
+    sweeps = workers.newLine(new SingleCalls("expire"));
   }
 
   /** A read's failure may be, unless the adapter says that the storage as a whole failed. */
@@ -79,12 +85,37 @@ public final class StorageCalls {
 
   /** Makes a long read of the adapter by itself, off the lock. */
   public <A> void readLarge(Callable<A> read, Consumer<A> onAnswer, Consumer<Throwable> onFailure) {
+    largeReads.add(alone(read, Integer.MAX_VALUE, onAnswer, onFailure));
+  }
+
+  public void findDue(
+      ExpiryStorage expiry,
+      int limit,
+      Consumer<ExpiryStorage.Due> onAnswer,
+      Consumer<Throwable> onFailure) {
+    sweeps.add(alone(() -> expiry.due(limit), 0, onAnswer, onFailure));
+  }
+
+  /** Shares no call with clients' writes. Several batches need {@link #commitsGroups}. */
+  public void deleteExpired(
+      List<List<Mutation>> batches,
+      Consumer<List<Boolean>> onAnswer,
+      Consumer<Throwable> onFailure) {
+    sweeps.add(alone(() -> writer.call(batches), 0, onAnswer, onFailure));
+  }
+
+  public boolean commitsGroups() {
+    return groups;
+  }
+
+  private static <A> Job<Callable<Runnable>, Runnable> alone(
+      Callable<A> work, long bytes, Consumer<A> onAnswer, Consumer<Throwable> onFailure) {
     Callable<Runnable> call =
         () -> {
-          A answer = read.call();
+          A answer = work.call();
           return () -> onAnswer.accept(answer);
         };
-    largeReads.add(new Job<>(call, 1, Integer.MAX_VALUE, Runnable::run, onFailure));
+    return new Job<>(call, 1, bytes, Runnable::run, onFailure);
   }
 
   public void readWitnesses(
