@@ -3,12 +3,16 @@ package io.github.ulda4j.postgres;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.admin.Administration;
 import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.ForwardingStorageAdapter;
 import io.github.ulda4j.storage.PortableRecord;
+import io.github.ulda4j.storage.ReadResult;
 import io.github.ulda4j.storage.StorageAdapter;
+import io.github.ulda4j.testkit.Command;
 import io.github.ulda4j.testkit.OwnedRecord;
+import io.github.ulda4j.testkit.Reply;
 import io.github.ulda4j.testkit.UldaClient;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
@@ -17,7 +21,6 @@ import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 
 /** An import brings back IDs whose deletion a server may not have heard of yet. */
@@ -53,20 +56,25 @@ class RestoreOneOwnerTest extends Fixtures {
   }
 
   @Test
-  void theImportWaitsForADeletionThatWasReportedButIsNotYetPublished() throws Exception {
-    AtomicBoolean pending = new AtomicBoolean(true);
-    Watcher watcher =
-        new Watcher() {
+  void aReadThatBeganBeforeTheDeletionDoesNotFindTheRestoredRecord() throws Exception {
+    CountDownLatch reading = new CountDownLatch(1);
+    PostgresOptions options = DEFAULTS.withFeedTimeout(Duration.ofSeconds(3));
+    StorageAdapter slowReads =
+        new ForwardingStorageAdapter(open(database.url(), options)) {
           @Override
-          public boolean hasPendingDeletion() {
-            return pending.get() && !changes.isEmpty();
+          public ReadResult read(long[] ids, long maxBytes) throws Exception {
+            reading.countDown();
+            caughtUp.await();
+            return super.read(ids, maxBytes);
           }
         };
-    open(database.url(), DEFAULTS.withFeedTimeout(Duration.ofSeconds(3))).openFeed(watcher);
     long id = create(tool, "backed up");
     List<PortableRecord> backup = backUp(id);
+    UldaClient reader = connect(serve(slowReads));
+    reader.create(OwnedRecord.random());
+    Future<Reply> reply = reader.send(Command.read(id));
+    reading.await();
     Administration.of(tool).delete(id);
-    watcher.awaitVersions(1L);
 
     Future<Boolean> imported =
         inBackground(
@@ -74,11 +82,9 @@ class RestoreOneOwnerTest extends Fixtures {
               owned(tool).importAll(source(backup.stream()));
               return true;
             });
-    long beats = Long.parseLong(database.query("SELECT beats FROM ulda_members"));
-    await().until(() -> database.count("ulda_members WHERE beats > " + (beats + 3)) == 1);
-    assertThat(imported).isNotDone();
-    pending.set(false);
+    lagUntil(imported);
 
+    assertThat(reply.get()).isEqualTo(Reply.refused(ErrorCode.NOT_FOUND));
     assertThat(imported.get()).isTrue();
   }
 
@@ -100,11 +106,11 @@ class RestoreOneOwnerTest extends Fixtures {
     return export(tool, null).stream().filter(record -> record.resource().id() == id).toList();
   }
 
-  /** Lets the feed go on once the work is done, or after two seconds if the work waits for it. */
+  /** Ends the lag once the work is done, or after two seconds if the work waits for that. */
   private void lagUntil(Future<?> work) throws Exception {
     try {
       work.get(2, SECONDS);
-    } catch (TimeoutException waitsForTheFeed) {
+    } catch (TimeoutException waitsForTheServer) {
       assertThat(work).isNotDone();
     } finally {
       caughtUp.countDown();
