@@ -64,9 +64,15 @@ async function launch(argv) {
   return { port, pid: child.pid, startMillis: performance.now() - start };
 }
 
+const postgresBin = () => process.env.PG_BIN ?? execFileSync('pg_config', ['--bindir'], { encoding: 'utf8' }).trim();
+
+/** Runs statements, each in a transaction of its own, and returns what they print. */
+export const sql = (url, ...statements) =>
+  execFileSync(join(postgresBin(), 'psql'), [url, '-XqAt', '-v', 'ON_ERROR_STOP=1', ...statements.flatMap((one) => ['-c', one])], { encoding: 'utf8' }).trim();
+
 /** A fresh cluster with stock settings, so with fsync on. Returns its URL. */
 export async function postgres() {
-  const bin = process.env.PG_BIN ?? execFileSync('pg_config', ['--bindir'], { encoding: 'utf8' }).trim();
+  const bin = postgresBin();
   const [dir, port] = [scratch(), await freePort()];
   const isRoot = process.getuid() === 0;
   if (isRoot) chmodSync(dir, 0o777);

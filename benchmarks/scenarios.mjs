@@ -1,7 +1,7 @@
 // Every benchmark, by suite. A scenario starts its own processes and returns named figures.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { administer, cleanUp, distantPostgres, fromJar, jdbc, load, loadBeside, loadInTurns, postgres, scratch, servers, transfer } from './processes.mjs';
+import { administer, cleanUp, distantPostgres, fromJar, jdbc, load, loadBeside, loadInTurns, postgres, scratch, servers, sql, transfer } from './processes.mjs';
 
 const MIB = 1024 * 1024;
 
@@ -151,6 +151,31 @@ const exportAndImport = (records, payload) => async () => {
   return { 'export s': administer(from, 'export', file), 'import s': administer(to, 'import', file), MiB: statSync(file).size / MIB };
 };
 
+/** Updates of cold, owned records that have no lifetime, that get a fixed one, and that get a function's. */
+async function lifetimes() {
+  const rivals = [];
+  for (const kind of ['none', 'fixed', 'function']) rivals.push(await servers.hosted(undefined, { owned: true, lifetimes: kind }));
+  const [none, fixed, chosen] = await loadInTurns(rivals, COLD);
+  return { 'no lifetime ops/s': none, 'fixed ratio': fixed / none, 'function ratio': chosen / none };
+}
+
+/** The latency of bystanders while a million records of a hundred owners are being deleted. */
+async function massExpiry() {
+  const records = 1_000_000;
+  const url = await postgres();
+  const server = await servers.hostedOwned(url);
+  await load(server, { workload: 'mixed', seconds: 1 });
+  sql(url, `INSERT INTO ulda_resources (id, version, witness, payload, owner, written_millis, expires_millis, expiry_check)
+    SELECT (random() * 9e18)::bigint + n, 0, 'w', repeat('p', 256)::bytea, 'expiring' || n % 100, 0, ends, ends
+    FROM generate_series(1, ${records}) n, (SELECT ulda_now_millis() + 60000) e (ends)`,
+  'CALL ulda_recount()', 'VACUUM ANALYZE ulda_resources', 'CHECKPOINT',
+  'SELECT pg_sleep((min(expiry_check) - ulda_now_millis()) / 1000.0) FROM ulda_resources');
+  const start = performance.now();
+  const figures = latencies(await load(server, { ...BYSTANDERS, warmup: 3 }));
+  const left = Number(sql(url, "SELECT coalesce(sum(records), 0) FROM ulda_usage WHERE owner LIKE 'expiring%'"));
+  return { ...figures, 'deleted/s': (records - left) / ((performance.now() - start) / 1000), left };
+}
+
 const single = { connections: 1, warmup: 5 };
 
 export const suites = {
@@ -220,5 +245,6 @@ export const suites = {
     'export-import-mid-size': exportAndImport(30_000, 30_000),
     'export-import-large': exportAndImport(1000, 1_000_000),
   },
+  expiry: { lifetimes, 'mass-expiry': massExpiry },
   cluster: { 'two-servers': twoServers, relay },
 };

@@ -2,12 +2,15 @@ package io.github.ulda4j.benchmarks;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.github.ulda4j.AccessPolicy;
+import io.github.ulda4j.Lifetime;
+import io.github.ulda4j.LifetimePolicy;
 import io.github.ulda4j.jetty.UldaServer;
 import io.github.ulda4j.jetty.UldaServerBuilder;
 import io.github.ulda4j.postgres.PostgresStorage;
 import io.github.ulda4j.storage.GroupCommitStorage;
 import io.github.ulda4j.storage.StorageAdapter;
 import java.sql.SQLException;
+import java.time.Duration;
 import javax.sql.DataSource;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
@@ -23,8 +26,8 @@ public final class MountedServer {
 
   /**
    * Takes a {@code port}, a {@code database} as a JDBC URL, the kind of {@code storage} and of
-   * {@code plugins}, whether records are {@code owned}, and for TLS a {@code keyStore} with its
-   * {@code keyStorePassword}.
+   * {@code plugins}, whether records are {@code owned}, the kind of their {@code lifetimes}, and
+   * for TLS a {@code keyStore} with its {@code keyStorePassword}.
    */
   public static void main(String[] args) throws Exception {
     Options options = new Options(args);
@@ -36,6 +39,7 @@ public final class MountedServer {
       builder.ownership(OwnedServer.OWNERSHIP);
     }
 
+    addLifetimes(builder, options.text("lifetimes", "none"));
     Server host = new Server();
     ServerConnector connector =
         connector(host, options.text("keyStore", ""), options.text("keyStorePassword", ""));
@@ -63,6 +67,16 @@ public final class MountedServer {
     pool.setJdbcUrl(database);
     pool.setMaximumPoolSize(POOL_SIZE);
     return pool;
+  }
+
+  private static void addLifetimes(UldaServerBuilder builder, String kind) {
+    Duration day = Duration.ofDays(1);
+    switch (kind) {
+      case "none" -> {}
+      case "fixed" -> builder.lifetimes(LifetimePolicy.afterEachWrite(day));
+      case "function" -> builder.lifetimes((access, entry) -> Lifetime.of(day));
+      default -> throw new IllegalArgumentException("unknown lifetimes: " + kind);
+    }
   }
 
   private static void addPlugins(UldaServerBuilder builder, String kind) {
