@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.ulda4j.Lifetime;
 import io.github.ulda4j.Ownership;
 import io.github.ulda4j.storage.ExpiryStorage;
+import io.github.ulda4j.storage.Metadata;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.OwnerUsage;
 import io.github.ulda4j.storage.OwnershipStorage;
@@ -62,6 +63,17 @@ public abstract class Administration {
         return storage;
       }
     };
+  }
+
+  /** Returns a record's owner and size, unless it is absent or has expired. */
+  public final Optional<Metadata> find(long id) {
+    owned();
+    return id <= 0
+        ? Optional.empty()
+        : call(
+            () ->
+                Optional.ofNullable(storage().readWitnesses(new long[] {id}).get(0))
+                    .map(StoredWitness::metadata));
   }
 
   /** Returns what an owner stores. */

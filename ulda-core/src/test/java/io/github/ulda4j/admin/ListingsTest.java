@@ -7,6 +7,7 @@ import io.github.ulda4j.Lifetime;
 import io.github.ulda4j.Quota;
 import io.github.ulda4j.storage.ForwardingStorageAdapter;
 import io.github.ulda4j.storage.InMemoryStorage;
+import io.github.ulda4j.storage.Metadata;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
 import io.github.ulda4j.storage.OwnerUsage;
@@ -95,6 +96,17 @@ class ListingsTest {
     assertThat(admin.listByLastWrite(null, 9).items())
         .extracting(RecordInfo::id)
         .containsExactly(ids[0]);
+  }
+
+  @Test
+  void oneRecordIsFoundByItsIdUntilItExpires() {
+    long id = create("ann", 1)[0];
+    assertThat(admin.find(id)).contains(new Metadata("ann", 1));
+
+    admin.setLifetime(Lifetime.until(Instant.EPOCH), id);
+
+    assertThat(admin.find(id)).isEmpty();
+    assertThat(admin.find(0)).isEmpty();
   }
 
   @Test

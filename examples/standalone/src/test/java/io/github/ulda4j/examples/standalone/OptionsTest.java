@@ -166,6 +166,8 @@ class OptionsTest {
           ULDA_QUOTA=1G                  | ULDA_QUOTA is set, but there is no login
           --quota-records 5              | --quota-records is set, but there is no login
           --jwt-secret 0123456789abcdef0123456789abcdef --sharing all | --sharing: expected none, read or write
+          --expire-after 30              | --expire-after: expected a time with its unit
+          ULDA_EXPIRE_AFTER=0s           | ULDA_EXPIRE_AFTER: a lifetime must be from 1 ms
           exprot f                       | the command is not usage, assign, disconnect, erase,
           erase --data d                 | expected erase OWNER, and then options
           erase ann bob                  | expected erase OWNER, and then options
