@@ -57,12 +57,15 @@ class ChaosIT {
   private static void survive(Cluster cluster, int faults) {
     System.out.println("-Dchaos.seed=" + SEED);
     try (cluster;
-        Workload load = new Workload(new Run(cluster), SEED, TRANSPORTS)) {
+        Run run = new Run(cluster);
+        JournalReplay journal = new JournalReplay(cluster);
+        Workload load = new Workload(run, SEED, TRANSPORTS)) {
       Map<Fault, Integer> counts = Fault.inflict(Fault.mix(faults), load, SEED);
 
       Run.Totals totals = load.verify();
 
       System.out.println(faults + " faults " + counts + "\n" + totals);
+      assertThat(journal.check()).isGreaterThanOrEqualTo(totals.acknowledged());
       assertThat(totals.notifications()).isPositive();
       assertThat(totals.overQuota()).isPositive();
       cluster.expireDeadMembers();

@@ -277,23 +277,28 @@ class ClusterIT {
     EnumSet<Fault> faults =
         EnumSet.complementOf(
             EnumSet.of(Fault.TERMINATE, Fault.SILENT_LINK, Fault.FAILOVER_AFTER_CANCEL));
-    try (Workload load = new Workload(run, SEED)) {
+    try (JournalReplay journal = new JournalReplay(run.cluster);
+        Workload load = new Workload(run, SEED)) {
       Fault.inflict(List.copyOf(faults), load, SEED);
 
       assertThat(load.verify().unanswered()).isPositive();
+      assertThat(journal.check()).isPositive();
     }
   }
 
   @Test
   void theSameHoldsThroughPgBouncerInTransactionMode() {
     try (Cluster pooled = Cluster.pooled(postgres);
-        Workload load = new Workload(new Run(pooled), SEED)) {
+        Run pooledRun = new Run(pooled);
+        JournalReplay journal = new JournalReplay(pooled);
+        Workload load = new Workload(pooledRun, SEED)) {
       Fault.inflict(
           List.of(Fault.EXPULSION, Fault.PARTITION, Fault.SWALLOWED_COMMIT, Fault.LATE_COMMIT),
           load,
           SEED);
 
       assertThat(load.verify().notifications()).isPositive();
+      assertThat(journal.check()).isPositive();
     }
   }
 

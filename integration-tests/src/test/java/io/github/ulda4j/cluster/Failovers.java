@@ -9,7 +9,7 @@ import io.github.ulda4j.testkit.UldaClient;
 
 /** The faults in which the replica takes over. Replication stays as the last of them set it. */
 final class Failovers {
-  private static final String OWNER = "bystander";
+  static final String OWNER = "bystander";
 
   private Failovers() {}
 

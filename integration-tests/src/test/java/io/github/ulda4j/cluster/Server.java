@@ -20,6 +20,7 @@ final class Server implements AutoCloseable {
 
   private final TestClusterPair postgres;
   private final List<TcpProxy> links;
+  private final String databaseUrl;
   private final ServerProcess.Launcher launcher;
   private final AtomicLongArray writes = new AtomicLongArray(Outcome.values().length);
   private volatile ServerProcess process;
@@ -28,9 +29,9 @@ final class Server implements AutoCloseable {
   Server(TestClusterPair postgres, List<InetSocketAddress> hosts, Function<int[], String> urlVia) {
     this.postgres = postgres;
     links = hosts.stream().map(TcpProxy::new).toList();
+    databaseUrl = urlVia.apply(links.stream().mapToInt(TcpProxy::port).toArray());
     launcher =
-        ServerProcess.with(
-                "--database", urlVia.apply(links.stream().mapToInt(TcpProxy::port).toArray()))
+        ServerProcess.with("--database", databaseUrl)
             .environment("ULDA_JWT_SECRET", Login.SECRET)
             .environment("ULDA_QUOTA", Integer.toString(Quotas.BYTES));
     start();
@@ -39,6 +40,11 @@ final class Server implements AutoCloseable {
   /** Returns what carries everything between this server and the current primary. */
   TcpProxy link() {
     return links.get(postgres.hosts().indexOf(postgres.primary()));
+  }
+
+  /** Returns a URL that leads over this server's links. */
+  String databaseUrl() {
+    return databaseUrl;
   }
 
   /** Starts a process, and does not wait for it. */

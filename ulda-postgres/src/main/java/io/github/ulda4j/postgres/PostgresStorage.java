@@ -14,6 +14,7 @@ import io.github.ulda4j.postgres.internal.connection.Settings;
 import io.github.ulda4j.postgres.internal.connection.Threads;
 import io.github.ulda4j.postgres.internal.feed.Feed;
 import io.github.ulda4j.postgres.internal.feed.Membership;
+import io.github.ulda4j.postgres.internal.journal.PostgresJournal;
 import io.github.ulda4j.postgres.internal.read.Reads;
 import io.github.ulda4j.postgres.internal.schema.Indexes;
 import io.github.ulda4j.postgres.internal.schema.Schema;
@@ -27,6 +28,7 @@ import io.github.ulda4j.storage.ChangeFeed;
 import io.github.ulda4j.storage.ExpiryStorage;
 import io.github.ulda4j.storage.GroupCommitStorage;
 import io.github.ulda4j.storage.HiddenFeeds;
+import io.github.ulda4j.storage.JournalStorage;
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
 import io.github.ulda4j.storage.OwnershipStorage;
@@ -76,6 +78,7 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
   private final Writes writes;
   private final OwnershipStorage ownership;
   private final ExpiryStorage expiry;
+  private final JournalStorage journal;
   private final Future<?> upkeep;
   private volatile @Nullable Feed feed;
 
@@ -91,6 +94,7 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
         new Writes(fence, new Vacuum(database, threads), settings, newIds, this::readWitnesses);
     ownership = new PostgresOwnership(database, replica, fence, settings);
     expiry = new PostgresExpiry(database, fence, settings);
+    journal = new PostgresJournal(database, replica, threads, settings, TransactionalCalls::of);
     upkeep = threads.every(settings.upkeepInterval(), this::keepUp);
   }
 
@@ -248,6 +252,12 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
   @Override
   public Optional<ExpiryStorage> expiry() {
     return Optional.of(expiry);
+  }
+
+  /** Its consumers may be {@link TransactionalConsumer}s. */
+  @Override
+  public Optional<JournalStorage> journal() {
+    return Optional.of(journal);
   }
 
   @Override

@@ -4,6 +4,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.github.ulda4j.storage.StorageAdapter;
 import io.github.ulda4j.testkit.ChangeFeedContract;
 import io.github.ulda4j.testkit.ExpiryStorageContract;
+import io.github.ulda4j.testkit.JournalStorageContract;
 import io.github.ulda4j.testkit.OwnershipStorageContract;
 import io.github.ulda4j.testkit.Severable;
 import io.github.ulda4j.testkit.StorageAdapterContract;
@@ -119,6 +120,22 @@ class ContractTest {
     database.execute(
         "UPDATE ulda_resources SET expires_millis = NULL, expiry_check = NULL WHERE expiry_check >= 0");
     return storage;
+  }
+
+  @Nested
+  class JournalOnAUrl extends JournalStorageContract {
+    @Override
+    protected StorageAdapter openStorage() {
+      return PostgresStorage.open(database.url());
+    }
+  }
+
+  @Nested
+  class JournalOnAHostsPool extends JournalStorageContract {
+    @Override
+    protected StorageAdapter openStorage() {
+      return PostgresStorage.open(pool);
+    }
   }
 
   @Nested

@@ -12,6 +12,19 @@ SET xmloption = content;
 SET client_min_messages = warning;
 SET row_security = off;
 
+CREATE PROCEDURE stored_format.ulda_add_consumer(INOUT _is_starting boolean, IN _name text, IN _max_lag bigint)
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+  CALL stored_format.ulda_lock_journal(stored_format.ulda_durable());
+  PERFORM stored_format.ulda_tidy_journal();
+  INSERT INTO stored_format.ulda_consumers (name, position, max_lag)
+  SELECT _name, h.newest, _max_lag FROM stored_format.ulda_journal_head h
+  ON CONFLICT (name) DO UPDATE SET max_lag = excluded.max_lag;
+  UPDATE stored_format.ulda_schema SET journal = 'starting' WHERE journal IS NULL;
+  _is_starting := (SELECT journal = 'starting' FROM stored_format.ulda_schema);
+END $$;
+
 CREATE PROCEDURE stored_format.ulda_assign(IN _call bigint, IN _lock_timeout text, IN _ids bigint[], IN _owner text, INOUT _changed bigint[])
     LANGUAGE plpgsql
     AS $$
@@ -22,11 +35,12 @@ BEGIN
   CALL stored_format.ulda_begin(_lock_timeout, stored_format.ulda_durable());
   PERFORM pg_advisory_xact_lock_shared(_call);
   SELECT coalesce(array_agg(l.id), '{}') AS ids, coalesce(sum(l.size), 0) AS bytes,
+    array_agg(l.version) AS versions, array_agg(l.owner) AS owners, array_agg(l.size::bigint) AS sizes,
     array_agg(l.owner) FILTER (WHERE l.owner IS NOT NULL) AS losers,
     array_agg(-1::bigint) FILTER (WHERE l.owner IS NOT NULL) AS lost_records,
     array_agg(-l.size::bigint) FILTER (WHERE l.owner IS NOT NULL) AS lost_bytes
   INTO _old
-  FROM (SELECT r.id, r.owner, octet_length(r.payload) AS size FROM stored_format.ulda_resources r
+  FROM (SELECT r.id, r.version, r.owner, octet_length(r.payload) AS size FROM stored_format.ulda_resources r
         WHERE r.id = ANY (_ids) AND r.owner IS DISTINCT FROM _owner
           AND stored_format.ulda_is_live(r.expires_millis, _now)
         ORDER BY r.id FOR NO KEY UPDATE) l;
@@ -41,6 +55,8 @@ BEGIN
     written_millis = _now, written_minute = stored_format.ulda_minute(_now)
   WHERE r.id = ANY (_changed);
   INSERT INTO stored_format.ulda_log (notice, ids) VALUES ('reassigned', _changed);
+  PERFORM stored_format.ulda_journal_commit(
+    'assign', _changed, _old.versions, _old.owners, NULL, NULL, _old.sizes, _owner);
   PERFORM stored_format.ulda_count(
     array_append(_old.losers, _owner),
     array_append(_old.lost_records, cardinality(_changed)::bigint),
@@ -56,6 +72,16 @@ BEGIN
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
   END IF;
   PERFORM stored_format.ulda_configure(_lock_timeout, _synchronous_commit);
+END $$;
+
+CREATE FUNCTION stored_format.ulda_begin_delivery(_name text, _position bigint) RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+  IF NOT pg_try_advisory_xact_lock(stored_format.ulda_journal_locks(), hashtext(_name) | 1) THEN
+    RETURN false;
+  END IF;
+  RETURN EXISTS (SELECT FROM stored_format.ulda_consumers c WHERE c.name = _name AND c.position = _position);
 END $$;
 
 CREATE FUNCTION stored_format.ulda_charge(_owners text[], _records bigint[], _bytes bigint[], _max_records bigint[], _max_bytes bigint[]) RETURNS text[]
@@ -262,6 +288,10 @@ BEGIN
   PERFORM stored_format.ulda_charge(_sum.owners, _sum.records, _sum.bytes, NULL, NULL);
 END $$;
 
+CREATE FUNCTION stored_format.ulda_end_of_commit(_entry bigint) RETURNS bigint
+    LANGUAGE sql STABLE
+    AS $$ SELECT min(j.last) FROM stored_format.ulda_journal j WHERE j.last >= _entry $$;
+
 CREATE FUNCTION stored_format.ulda_end_of_log(_position pg_snapshot) RETURNS pg_snapshot
     LANGUAGE plpgsql STABLE
     AS $$
@@ -298,7 +328,7 @@ BEGIN
     DELETE FROM stored_format.ulda_resources r USING unnest(_ids) WITH ORDINALITY e (id, n)
     WHERE r.id = ANY (ARRAY[e.id])
     RETURNING e.n, r.version, r.owner, octet_length(r.payload)::bigint AS size)
-  SELECT array_agg(version ORDER BY n) AS versions,
+  SELECT array_agg(version ORDER BY n) AS versions, array_agg(size ORDER BY n) AS sizes,
     array_agg(0) AS witness_sizes, array_agg(-1) AS payload_sizes,
     array_agg(owner) FILTER (WHERE owner IS NOT NULL) AS losers,
     array_agg(-1::bigint) FILTER (WHERE owner IS NOT NULL) AS lost_records,
@@ -308,6 +338,7 @@ BEGIN
     INSERT INTO stored_format.ulda_log (batch_sizes, ids, versions, witness_sizes, payload_sizes)
     VALUES (_batch_sizes, _ids, _gone.versions, _gone.witness_sizes, _gone.payload_sizes);
   END IF;
+  PERFORM stored_format.ulda_journal_commit('erase', _ids, _gone.versions, _owners, NULL, NULL, _gone.sizes);
   PERFORM stored_format.ulda_count(_gone.losers, _gone.lost_records, _gone.lost_bytes);
 END $$;
 
@@ -354,6 +385,7 @@ BEGIN
   FROM (SELECT unnest(_ids), unnest(_versions), unnest(_owners), unnest(_written_millis), unnest(_ends),
           unnest(_starts), unnest(_witness_sizes), unnest(_payload_sizes))
     e (id, version, owner, millis, ends, start, witness_size, payload_size);
+  PERFORM stored_format.ulda_journal_commit('import', _ids, _versions, _owners, NULL, _payload_sizes, NULL);
   INSERT INTO stored_format.ulda_imported_usage (owner, records, bytes)
   SELECT e.owner, count(*), sum(e.size) FROM unnest(_owners, _payload_sizes) e (owner, size)
   WHERE e.owner IS NOT NULL GROUP BY e.owner;
@@ -383,7 +415,7 @@ BEGIN
   END LOOP;
 END $$;
 
-CREATE PROCEDURE stored_format.ulda_insert(INOUT _over_quota text[], IN _call bigint, IN _lock_timeout text, IN _ids bigint[], IN _starts integer[], IN _witness_sizes integer[], IN _payload_sizes integer[], IN _data bytea, IN _owners text[] DEFAULT NULL::text[], IN _charged text[] DEFAULT NULL::text[], IN _records bigint[] DEFAULT NULL::bigint[], IN _bytes bigint[] DEFAULT NULL::bigint[], IN _max_records bigint[] DEFAULT NULL::bigint[], IN _max_bytes bigint[] DEFAULT NULL::bigint[], IN _lifetimes bigint[] DEFAULT NULL::bigint[])
+CREATE PROCEDURE stored_format.ulda_insert(INOUT _over_quota text[], IN _call bigint, IN _lock_timeout text, IN _ids bigint[], IN _starts integer[], IN _witness_sizes integer[], IN _payload_sizes integer[], IN _data bytea, IN _owners text[] DEFAULT NULL::text[], IN _charged text[] DEFAULT NULL::text[], IN _records bigint[] DEFAULT NULL::bigint[], IN _bytes bigint[] DEFAULT NULL::bigint[], IN _max_records bigint[] DEFAULT NULL::bigint[], IN _max_bytes bigint[] DEFAULT NULL::bigint[], IN _lifetimes bigint[] DEFAULT NULL::bigint[], IN _principals bytea[] DEFAULT NULL::bytea[])
     LANGUAGE plpgsql
     AS $$
 DECLARE
@@ -409,6 +441,7 @@ BEGIN
   FROM (SELECT unnest(_ids), unnest(_owners), unnest(_lifetimes),
           unnest(_starts), unnest(_witness_sizes), unnest(_payload_sizes))
     e (id, owner, lifetime, start, witness_size, payload_size);
+  _ignored := stored_format.ulda_journal_commit('create', _ids, NULL, _owners, _principals, _payload_sizes, NULL);
 
   IF _charged IS NOT NULL THEN
     _over_quota := stored_format.ulda_charge(_charged, _records, _bytes, _max_records, _max_bytes);
@@ -441,6 +474,43 @@ BEGIN
   INSERT INTO stored_format.ulda_members (id, server, epoch, expires_at, finished)
   VALUES (_member, _server, 0, clock_timestamp() + _lease_millis * interval '1 ms', _position::pg_snapshot);
 END $$;
+
+CREATE FUNCTION stored_format.ulda_journal_commit(_kind text, _ids bigint[], _versions bigint[], _owners text[], _principals bytea[], _sizes integer[], _old_sizes bigint[], _new_owner text DEFAULT NULL::text) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  _seq bigint;
+BEGIN
+  PERFORM FROM stored_format.ulda_schema s WHERE s.journal IS NOT NULL;
+  IF NOT FOUND OR _ids = '{}' THEN
+    RETURN;
+  END IF;
+  INSERT INTO stored_format.ulda_journal
+    (entries, kind, ids, versions, owners, principals, sizes, old_sizes, new_owner, written_millis)
+  VALUES (cardinality(_ids) * CASE _kind WHEN 'assign' THEN 2 ELSE 1 END, _kind, _ids, _versions,
+    _owners, _principals, _sizes, _old_sizes, _new_owner, stored_format.ulda_now_millis())
+  RETURNING seq INTO _seq;
+  IF _kind <> 'import' AND (_seq % 256 = 0 OR cardinality(_ids) > 4096) THEN
+    IF pg_try_advisory_xact_lock(stored_format.ulda_journal_locks(), 0) THEN
+      PERFORM stored_format.ulda_tidy_journal();
+    END IF;
+  END IF;
+END $$;
+
+CREATE FUNCTION stored_format.ulda_journal_lags() RETURNS TABLE(name text, lag bigint)
+    LANGUAGE sql STABLE
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET jit TO 'off'
+    SET lock_timeout TO '5s'
+    AS $$
+  SELECT c.name, h.newest + (SELECT coalesce(sum(u.entries), 0) FROM stored_format.ulda_unnumbered() u) - c.position
+  FROM stored_format.ulda_consumers c, stored_format.ulda_journal_head h
+$$;
+
+CREATE FUNCTION stored_format.ulda_journal_locks() RETURNS integer
+    LANGUAGE sql STABLE
+    AS $$ SELECT stored_format.ulda_table(NULL::stored_format.ulda_journal)::integer $$;
 
 CREATE FUNCTION stored_format.ulda_list_by_last_write(_after_millis bigint, _after_id bigint, _limit integer, _may_wait boolean) RETURNS TABLE(id bigint, owner text, size integer, version bigint, written_millis bigint, rank integer, expires_millis bigint)
     LANGUAGE plpgsql STABLE
@@ -507,6 +577,14 @@ BEGIN
   PERFORM stored_format.ulda_confirm_all(_may_wait);
   RETURN QUERY
   SELECT * FROM stored_format.ulda_usage u WHERE u.owner > _after ORDER BY u.owner LIMIT _limit;
+END $$;
+
+CREATE PROCEDURE stored_format.ulda_lock_journal(IN _synchronous_commit text)
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+  CALL stored_format.ulda_begin('5s', _synchronous_commit);
+  PERFORM pg_advisory_xact_lock(stored_format.ulda_journal_locks(), 0);
 END $$;
 
 CREATE FUNCTION stored_format.ulda_log_pieces(_xids bigint[], _starts integer[], _sizes integer[]) RETURNS SETOF bytea
@@ -679,6 +757,19 @@ BEGIN
   RETURN format('%s:%s:%s', coalesce(_open[1], _next), _next, array_to_string(_open, ','));
 END $$;
 
+CREATE PROCEDURE stored_format.ulda_prepare_delivery(INOUT _position bigint, INOUT _newest bigint, INOUT _is_untidy boolean, IN _name text, IN _may_wait boolean)
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+  CALL stored_format.ulda_lock_journal('off');
+  _is_untidy := stored_format.ulda_tidy_journal();
+  _position := (SELECT c.position FROM stored_format.ulda_consumers c WHERE c.name = _name);
+  _newest := (SELECT h.newest FROM stored_format.ulda_journal_head h);
+  IF _position < _newest THEN
+    PERFORM stored_format.ulda_confirm_all(_may_wait);
+  END IF;
+END $$;
+
 CREATE FUNCTION stored_format.ulda_probe_replica(_lock_space integer, _prober integer) RETURNS text
     LANGUAGE plpgsql
     AS $$
@@ -711,6 +802,43 @@ BEGIN
     CASE WHEN sum(octet_length(r.payload)) OVER () <= _max_bytes THEN r.payload END, r.owner
   FROM stored_format.ulda_resources r
   WHERE r.id = ANY (_ids) AND stored_format.ulda_is_live(r.expires_millis, stored_format.ulda_statement_millis());
+END $$;
+
+CREATE TABLE stored_format.ulda_journal (
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    seq bigint NOT NULL,
+    last bigint,
+    written_millis bigint NOT NULL,
+    entries integer NOT NULL,
+    kind text NOT NULL,
+    ids bigint[] NOT NULL,
+    versions bigint[],
+    owners text[],
+    principals bytea[],
+    sizes integer[],
+    old_sizes bigint[],
+    new_owner text
+)
+WITH (toast_tuple_target='8000');
+ALTER TABLE ONLY stored_format.ulda_journal ALTER COLUMN ids SET STORAGE EXTERNAL;
+ALTER TABLE ONLY stored_format.ulda_journal ALTER COLUMN versions SET STORAGE EXTERNAL;
+ALTER TABLE ONLY stored_format.ulda_journal ALTER COLUMN owners SET STORAGE EXTERNAL;
+ALTER TABLE ONLY stored_format.ulda_journal ALTER COLUMN principals SET STORAGE EXTERNAL;
+ALTER TABLE ONLY stored_format.ulda_journal ALTER COLUMN sizes SET STORAGE EXTERNAL;
+ALTER TABLE ONLY stored_format.ulda_journal ALTER COLUMN old_sizes SET STORAGE EXTERNAL;
+
+CREATE FUNCTION stored_format.ulda_read_journal(_position bigint, _newest bigint, _entries integer) RETURNS SETOF stored_format.ulda_journal
+    LANGUAGE plpgsql STABLE
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET jit TO 'off'
+    SET lock_timeout TO '5s'
+    AS $$
+DECLARE
+  _end bigint := least(_newest, stored_format.ulda_end_of_commit(_position + _entries));
+BEGIN
+  RETURN QUERY
+  SELECT * FROM stored_format.ulda_journal j WHERE j.last > _position AND j.last <= _end ORDER BY j.last;
 END $$;
 
 CREATE FUNCTION stored_format.ulda_read_usage(_owners text[], _may_wait boolean) RETURNS SETOF stored_format.ulda_usage
@@ -760,11 +888,22 @@ CREATE FUNCTION stored_format.ulda_relations() RETURNS TABLE(relation regclass, 
   SELECT c.oid, ours.format
   FROM (VALUES ('ulda_schema', 1), ('ulda_resources', 1), ('ulda_usage', 2), ('ulda_imported_usage', 2),
       ('ulda_confirmations', 3), ('ulda_generation', 3), ('ulda_members', 3), ('ulda_log', 3),
-      ('ulda_log_seq_seq', 3))
+      ('ulda_log_seq_seq', 3), ('ulda_consumers', 3), ('ulda_journal', 3), ('ulda_journal_seq_seq', 3),
+      ('ulda_journal_head', 3))
     ours (name, format)
   JOIN pg_class c ON c.relname = ours.name
   WHERE c.relnamespace = (SELECT typnamespace FROM pg_type WHERE oid = pg_typeof(NULL::stored_format.ulda_schema))
 $$;
+
+CREATE PROCEDURE stored_format.ulda_remove_consumer(INOUT _existed boolean, IN _name text)
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+  CALL stored_format.ulda_lock_journal(stored_format.ulda_durable());
+  DELETE FROM stored_format.ulda_consumers c WHERE c.name = _name;
+  _existed := FOUND;
+  UPDATE stored_format.ulda_schema SET journal = NULL WHERE NOT EXISTS (SELECT FROM stored_format.ulda_consumers);
+END $$;
 
 CREATE PROCEDURE stored_format.ulda_renew(INOUT _renewed boolean, INOUT _skipped_to text, INOUT _revoked bytea[], INOUT _expiry_due boolean, IN _lock_space integer, IN _member bigint, IN _seen bigint, IN _beat bigint, IN _epoch bigint, IN _lease_millis bigint, IN _watching boolean, IN _finished text, IN _skip_from text)
     LANGUAGE plpgsql
@@ -789,7 +928,7 @@ BEGIN
   END IF;
 END $$;
 
-CREATE PROCEDURE stored_format.ulda_replace(INOUT _over_quota text[], INOUT _stale bigint[], INOUT _reassigned bigint[], IN _call bigint, IN _lock_timeout text, IN _server bigint, IN _epoch bigint, IN _position text, IN _batch_sizes integer[], IN _ids bigint[], IN _versions bigint[], IN _expected bytea[], IN _old_sizes bigint[], IN _starts integer[], IN _witness_sizes integer[], IN _payload_sizes integer[], IN _data bytea, IN _owners text[] DEFAULT NULL::text[], IN _charged text[] DEFAULT NULL::text[], IN _records bigint[] DEFAULT NULL::bigint[], IN _bytes bigint[] DEFAULT NULL::bigint[], IN _max_records bigint[] DEFAULT NULL::bigint[], IN _max_bytes bigint[] DEFAULT NULL::bigint[], IN _lifetimes bigint[] DEFAULT NULL::bigint[])
+CREATE PROCEDURE stored_format.ulda_replace(INOUT _over_quota text[], INOUT _stale bigint[], INOUT _reassigned bigint[], IN _call bigint, IN _lock_timeout text, IN _server bigint, IN _epoch bigint, IN _position text, IN _batch_sizes integer[], IN _ids bigint[], IN _versions bigint[], IN _expected bytea[], IN _old_sizes bigint[], IN _starts integer[], IN _witness_sizes integer[], IN _payload_sizes integer[], IN _data bytea, IN _owners text[] DEFAULT NULL::text[], IN _charged text[] DEFAULT NULL::text[], IN _records bigint[] DEFAULT NULL::bigint[], IN _bytes bigint[] DEFAULT NULL::bigint[], IN _max_records bigint[] DEFAULT NULL::bigint[], IN _max_bytes bigint[] DEFAULT NULL::bigint[], IN _lifetimes bigint[] DEFAULT NULL::bigint[], IN _principals bytea[] DEFAULT NULL::bytea[])
     LANGUAGE plpgsql
     AS $$
 DECLARE
@@ -864,6 +1003,8 @@ BEGIN
       (server, epoch, batch_sizes, ids, versions, witness_sizes, payload_sizes, data)
     VALUES (_server, _epoch, _batch_sizes, _ids, _versions, _witness_sizes, _payload_sizes, _data);
   END IF;
+  _ignored := stored_format.ulda_journal_commit(
+    'replace', _ids, _versions, _owners, _principals, _payload_sizes, _old_sizes);
 
   IF _owners IS NULL THEN
     RETURN;
@@ -930,6 +1071,14 @@ BEGIN
   END LOOP;
 END $$;
 
+CREATE FUNCTION stored_format.ulda_running_writes() RETURNS SETOF text
+    LANGUAGE sql
+    AS $$
+  SELECT l.virtualtransaction FROM pg_locks l
+  WHERE l.database = (SELECT oid FROM pg_database WHERE datname = current_database())
+    AND l.relation = stored_format.ulda_table(NULL::stored_format.ulda_resources) AND l.mode = 'RowExclusiveLock'
+$$;
+
 CREATE PROCEDURE stored_format.ulda_set_lifetime(INOUT _count integer, IN _call bigint, IN _lock_timeout text, IN _ids bigint[], IN _lifetime bigint)
     LANGUAGE plpgsql
     AS $$
@@ -995,6 +1144,43 @@ CREATE FUNCTION stored_format.ulda_table(_row anyelement) RETURNS oid
     LANGUAGE sql STABLE
     AS $$ SELECT pg_typeof(_row)::text::regclass::oid $$;
 
+CREATE FUNCTION stored_format.ulda_tidy_journal() RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  _head record;
+  _seen pg_snapshot;
+  _newest bigint;
+  _unwanted bigint;
+  _bound bigint;
+  _trimmed bigint;
+BEGIN
+  SELECT h.newest, h.trimmed INTO STRICT _head FROM stored_format.ulda_journal_head h;
+  -- A copy's own rows come last, since its sequence may have started again.
+  WITH numbered AS (
+    UPDATE stored_format.ulda_journal j SET last = n.last
+    FROM (SELECT u.place, _head.newest + sum(u.entries) OVER (ORDER BY u.is_native, u.seq) AS last
+          FROM stored_format.ulda_unnumbered() u) n
+    WHERE j.ctid = ANY (ARRAY[n.place]) RETURNING j.last)
+  SELECT coalesce(max(last), _head.newest), pg_current_snapshot() INTO _newest, _seen FROM numbered;
+
+  SELECT coalesce(min(greatest(c.position, _newest - c.max_lag)), _newest) INTO _unwanted
+  FROM stored_format.ulda_consumers c;
+  _bound := least(_unwanted, stored_format.ulda_end_of_commit(_head.trimmed + 50000));
+  WITH gone AS (
+    DELETE FROM stored_format.ulda_journal j WHERE j.last > _head.trimmed AND j.last <= _bound RETURNING j.last)
+  SELECT coalesce(max(last), _head.trimmed) INTO _trimmed FROM gone;
+
+  IF (_newest, _trimmed) <> (_head.newest, _head.trimmed) THEN
+    -- A snapshot shows its own transaction as ended, but this one may yet add a row.
+    UPDATE stored_format.ulda_journal_head
+    SET newest = _newest, trimmed = _trimmed, written_by = pg_current_xact_id(),
+      numbered = stored_format.ulda_position(
+        pg_snapshot_xmax(_seen), ARRAY(SELECT pg_snapshot_xip(_seen)) || pg_current_xact_id());
+  END IF;
+  RETURN _bound < _unwanted;
+END $$;
+
 CREATE FUNCTION stored_format.ulda_undone_deletions() RETURNS bigint[]
     LANGUAGE plpgsql
     SET enable_seqscan TO 'off'
@@ -1006,6 +1192,21 @@ BEGIN
     WHERE -1 = ANY (l.payload_sizes) AND EXISTS (
       SELECT FROM unnest(l.ids, l.payload_sizes) e (id, size)
       JOIN stored_format.ulda_resources r ON r.id = ANY (ARRAY[e.id]) WHERE e.size = -1));
+END $$;
+
+CREATE FUNCTION stored_format.ulda_unnumbered() RETURNS TABLE(place tid, is_native boolean, seq bigint, entries integer)
+    LANGUAGE plpgsql STABLE
+    AS $$
+DECLARE
+  _seen pg_snapshot := coalesce(
+    (SELECT h.numbered FROM stored_format.ulda_journal_head h WHERE h.xmin = h.written_by::xid), '1:1:');
+BEGIN
+  RETURN QUERY
+  SELECT j.ctid, j.xmin = j.xid::xid, j.seq, j.entries FROM stored_format.ulda_journal j
+  WHERE j.xid = ANY (ARRAY(SELECT pg_snapshot_xip(_seen))) AND j.last IS NULL
+  UNION ALL
+  SELECT j.ctid, j.xmin = j.xid::xid, j.seq, j.entries FROM stored_format.ulda_journal j
+  WHERE j.xid >= pg_snapshot_xmax(_seen) AND j.last IS NULL;
 END $$;
 
 CREATE FUNCTION stored_format.ulda_unread(_position pg_snapshot) RETURNS TABLE(xid xid8, seq bigint)
@@ -1040,6 +1241,12 @@ CREATE TABLE stored_format.ulda_confirmations (
 
 ALTER TABLE ONLY stored_format.ulda_confirmations REPLICA IDENTITY FULL;
 
+CREATE TABLE stored_format.ulda_consumers (
+    name text NOT NULL COLLATE pg_catalog."C",
+    "position" bigint NOT NULL,
+    max_lag bigint NOT NULL
+);
+
 CREATE TABLE stored_format.ulda_generation (
     name text NOT NULL,
     history text NOT NULL,
@@ -1054,6 +1261,22 @@ CREATE TABLE stored_format.ulda_imported_usage (
 );
 
 ALTER TABLE ONLY stored_format.ulda_imported_usage REPLICA IDENTITY FULL;
+
+CREATE TABLE stored_format.ulda_journal_head (
+    newest bigint NOT NULL,
+    trimmed bigint NOT NULL,
+    numbered pg_snapshot NOT NULL,
+    written_by xid8 NOT NULL
+);
+
+ALTER TABLE stored_format.ulda_journal ALTER COLUMN seq ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME stored_format.ulda_journal_seq_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
 
 CREATE TABLE stored_format.ulda_log (
     xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
@@ -1111,30 +1334,49 @@ CREATE TABLE stored_format.ulda_schema (
     version integer NOT NULL,
     secured oid,
     indexing_since timestamp with time zone,
-    revoked_at timestamp with time zone
+    revoked_at timestamp with time zone,
+    journal text
 );
 
 ALTER TABLE ONLY stored_format.ulda_schema REPLICA IDENTITY FULL;
 
-INSERT INTO stored_format.ulda_generation VALUES ('16740963-c7e4-424d-ba43-453c55827739', '16388 00000001', '726', '726:726:');
+INSERT INTO stored_format.ulda_consumers VALUES ('billing', 0, 1000);
 
-INSERT INTO stored_format.ulda_log OVERRIDING SYSTEM VALUE VALUES ('740', 1, '2020-01-02 00:00:00+00', 0, 0, 'revoked', '{}', '{}', '{}', '{}', '{}', '\x616e6e');
+INSERT INTO stored_format.ulda_generation VALUES ('6bb9cb22-95a0-48bb-b581-3f63ee0a2f94', '16388 00000001', '726', '726:726:');
 
-INSERT INTO stored_format.ulda_members VALUES (4136433985242788912, 3100002386809024336, 0, 9, false, '2020-01-02 00:00:00+00', '736:736:');
+INSERT INTO stored_format.ulda_journal OVERRIDING SYSTEM VALUE VALUES ('740', 1, 1, 1700000000000, 1, 'replace', '{2}', '{0}', '{ann}', '{"\\x626f62"}', '{13}', '{12}', NULL);
+INSERT INTO stored_format.ulda_journal OVERRIDING SYSTEM VALUE VALUES ('742', 2, NULL, 1700000000000, 1, 'replace', '{2}', '{1}', '{ann}', '{"\\x626f62"}', '{13}', '{12}', NULL);
+
+INSERT INTO stored_format.ulda_journal_head VALUES (1, 0, '741:741:', '741');
+
+INSERT INTO stored_format.ulda_log OVERRIDING SYSTEM VALUE VALUES ('744', 1, '2020-01-02 00:00:00+00', 0, 0, 'revoked', '{}', '{}', '{}', '{}', '{}', '\x616e6e');
+
+INSERT INTO stored_format.ulda_members VALUES (1080655769689366562, 7727419764824812485, 0, 8, false, '2020-01-02 00:00:00+00', '735:735:');
 
 INSERT INTO stored_format.ulda_resources VALUES (1, 0, '\x7769746e657373', '\x', NULL, NULL, NULL, NULL, NULL, NULL);
 INSERT INTO stored_format.ulda_resources VALUES (9223372036854775807, 0, '\x7769746e657373', '\x6c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c617267656c61726765', 'Zoë', 1577923200000, 26298720, 7, NULL, NULL);
 INSERT INTO stored_format.ulda_resources VALUES (2, 2, '\x7769746e657373', '\x6f776e6564', 'ann', 1577836800001, 26297280, 7, 32472241445678, 32472241440000);
 
-INSERT INTO stored_format.ulda_schema VALUES (3, NULL, NULL, '2020-01-02 00:00:00+00');
+INSERT INTO stored_format.ulda_schema VALUES (3, NULL, NULL, '2020-01-02 00:00:00+00', 'on');
 
 INSERT INTO stored_format.ulda_usage VALUES ('Zoë', 1, 3000);
 INSERT INTO stored_format.ulda_usage VALUES ('ann', 1, 5);
 
+SELECT pg_catalog.setval('stored_format.ulda_journal_seq_seq', 2, true);
+
 SELECT pg_catalog.setval('stored_format.ulda_log_seq_seq', 1, true);
+
+ALTER TABLE ONLY stored_format.ulda_consumers
+    ADD CONSTRAINT ulda_consumers_pkey PRIMARY KEY (name);
 
 ALTER TABLE ONLY stored_format.ulda_generation
     ADD CONSTRAINT ulda_generation_pkey PRIMARY KEY (name);
+
+ALTER TABLE ONLY stored_format.ulda_journal_head
+    ADD CONSTRAINT ulda_journal_head_pkey PRIMARY KEY (written_by);
+
+ALTER TABLE ONLY stored_format.ulda_journal
+    ADD CONSTRAINT ulda_journal_pkey PRIMARY KEY (xid, seq);
 
 ALTER TABLE ONLY stored_format.ulda_log
     ADD CONSTRAINT ulda_log_pkey PRIMARY KEY (xid);
@@ -1147,6 +1389,8 @@ ALTER TABLE ONLY stored_format.ulda_resources
 
 ALTER TABLE ONLY stored_format.ulda_usage
     ADD CONSTRAINT ulda_usage_pkey PRIMARY KEY (owner);
+
+CREATE UNIQUE INDEX ulda_journal_by_number ON stored_format.ulda_journal USING btree (last) WHERE (last IS NOT NULL);
 
 CREATE INDEX ulda_log_reassignments ON stored_format.ulda_log USING btree (xid) WHERE (notice = 'reassigned'::text);
 

@@ -3,6 +3,8 @@ package io.github.ulda4j.spring.internal;
 import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.AccessRule;
 import io.github.ulda4j.AuditListener;
+import io.github.ulda4j.JournalConsumer;
+import io.github.ulda4j.LifetimePolicy;
 import io.github.ulda4j.Ownership;
 import io.github.ulda4j.ProofVerifier;
 import io.github.ulda4j.ServerObserver;
@@ -10,6 +12,7 @@ import io.github.ulda4j.WitnessVerifier;
 import io.github.ulda4j.jetty.ConnectionPolicy;
 import io.github.ulda4j.jetty.JwtLogin;
 import io.github.ulda4j.jetty.UldaServerBuilder;
+import io.github.ulda4j.postgres.TransactionalConsumer;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.springframework.context.ApplicationContext;
@@ -29,7 +32,20 @@ record Plugins(ApplicationContext beans, UldaProperties properties) {
     all(WitnessVerifier.class).reduce(WitnessVerifier::and).ifPresent(builder::witnessVerifier);
     all(ServerObserver.class).reduce(ServerObserver::and).ifPresent(builder::observer);
     beans.getBeanProvider(AuditListener.class).ifAvailable(builder::auditListener);
+    beans.getBeanProvider(LifetimePolicy.class).ifAvailable(builder::lifetimes);
     ownership(login.isPresent()).ifPresent(builder::ownership);
+    beans
+        .getBeansOfType(JournalConsumer.class)
+        .forEach((name, consumer) -> builder.journal(name, joined(consumer)));
+  }
+
+  /** Only the starter's own storage is known to be in the application's database. */
+  private JournalConsumer joined(JournalConsumer consumer) {
+    return consumer instanceof TransactionalConsumer transactional
+            && beans.getBeanNamesForType(PostgresConfiguration.class).length > 0
+            && properties.postgres().url() == null
+        ? new JoinedConsumer(transactional, SharedDataSource.of(beans).source())
+        : consumer;
   }
 
   boolean hasJwtLogin() {

@@ -6,6 +6,7 @@ import static io.github.ulda4j.examples.standalone.Users.serverWithLogin;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.github.ulda4j.postgres.TestDatabase;
 import io.github.ulda4j.testkit.OwnedRecord;
 import io.github.ulda4j.testkit.UldaClient;
 import java.nio.file.Files;
@@ -20,6 +21,13 @@ class JournalIT extends JarRuns {
   @Test
   void onSqliteEachCommitIsPrintedOnceBesideAServerAndAfterItsCrash() throws Exception {
     printsEachCommitOnce("--data", directory.resolve("data").toString());
+  }
+
+  @Test
+  void onPostgresEachCommitIsPrintedOnceBesideAServerAndAfterItsCrash() throws Exception {
+    try (TestDatabase database = TestDatabase.create()) {
+      printsEachCommitOnce("--database", database.url());
+    }
   }
 
   private void printsEachCommitOnce(String option, String store) throws Exception {

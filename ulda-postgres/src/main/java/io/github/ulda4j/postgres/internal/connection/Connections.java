@@ -11,6 +11,9 @@ public interface Connections extends AutoCloseable {
   /** Reports that a connection broke or became read-only, so that the others are suspect too. */
   default void suspectAll() {}
 
+  /** Allows one more connection, for a user that may hold it long. A host sizes its own pool. */
+  default void addOne() {}
+
   @Override
   default void close() {}
 }

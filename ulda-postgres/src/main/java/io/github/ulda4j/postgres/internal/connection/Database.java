@@ -40,6 +40,11 @@ public final class Database implements AutoCloseable {
     return binding;
   }
 
+  /** See {@link Connections#addOne}. */
+  public void addConnection() {
+    connections.addOne();
+  }
+
   public void run(Action action) {
     run(timeout, action);
   }

@@ -202,6 +202,11 @@ public final class Lease {
         });
   }
 
+  /** Returns the connection, for the host's code to write in this lease's transaction. */
+  public Connection connection() {
+    return connection;
+  }
+
   boolean isPooled() throws SQLException {
     return SchemaBinding.isPooled(connection);
   }

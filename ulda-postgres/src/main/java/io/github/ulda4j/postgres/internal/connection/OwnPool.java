@@ -81,6 +81,11 @@ public final class OwnPool implements Connections {
   }
 
   @Override
+  public synchronized void addOne() {
+    pool.setMaximumPoolSize(pool.getMaximumPoolSize() + 1);
+  }
+
+  @Override
   public void suspectAll() {
     pool.getHikariPoolMXBean().softEvictConnections();
   }

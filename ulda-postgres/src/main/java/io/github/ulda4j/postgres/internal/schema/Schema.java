@@ -36,6 +36,7 @@ public final class Schema {
           "usage",
           "members",
           "log",
+          "journal",
           "writes",
           "administration",
           "privileges");

@@ -77,7 +77,10 @@ public final class Writes {
   }
 
   /** The arguments that a write leaves out if it does not need them. */
-  private record Extras(List<Object> charges, @Nullable Long @Nullable [] lifetimes) {}
+  private record Extras(
+      List<Object> charges,
+      @Nullable Long @Nullable [] lifetimes,
+      byte @Nullable [][] principals) {}
 
   private final Fence fence;
   private final LockWaits waits;
@@ -104,7 +107,10 @@ public final class Writes {
     @Nullable String[] owners = batch.stream().map(NewResource::owner).toArray(String[]::new);
     List<Object> charges = Charges.arguments(owners, new UsageChanges().addCreate(batch));
     Extras extras =
-        new Extras(charges, Lifetimes.encode(batch.stream().map(NewResource::lifetime)));
+        new Extras(
+            charges,
+            Lifetimes.encode(batch.stream().map(NewResource::lifetime)),
+            Principals.encode(batch.stream().map(NewResource::principal), owners));
     // The only rows that a create can wait for are those of its owners' usage.
     boolean shared = Arrays.stream(owners).anyMatch(owner -> !Objects.equals(owner, owners[0]));
     return waits.write(
@@ -167,6 +173,10 @@ public final class Writes {
     if (extras.lifetimes() != null) {
       sql += ", _lifetimes => ?";
       arguments.add(extras.lifetimes());
+    }
+    if (extras.principals() != null) {
+      sql += ", _principals => ?";
+      arguments.add(extras.principals());
     }
     lease.allow(buffer.starts.length, buffer.getLength());
     return lease.queryRow(
@@ -290,7 +300,9 @@ public final class Writes {
     Extras extras =
         new Extras(
             Charges.arguments(owners, usage),
-            Lifetimes.encode(batches.stream().flatMap(List::stream).map(Writes::lifetimeOf)));
+            Lifetimes.encode(batches.stream().flatMap(List::stream).map(Writes::lifetimeOf)),
+            Principals.encode(
+                batches.stream().flatMap(List::stream).map(Mutation::principal), owners));
     fence.requireSettled(ids, shared);
     // If a resource changes hands and then changes back, the routine skips its row but finds
     // nothing

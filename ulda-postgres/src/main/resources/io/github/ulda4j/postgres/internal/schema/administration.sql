@@ -92,11 +92,12 @@ BEGIN
   CALL @schema@.ulda_begin(_lock_timeout, @schema@.ulda_durable());
   PERFORM pg_advisory_xact_lock_shared(_call);
   SELECT coalesce(array_agg(l.id), '{}') AS ids, coalesce(sum(l.size), 0) AS bytes,
+    array_agg(l.version) AS versions, array_agg(l.owner) AS owners, array_agg(l.size::bigint) AS sizes,
     array_agg(l.owner) FILTER (WHERE l.owner IS NOT NULL) AS losers,
     array_agg(-1::bigint) FILTER (WHERE l.owner IS NOT NULL) AS lost_records,
     array_agg(-l.size::bigint) FILTER (WHERE l.owner IS NOT NULL) AS lost_bytes
   INTO _old
-  FROM (SELECT r.id, r.owner, octet_length(r.payload) AS size FROM @schema@.ulda_resources r
+  FROM (SELECT r.id, r.version, r.owner, octet_length(r.payload) AS size FROM @schema@.ulda_resources r
         WHERE r.id = ANY (_ids) AND r.owner IS DISTINCT FROM _owner
           AND @schema@.ulda_is_live(r.expires_millis, _now)
         ORDER BY r.id FOR NO KEY UPDATE) l;
@@ -111,6 +112,8 @@ BEGIN
     written_millis = _now, written_minute = @schema@.ulda_minute(_now)
   WHERE r.id = ANY (_changed);
   INSERT INTO @schema@.ulda_log (notice, ids) VALUES ('reassigned', _changed);
+  PERFORM @schema@.ulda_journal_commit(
+    'assign', _changed, _old.versions, _old.owners, NULL, NULL, _old.sizes, _owner);
   PERFORM @schema@.ulda_count(
     array_append(_old.losers, _owner),
     array_append(_old.lost_records, cardinality(_changed)::bigint),
@@ -172,6 +175,7 @@ BEGIN
   FROM (SELECT unnest(_ids), unnest(_versions), unnest(_owners), unnest(_written_millis), unnest(_ends),
           unnest(_starts), unnest(_witness_sizes), unnest(_payload_sizes))
     e (id, version, owner, millis, ends, start, witness_size, payload_size);
+  PERFORM @schema@.ulda_journal_commit('import', _ids, _versions, _owners, NULL, _payload_sizes, NULL);
   INSERT INTO @schema@.ulda_imported_usage (owner, records, bytes)
   SELECT e.owner, count(*), sum(e.size) FROM unnest(_owners, _payload_sizes) e (owner, size)
   WHERE e.owner IS NOT NULL GROUP BY e.owner;

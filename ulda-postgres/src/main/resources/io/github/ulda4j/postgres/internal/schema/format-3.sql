@@ -8,7 +8,8 @@ BEGIN
   -- As in format 2, restoring an older dump may have left this format's tables behind.
   PERFORM FROM pg_proc WHERE pronamespace = _schema AND proname = 'ulda_current_generation';
   IF FOUND THEN
-    DROP TABLE IF EXISTS @schema@.ulda_generation, @schema@.ulda_confirmations;
+    DROP TABLE IF EXISTS @schema@.ulda_generation, @schema@.ulda_confirmations,
+      @schema@.ulda_consumers, @schema@.ulda_journal, @schema@.ulda_journal_head CASCADE;
   END IF;
 
   -- These routines are gone or take other arguments now. A server of an earlier format that is
@@ -92,3 +93,51 @@ CREATE TABLE @schema@.ulda_generation (
   written_by xid8 NOT NULL,
   trimmed pg_snapshot NOT NULL
 );
+
+-- The journal; see journal.sql. This column is null while there is no consumer. Every write reads
+-- it, so it is kept apart from the positions, whose old versions a long transaction would pile up.
+ALTER TABLE @schema@.ulda_schema ADD journal text;
+
+CREATE TABLE @schema@.ulda_consumers (
+  name text COLLATE "C" PRIMARY KEY,
+  position bigint NOT NULL,
+  max_lag bigint NOT NULL
+);
+
+-- This has one row for each transaction, or for each piece of an import. "last" is the number of
+-- its last entry, once it has one.
+--
+-- The arrays describe the records. The kind is 'create', 'replace', 'erase', 'assign' or 'import'.
+-- The versions are those that were found, and a size of -1 deletes. An array that is null stands for
+-- zeros or nulls, except that a client's principals are then the same as the owners.
+CREATE TABLE @schema@.ulda_journal (
+  xid xid8 NOT NULL DEFAULT pg_current_xact_id(),
+  seq bigint GENERATED ALWAYS AS IDENTITY,
+  last bigint,
+  written_millis bigint NOT NULL,
+  entries integer NOT NULL,
+  kind text NOT NULL,
+  ids bigint[] NOT NULL,
+  versions bigint[],
+  owners text[],
+  principals bytea[],
+  sizes integer[],
+  old_sizes bigint[],
+  new_owner text,
+  PRIMARY KEY (xid, seq)
+) WITH (toast_tuple_target = 8000);
+-- Compressing a large row would cost its commit more time than writing it does.
+ALTER TABLE @schema@.ulda_journal
+  ALTER ids SET STORAGE EXTERNAL, ALTER versions SET STORAGE EXTERNAL, ALTER owners SET STORAGE EXTERNAL,
+  ALTER principals SET STORAGE EXTERNAL, ALTER sizes SET STORAGE EXTERNAL, ALTER old_sizes SET STORAGE EXTERNAL;
+CREATE UNIQUE INDEX ulda_journal_by_number ON @schema@.ulda_journal (last) WHERE last IS NOT NULL;
+
+-- The one row here has the numbers of the newest entry and of the last one that was deleted. The
+-- snapshot shows the transactions whose entries have been numbered.
+CREATE TABLE @schema@.ulda_journal_head (
+  newest bigint NOT NULL,
+  trimmed bigint NOT NULL,
+  numbered pg_snapshot NOT NULL,
+  written_by xid8 PRIMARY KEY
+);
+INSERT INTO @schema@.ulda_journal_head VALUES (0, 0, '1:1:', pg_current_xact_id());

@@ -1,19 +1,20 @@
 -- Who may use our tables.
 
--- Returns our tables and their sequence, each with the format whose migration creates it.
+-- Returns our tables and their sequences, each with the format whose migration creates it.
 CREATE OR REPLACE FUNCTION @schema@.ulda_relations() RETURNS TABLE (relation regclass, format integer)
 LANGUAGE sql STABLE AS $ulda$
   SELECT c.oid, ours.format
   FROM (VALUES ('ulda_schema', 1), ('ulda_resources', 1), ('ulda_usage', 2), ('ulda_imported_usage', 2),
       ('ulda_confirmations', 3), ('ulda_generation', 3), ('ulda_members', 3), ('ulda_log', 3),
-      ('ulda_log_seq_seq', 3))
+      ('ulda_log_seq_seq', 3), ('ulda_consumers', 3), ('ulda_journal', 3), ('ulda_journal_seq_seq', 3),
+      ('ulda_journal_head', 3))
     ours (name, format)
   JOIN pg_class c ON c.relname = ours.name
   WHERE c.relnamespace = (SELECT typnamespace FROM pg_type WHERE oid = pg_typeof(NULL::@schema@.ulda_schema))
 $ulda$;
 
 -- Gives the tables that a migration from _stored_format has added the grants of ulda_resources, and
--- no others. Whoever may write records needs them too, also where the grants were made by hand. The
+-- no others. Whoever may write records needs them too, also where the grants were made by hand. A
 -- sequence gets only SELECT, which pg_dump needs.
 CREATE OR REPLACE PROCEDURE @schema@.ulda_inherit_grants(_stored_format integer)
 LANGUAGE plpgsql AS $ulda$

@@ -3,7 +3,8 @@
 -- In _data, each entry's witness lies at its start, and its payload follows. The five arrays from
 -- _charged on are the arguments of ulda_charge. If that finds owners past their ceilings, nothing is
 -- written, and _over_quota returns their names. Each array costs a lone write a hundredth of its
--- time, so a caller leaves out those that it does not need. expiry.sql explains _lifetimes.
+-- time, so a caller leaves out those that it does not need. expiry.sql explains _lifetimes,
+-- and _principals is for the journal.
 --
 -- Every write takes a shared advisory lock on _call. The lock blocks nobody. It shows in pg_locks
 -- while the write runs, which is how Fence.java finds a write whose caller has given up.
@@ -12,7 +13,8 @@ CREATE OR REPLACE PROCEDURE @schema@.ulda_insert(
   INOUT _over_quota text[], _call bigint, _lock_timeout text, _ids bigint[],
   _starts integer[], _witness_sizes integer[], _payload_sizes integer[], _data bytea,
   _owners text[] = NULL, _charged text[] = NULL, _records bigint[] = NULL, _bytes bigint[] = NULL,
-  _max_records bigint[] = NULL, _max_bytes bigint[] = NULL, _lifetimes bigint[] = NULL)
+  _max_records bigint[] = NULL, _max_bytes bigint[] = NULL, _lifetimes bigint[] = NULL,
+  _principals bytea[] = NULL)
 LANGUAGE plpgsql AS $ulda$
 DECLARE
   _ignored text;
@@ -37,6 +39,7 @@ BEGIN
   FROM (SELECT unnest(_ids), unnest(_owners), unnest(_lifetimes),
           unnest(_starts), unnest(_witness_sizes), unnest(_payload_sizes))
     e (id, owner, lifetime, start, witness_size, payload_size);
+  _ignored := @schema@.ulda_journal_commit('create', _ids, NULL, _owners, _principals, _payload_sizes, NULL);
 
   IF _charged IS NOT NULL THEN
     _over_quota := @schema@.ulda_charge(_charged, _records, _bytes, _max_records, _max_bytes);
@@ -56,7 +59,8 @@ CREATE OR REPLACE PROCEDURE @schema@.ulda_replace(
   _batch_sizes integer[], _ids bigint[], _versions bigint[], _expected bytea[], _old_sizes bigint[],
   _starts integer[], _witness_sizes integer[], _payload_sizes integer[], _data bytea,
   _owners text[] = NULL, _charged text[] = NULL, _records bigint[] = NULL, _bytes bigint[] = NULL,
-  _max_records bigint[] = NULL, _max_bytes bigint[] = NULL, _lifetimes bigint[] = NULL)
+  _max_records bigint[] = NULL, _max_bytes bigint[] = NULL, _lifetimes bigint[] = NULL,
+  _principals bytea[] = NULL)
 LANGUAGE plpgsql AS $ulda$
 DECLARE
   _ignored text;
@@ -130,6 +134,8 @@ BEGIN
       (server, epoch, batch_sizes, ids, versions, witness_sizes, payload_sizes, data)
     VALUES (_server, _epoch, _batch_sizes, _ids, _versions, _witness_sizes, _payload_sizes, _data);
   END IF;
+  _ignored := @schema@.ulda_journal_commit(
+    'replace', _ids, _versions, _owners, _principals, _payload_sizes, _old_sizes);
 
   IF _owners IS NULL THEN
     RETURN;
@@ -176,7 +182,7 @@ BEGIN
     DELETE FROM @schema@.ulda_resources r USING unnest(_ids) WITH ORDINALITY e (id, n)
     WHERE r.id = ANY (ARRAY[e.id])
     RETURNING e.n, r.version, r.owner, octet_length(r.payload)::bigint AS size)
-  SELECT array_agg(version ORDER BY n) AS versions,
+  SELECT array_agg(version ORDER BY n) AS versions, array_agg(size ORDER BY n) AS sizes,
     array_agg(0) AS witness_sizes, array_agg(-1) AS payload_sizes,
     array_agg(owner) FILTER (WHERE owner IS NOT NULL) AS losers,
     array_agg(-1::bigint) FILTER (WHERE owner IS NOT NULL) AS lost_records,
@@ -186,6 +192,7 @@ BEGIN
     INSERT INTO @schema@.ulda_log (batch_sizes, ids, versions, witness_sizes, payload_sizes)
     VALUES (_batch_sizes, _ids, _gone.versions, _gone.witness_sizes, _gone.payload_sizes);
   END IF;
+  PERFORM @schema@.ulda_journal_commit('erase', _ids, _gone.versions, _owners, NULL, NULL, _gone.sizes);
   PERFORM @schema@.ulda_count(_gone.losers, _gone.lost_records, _gone.lost_bytes);
 END $ulda$;
 
