@@ -12,7 +12,12 @@
   </parent>
 
   <artifactId>ulda-spring-boot</artifactId>
-  <description>A Spring Boot application that gets its server from the starter.</description>
+  <description>A shared vault for teams, on Spring Boot and the starter.</description>
+
+  <properties>
+    <!-- Spring MVC binds requests by the names of parameters. -->
+    <maven.compiler.parameters>true</maven.compiler.parameters>
+  </properties>
 
   <dependencyManagement>
     <dependencies>

@@ -1,4 +1,4 @@
-/** A Spring Boot application that gets its server from the starter. */
+/** A shared vault for teams, on Spring Boot and the starter. */
 @NullMarked
 package io.github.ulda4j.examples.spring;
 
