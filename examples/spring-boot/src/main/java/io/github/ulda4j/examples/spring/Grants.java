@@ -2,6 +2,8 @@ package io.github.ulda4j.examples.spring;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.github.ulda4j.JournalConsumer;
+import io.github.ulda4j.JournalEntry;
 import java.security.Principal;
 import java.sql.Timestamp;
 import java.time.Instant;
@@ -12,8 +14,8 @@ import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 
 /** Who may read a record outside its tenant: members who have a share, and visitors with a link. */
-@Component
-class Grants {
+@Component("grants") // The journal stores a consumer's position under this name.
+class Grants implements JournalConsumer {
   /** The principal of a visitor, who may read this one record. */
   record Link(String tenant, long record, Instant expiresAt) implements Principal {
     @Override
@@ -86,5 +88,16 @@ class Grants {
         .param(token.getBytes(UTF_8))
         .query(Link.class)
         .optional();
+  }
+
+  /** Forgets the grants of deleted records, as a foreign key would. Doing it twice is harmless. */
+  @Override
+  public void accept(List<JournalEntry> entries) {
+    for (JournalEntry entry : entries) {
+      if (entry.action() == JournalEntry.Action.DELETE) {
+        jdbc.sql("DELETE FROM shares WHERE record = ?").param(entry.id()).update();
+        jdbc.sql("DELETE FROM links WHERE record = ?").param(entry.id()).update();
+      }
+    }
   }
 }

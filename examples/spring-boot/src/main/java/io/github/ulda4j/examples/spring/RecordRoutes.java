@@ -16,7 +16,6 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.web.bind.annotation.DeleteMapping;
@@ -99,7 +98,9 @@ class RecordRoutes {
   Cleared clearOrphans(Principal user, @RequestParam("id") Set<Long> ids) {
     Instant cutoff = Instant.now().minus(orphanAge);
     List<RecordInfo> orphans =
-        recordsOf(members.require(user).tenant())
+        admin
+            .listByOwner(members.require(user).tenant(), null, PAGE)
+            .andFollowing()
             .filter(record -> ids.contains(record.id()))
             .filter(record -> record.version() == 0 && record.expiresAt() == null)
             .filter(record -> requireNonNull(record.writtenAt()).isBefore(cutoff))
@@ -143,7 +144,7 @@ class RecordRoutes {
   /** Returns the user's tenant, if the record is one of that tenant's. */
   private String requireOwner(Principal user, long id) {
     String tenant = members.require(user).tenant();
-    if (recordsOf(tenant).noneMatch(record -> record.id() == id)) {
+    if (admin.find(id).filter(record -> tenant.equals(record.owner())).isEmpty()) {
       throw new ResponseStatusException(NOT_FOUND, "No such record");
     }
     return tenant;
@@ -154,9 +155,5 @@ class RecordRoutes {
         .named(name)
         .orElseThrow(() -> new ResponseStatusException(NOT_FOUND, "No such member"))
         .id();
-  }
-
-  private Stream<RecordInfo> recordsOf(String tenant) {
-    return admin.listByOwner(tenant, null, PAGE).andFollowing();
   }
 }

@@ -2,6 +2,7 @@ package io.github.ulda4j.examples.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.testkit.ClientBuilder;
@@ -84,6 +85,15 @@ class RecordsTest {
   }
 
   @Test
+  void aShareGoesWithItsRecord() {
+    assertThat(ann.status("PUT", share)).isEqualTo(204);
+
+    author.delete(note.deletion());
+
+    await().until(() -> stranger.json("GET", "shared").isEmpty());
+  }
+
+  @Test
   void aLinkLetsAVisitorReadItsCopyAndNothingElse() {
     OwnedRecord copy = author.create(OwnedRecord.random());
     assertThat(stranger.status("POST", "links?seconds=600&copy=" + copy.id())).isEqualTo(404);
@@ -109,6 +119,7 @@ class RecordsTest {
     assertThat(author.awaitChange().deleted()).containsExactly(copy.id());
     assertThatThrownBy(visitor::connect).isInstanceOf(ConnectionRefusedException.class);
     assertThat(ann.records()).containsExactly(note.id());
+    await().until(() -> application.database.count("links WHERE record = " + copy.id()) == 0);
   }
 
   private ClientBuilder link(OwnedRecord copy, int seconds) {

@@ -28,10 +28,10 @@ final class RunningApplication implements AfterEachCallback, AfterAllCallback {
 
   RunningApplication(String... settings) {
     this.settings = List.of(settings);
-    context = start();
+    start();
   }
 
-  private ConfigurableApplicationContext start() {
+  void start() {
     List<String> arguments = new ArrayList<>(settings);
     Collections.addAll(
         arguments,
@@ -40,16 +40,11 @@ final class RunningApplication implements AfterEachCallback, AfterAllCallback {
         "--spring.main.banner-mode=off",
         "--logging.level.root=warn",
         "--spring.datasource.url=" + database.url());
-    return SpringApplication.run(Application.class, arguments.toArray(String[]::new));
+    context = SpringApplication.run(Application.class, arguments.toArray(String[]::new));
   }
 
   void stop() {
     context.close();
-  }
-
-  void restart() {
-    stop();
-    context = start();
   }
 
   <T> T bean(Class<T> type) {
