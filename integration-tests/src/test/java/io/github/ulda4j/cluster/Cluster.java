@@ -105,13 +105,16 @@ final class Cluster implements AutoCloseable {
     awaitThat("the log is empty", () -> database.count("ulda_log") == 0);
   }
 
-  /** Returns what the database holds, without asking a server. */
+  /** Returns what the database holds, but for the {@link Mortals}, without asking a server. */
   List<Version> stored() {
     List<Version> versions = new ArrayList<>();
     try (Connection connection = database.dataSource().getConnection();
         Statement statement = connection.createStatement();
         ResultSet rows =
-            statement.executeQuery("SELECT id, witness, payload FROM ulda_resources")) {
+            statement.executeQuery(
+                "SELECT id, witness, payload FROM ulda_resources WHERE owner IS DISTINCT FROM '"
+                    + Mortals.OWNER
+                    + "'")) {
       while (rows.next()) {
         versions.add(Version.of(new Entry(rows.getLong(1), rows.getBytes(2), rows.getBytes(3))));
       }

@@ -33,6 +33,7 @@ final class Server implements AutoCloseable {
     launcher =
         ServerProcess.with("--database", databaseUrl)
             .environment("ULDA_JWT_SECRET", Login.SECRET)
+            .environment("ULDA_EXPIRE_AFTER", "1d")
             .environment("ULDA_QUOTA", Integer.toString(Quotas.BYTES));
     start();
   }

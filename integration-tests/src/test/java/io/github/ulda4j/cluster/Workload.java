@@ -17,10 +17,12 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 
 /**
  * Two writers, a reader and a watcher on each server, which race for a few records and connect
- * again whenever they are dropped. The seed fixes their choices, though not their timing.
+ * again whenever they are dropped. The seed fixes their choices, though not their timing. One more
+ * actor has {@link Mortals} expire.
  */
 final class Workload implements AutoCloseable {
   /** How many records the writers race for, give or take those just created or deleted. */
@@ -34,6 +36,7 @@ final class Workload implements AutoCloseable {
 
   final Run run;
   private final History history;
+  private final Mortals mortals;
   private final List<Long> contested = new CopyOnWriteArrayList<>();
 
   /** More records than fit one ordinary command. */
@@ -67,6 +70,9 @@ final class Workload implements AutoCloseable {
     run.disconnect(owner);
 
     Random seeds = new Random(seed);
+    mortals = new Mortals(run.cluster);
+    Random fates = new Random(seeds.nextLong());
+    actors.add(CompletableFuture.runAsync(() -> keepMortals(fates), threads));
     for (Server server : run.cluster.servers) {
       AtomicLong dropped = new AtomicLong();
       drops.add(dropped);
@@ -87,18 +93,26 @@ final class Workload implements AutoCloseable {
   void awaitWrites(Server server, Outcome outcome, int count, Runnable cause) {
     long target = server.writes(outcome) + count;
     cause.run();
+    awaitThat(count + " more writes end as " + outcome, () -> server.writes(outcome) >= target);
+  }
+
+  /** Fails at once if an actor does. */
+  private void awaitThat(String what, BooleanSupplier condition) {
     run.cluster.awaitThat(
-        count + " more writes end as " + outcome,
+        what,
         () -> {
           actors.stream().filter(CompletableFuture::isDone).forEach(CompletableFuture::join);
-          return server.writes(outcome) >= target;
+          return condition.getAsBoolean();
         });
   }
 
-  /** Does something while no client has a command under way. */
+  /**
+   * Does something while no client has a command under way, and no record is about to be deleted.
+   */
   void whilePaused(Runnable action) {
     pause.writeLock().lock();
     try {
+      mortals.awaitSwept();
       action.run();
     } finally {
       pause.writeLock().unlock();
@@ -114,8 +128,10 @@ final class Workload implements AutoCloseable {
   Run.Totals verify() {
     run.cluster.heal();
     run.cluster.servers.forEach(this::awaitProgress);
+    awaitThat("one record has expired, and one was renewed", mortals::hasSeenBothFates);
     stopped = true;
     actors.forEach(CompletableFuture::join);
+    mortals.verify();
     return run.verify();
   }
 
@@ -127,6 +143,18 @@ final class Workload implements AutoCloseable {
         .exceptionally(e -> null)
         .join();
     threads.shutdown();
+  }
+
+  private void keepMortals(Random random) {
+    while (!stopped) {
+      LockSupport.parkNanos(MILLISECONDS.toNanos(random.nextInt(60)));
+      pause.readLock().lock();
+      try {
+        mortals.liveOneLife(random);
+      } finally {
+        pause.readLock().unlock();
+      }
+    }
   }
 
   private void act(

@@ -3,6 +3,8 @@ package io.github.ulda4j.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ulda4j.AccessPolicy;
+import io.github.ulda4j.Lifetime;
+import io.github.ulda4j.LifetimePolicy;
 import io.github.ulda4j.ProofVerifier;
 import io.github.ulda4j.ServerObserver;
 import io.github.ulda4j.WitnessVerifier;
@@ -14,6 +16,7 @@ import io.github.ulda4j.storage.InMemoryStorage;
 import io.github.ulda4j.storage.StorageAdapter;
 import io.github.ulda4j.testkit.OwnedRecord;
 import io.github.ulda4j.testkit.UldaClient;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
@@ -78,6 +81,13 @@ class BeansTest {
     }
   }
 
+  static class ShortLives {
+    @Bean
+    LifetimePolicy lifetimes() {
+      return (access, entry) -> Lifetime.of(Duration.ofMillis(200));
+    }
+  }
+
   static class OwnServer {
     @Bean
     UldaServer own() {
@@ -96,6 +106,17 @@ class BeansTest {
         .startsWith("first policy for guest", "second policy")
         .contains("witness", "proof", "observer");
     assertThat(application.database.query("SELECT to_regclass('ulda_resources')")).isNull();
+  }
+
+  @Test
+  void aLifetimePolicyBeanLetsRecordsExpire() {
+    application.with(ShortLives.class).start();
+
+    try (UldaClient client = application.client().connect()) {
+      long id = client.create(OwnedRecord.random()).id();
+
+      assertThat(client.awaitChange().deleted()).containsExactly(id);
+    }
   }
 
   @Test
