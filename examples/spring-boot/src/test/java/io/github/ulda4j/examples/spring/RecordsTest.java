@@ -75,6 +75,8 @@ class RecordsTest {
     ann.status("PUT", share);
     UldaClient reader = stranger.connect();
     reader.read(note.id());
+    author.update(note.advance());
+    reader.awaitChange();
 
     assertThat(ann.status("DELETE", share)).isEqualTo(204);
     author.update(note.advance());
