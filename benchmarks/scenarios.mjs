@@ -159,6 +159,13 @@ async function lifetimes() {
   return { 'no lifetime ops/s': none, 'fixed ratio': fixed / none, 'function ratio': chosen / none };
 }
 
+/** Updates of cold, owned records without a journal, and with one consumer. */
+async function journal() {
+  const rivals = [await servers.hostedOwned(), await servers.hosted(undefined, { owned: true, journal: true })];
+  const [off, on] = await loadInTurns(rivals, COLD);
+  return { 'no journal ops/s': off, ratio: on / off };
+}
+
 /** The latency of bystanders while a million records of a hundred owners are being deleted. */
 async function massExpiry() {
   const records = 1_000_000;
@@ -245,6 +252,7 @@ export const suites = {
     'export-import-mid-size': exportAndImport(30_000, 30_000),
     'export-import-large': exportAndImport(1000, 1_000_000),
   },
+  journal: { 'one-consumer': journal },
   expiry: { lifetimes, 'mass-expiry': massExpiry },
   cluster: { 'two-servers': twoServers, relay },
 };

@@ -26,8 +26,9 @@ public final class MountedServer {
 
   /**
    * Takes a {@code port}, a {@code database} as a JDBC URL, the kind of {@code storage} and of
-   * {@code plugins}, whether records are {@code owned}, the kind of their {@code lifetimes}, and
-   * for TLS a {@code keyStore} with its {@code keyStorePassword}.
+   * {@code plugins}, whether records are {@code owned}, whether a consumer reads a {@code journal},
+   * the kind of their {@code lifetimes}, and for TLS a {@code keyStore} with its {@code
+   * keyStorePassword}.
    */
   public static void main(String[] args) throws Exception {
     Options options = new Options(args);
@@ -39,6 +40,9 @@ public final class MountedServer {
       builder.ownership(OwnedServer.OWNERSHIP);
     }
 
+    if (options.flag("journal")) {
+      builder.journal("benchmark", entries -> {});
+    }
     addLifetimes(builder, options.text("lifetimes", "none"));
     Server host = new Server();
     ServerConnector connector =
