@@ -10,6 +10,7 @@ import io.github.ulda4j.admin.Journal;
 import io.github.ulda4j.storage.JournalStorage.Delivery;
 import io.github.ulda4j.storage.StorageException;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
@@ -67,6 +68,37 @@ class JournalTest extends Fixtures {
 
     assertThat(database.count("ulda_journal")).isEqualTo(14);
     assertThat(journal(storage).lags()).containsEntry(NAME, 260L);
+  }
+
+  @Test
+  void numberingNewRowsDoesNotVisitTheBacklog() throws Exception {
+    journal(storage).register(NAME, 1_000_000);
+    String append =
+        "SELECT ulda_journal_commit('create', '{1}', NULL, NULL, NULL, NULL, NULL) FROM generate_series(1, %d);";
+    String configure = "SELECT ulda_configure('5s', 'off');";
+    // The session makes its plans while the table is nearly empty, and keeps them.
+    Connection session = hold(configure + append.formatted(1) + "SELECT ulda_tidy_journal()");
+    execute(session, append.formatted(2048));
+    session.commit();
+    execute(session, configure + append.formatted(1) + "SELECT ulda_tidy_journal()");
+    session.commit();
+    execute(session, configure + append.formatted(10));
+
+    long before = visitedRows(session);
+    execute(session, "SELECT ulda_tidy_journal()");
+
+    assertThat(visitedRows(session) - before).isBetween(10L, 100L);
+  }
+
+  private static long visitedRows(Connection session) throws SQLException {
+    try (Statement statement = session.createStatement();
+        ResultSet row =
+            statement.executeQuery(
+                "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables"
+                    + " WHERE relid = 'ulda_journal'::regclass")) {
+      row.next();
+      return row.getLong(1);
+    }
   }
 
   @Test

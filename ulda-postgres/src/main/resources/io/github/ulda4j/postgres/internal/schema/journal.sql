@@ -17,17 +17,17 @@ LANGUAGE sql STABLE AS $ulda$ SELECT @schema@.ulda_table(NULL::@schema@.ulda_jou
 -- them, past whatever a long transaction keeps in the index. If the head was not written by the
 -- transaction that it names, the database is a copy, and that snapshot means nothing.
 CREATE OR REPLACE FUNCTION @schema@.ulda_unnumbered()
-RETURNS TABLE (place tid, is_native boolean, seq bigint, entries integer)
+RETURNS TABLE (xid xid8, is_native boolean, seq bigint, entries integer)
 LANGUAGE plpgsql STABLE AS $ulda$
 DECLARE
   _seen pg_snapshot := coalesce(
     (SELECT h.numbered FROM @schema@.ulda_journal_head h WHERE h.xmin = h.written_by::xid), '1:1:');
 BEGIN
   RETURN QUERY
-  SELECT j.ctid, j.xmin = j.xid::xid, j.seq, j.entries FROM @schema@.ulda_journal j
+  SELECT j.xid, j.xmin = j.xid::xid, j.seq, j.entries FROM @schema@.ulda_journal j
   WHERE j.xid = ANY (ARRAY(SELECT pg_snapshot_xip(_seen))) AND j.last IS NULL
   UNION ALL
-  SELECT j.ctid, j.xmin = j.xid::xid, j.seq, j.entries FROM @schema@.ulda_journal j
+  SELECT j.xid, j.xmin = j.xid::xid, j.seq, j.entries FROM @schema@.ulda_journal j
   WHERE j.xid >= pg_snapshot_xmax(_seen) AND j.last IS NULL;
 END $ulda$;
 
@@ -49,12 +49,13 @@ DECLARE
   _trimmed bigint;
 BEGIN
   SELECT h.newest, h.trimmed INTO STRICT _head FROM @schema@.ulda_journal_head h;
-  -- A copy's own rows come last, since its sequence may have started again.
+  -- A copy's own rows come last, since its sequence may have started again. As in ulda_replace,
+  -- the join has no plain "=", so that PostgreSQL has to look each row up in the index.
   WITH numbered AS (
     UPDATE @schema@.ulda_journal j SET last = n.last
-    FROM (SELECT u.place, _head.newest + sum(u.entries) OVER (ORDER BY u.is_native, u.seq) AS last
+    FROM (SELECT u.xid, u.seq, _head.newest + sum(u.entries) OVER (ORDER BY u.is_native, u.seq) AS last
           FROM @schema@.ulda_unnumbered() u) n
-    WHERE j.ctid = ANY (ARRAY[n.place]) RETURNING j.last)
+    WHERE j.xid = ANY (ARRAY[n.xid]) AND j.seq BETWEEN n.seq AND n.seq RETURNING j.last)
   SELECT coalesce(max(last), _head.newest), pg_current_snapshot() INTO _newest, _seen FROM numbered;
 
   SELECT coalesce(min(greatest(c.position, _newest - c.max_lag)), _newest) INTO _unwanted
