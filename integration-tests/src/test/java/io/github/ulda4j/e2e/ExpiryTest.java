@@ -22,6 +22,7 @@ import io.github.ulda4j.testkit.Command;
 import io.github.ulda4j.testkit.FaultyStorage;
 import io.github.ulda4j.testkit.FaultyStorage.Call;
 import io.github.ulda4j.testkit.OwnedRecord;
+import io.github.ulda4j.testkit.Reply;
 import io.github.ulda4j.testkit.UldaClient;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -30,6 +31,7 @@ import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -169,6 +171,24 @@ class ExpiryTest {
     users.administration().setLifetime(OVER, second.id());
     dropped.awaitDisconnect();
     rig.awaitCloses(CloseReason.UNKNOWN_OUTCOME);
+  }
+
+  @Test
+  void aCreatorWhoseRecordIsSweptBeforeItsReplyIsNotLeftWatchingIt() throws Exception {
+    lifetimes((access, entry) -> OVER);
+    UldaClient slow = rig.client();
+    UldaClient other = rig.client();
+    OwnedRecord alarm = rig.stored();
+    Future<Reply> reply;
+    try (FaultyStorage.Fault held = rig.storage.after(Call.CREATE).holdOnce()) {
+      reply = slow.send(Users.create(1));
+      held.awaitHits(1);
+      other.update(alarm.advance());
+      other.awaitChange();
+    }
+
+    assertThat(Rig.outcome(reply).isOk()).isTrue();
+    rig.awaitCloses(CloseReason.MISSED_CHANGE);
   }
 
   @Test
