@@ -131,6 +131,19 @@ public abstract class JournalStorageContract {
   }
 
   @Test
+  void anExpiryIsJournaledAsADeletionThatHasNoPrincipal() throws Exception {
+    assumeTrue(storage.expiry().isPresent(), "the adapter has no expiry");
+    long id = storage.create(List.of(fresh(null, 5, "ann")))[0];
+    drain(first);
+
+    Administration.of(storage).setLifetime(Lifetime.until(Instant.EPOCH.plusSeconds(1)), id);
+    Administration.of(storage).deleteExpired();
+
+    assertThat(describe(drain(first).stream().filter(entry -> entry.id() == id).toList()))
+        .containsExactly(tuple(DELETE, id, 1L, null, null, 0L, 5L));
+  }
+
+  @Test
   void aWriteThatIsNotAppliedLeavesNothing() throws Exception {
     List<Resource> rows = insert(storage, null, 1, 1);
     Mutation stale = resize(storage, rows.get(0), 2, UNLIMITED);

@@ -86,6 +86,10 @@ class JournalStorageContractTest {
                     .filter(one -> one.action() != JournalEntry.Action.IMPORT)
                     .toList()));
     add(
+        "anExpiryIsJournaledAsADeletionThatHasNoPrincipal",
+        "journals only what clients did",
+        changing(entries -> entries.stream().filter(one -> one.principal() != null).toList()));
+    add(
         "aWriteThatIsNotAppliedLeavesNothing",
         "journals the current half of a stale batch",
         () ->
