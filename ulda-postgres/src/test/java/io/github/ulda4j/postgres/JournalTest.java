@@ -158,6 +158,24 @@ class JournalTest extends Fixtures {
   }
 
   @Test
+  void theJournalCanBeCopiedIntoTheTablesThatAFirstStartMade() throws Exception {
+    journal(storage).register(NAME, 100);
+    long id = create(storage, "moved");
+    TestDatabase target = closeLater(TestDatabase.create());
+    PostgresStorage moved = open(target.url(), DEFAULTS);
+    assertThat(deliver(moved, entries::addAll)).isEqualTo(Delivery.UNREGISTERED);
+
+    for (String table : List.of("ulda_consumers", "ulda_journal", "ulda_journal_head")) {
+      target.execute(
+          "INSERT INTO %s OVERRIDING SYSTEM VALUE TABLE %s.%1$s"
+              .formatted(table, database.schema()));
+    }
+    journal(moved).deliver(NAME, entries::addAll);
+
+    assertThat(entries).extracting(JournalEntry::id).containsExactly(id);
+  }
+
+  @Test
   void theJournalInADumpOfTheThirdFormatOpensWhole() throws Exception {
     TestDatabase restored = closeLater(TestDatabase.create());
     load(restored, 3);

@@ -133,11 +133,11 @@ ALTER TABLE @schema@.ulda_journal
 CREATE UNIQUE INDEX ulda_journal_by_number ON @schema@.ulda_journal (last) WHERE last IS NOT NULL;
 
 -- The one row here has the numbers of the newest entry and of the last one that was deleted. The
--- snapshot shows the transactions whose entries have been numbered.
+-- snapshot shows the transactions whose entries have been numbered. The first consumer adds the row,
+-- so that another database can be copied into these tables without doubling it.
 CREATE TABLE @schema@.ulda_journal_head (
   newest bigint NOT NULL,
   trimmed bigint NOT NULL,
   numbered pg_snapshot NOT NULL,
   written_by xid8 PRIMARY KEY
 );
-INSERT INTO @schema@.ulda_journal_head VALUES (0, 0, '1:1:', pg_current_xact_id());

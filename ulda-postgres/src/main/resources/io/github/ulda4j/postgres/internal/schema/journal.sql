@@ -48,7 +48,10 @@ DECLARE
   _bound bigint;
   _trimmed bigint;
 BEGIN
-  SELECT h.newest, h.trimmed INTO STRICT _head FROM @schema@.ulda_journal_head h;
+  SELECT h.newest, h.trimmed INTO _head FROM @schema@.ulda_journal_head h;
+  IF NOT FOUND THEN
+    RETURN false;
+  END IF;
   -- A copy's own rows come last, since its sequence may have started again. As in ulda_replace,
   -- the join has no plain "=", so that PostgreSQL has to look each row up in the index.
   WITH numbered AS (
@@ -115,6 +118,8 @@ CREATE OR REPLACE PROCEDURE @schema@.ulda_add_consumer(INOUT _is_starting boolea
 LANGUAGE plpgsql AS $ulda$
 BEGIN
   CALL @schema@.ulda_lock_journal(@schema@.ulda_durable());
+  INSERT INTO @schema@.ulda_journal_head (newest, trimmed, numbered, written_by)
+  SELECT 0, 0, '1:1:', pg_current_xact_id() WHERE NOT EXISTS (SELECT FROM @schema@.ulda_journal_head);
   PERFORM @schema@.ulda_tidy_journal();
   INSERT INTO @schema@.ulda_consumers (name, position, max_lag)
   SELECT _name, h.newest, _max_lag FROM @schema@.ulda_journal_head h
