@@ -6,7 +6,7 @@
 
   <groupId>io.github.ulda4j</groupId>
   <artifactId>ulda4j</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
   <description>An embeddable Java server for the ulda:* Socket.IO protocol.</description>
 

@@ -7,7 +7,7 @@
   <parent>
     <groupId>io.github.ulda4j</groupId>
     <artifactId>ulda4j</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.3.0</version>
   </parent>
 
   <artifactId>ulda-benchmarks</artifactId>

@@ -7,7 +7,7 @@
   <!-- It has no parent, whose versions of Jetty and the rest would be imported with it. -->
   <groupId>io.github.ulda4j</groupId>
   <artifactId>ulda-bom</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
   <description>One version for all ulda4j libraries. It manages no other library.</description>
 
