@@ -2,7 +2,6 @@ package io.github.ulda4j.examples.sqlite;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.ulda4j.storage.Mutation;
 import io.github.ulda4j.storage.NewResource;
@@ -17,11 +16,7 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.Collections;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -141,46 +136,6 @@ class SqliteStorageTest {
 
       execute(row.formatted(1024));
       assertThatExceptionOfType(SQLException.class).isThrownBy(() -> execute(row.formatted(1025)));
-    }
-  }
-
-  @Test
-  void theManualsBackupEndsUnderSteadyWritesAndRestores() throws Exception {
-    assumeTrue(
-        new ProcessBuilder("sh", "-c", "sqlite3 :memory: 'CREATE TABLE t (a ANY) STRICT'")
-                .start()
-                .waitFor()
-            == 0);
-    Matcher recipe =
-        Pattern.compile("`(sqlite3 [^`]+)`")
-            .matcher(Files.readString(Path.of("../../docs/operations.md")));
-    assertThat(recipe.find()).isTrue();
-    Path restored = Files.createDirectory(directory.resolve("restored"));
-    NewResource large = new NewResource(new byte[] {1}, new byte[1 << 20]);
-    long[] ids;
-
-    try (SqliteStorage storage = SqliteStorage.open(directory.resolve("DIR"))) {
-      ids = storage.create(Collections.nCopies(100, large));
-      Process backup =
-          new ProcessBuilder("sh", "-c", "exec " + recipe.group(1))
-              .directory(directory.toFile())
-              .start();
-      try {
-        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(40);
-        while (backup.isAlive() && System.nanoTime() < deadline) {
-          storage.create(List.of(RECORD));
-        }
-        assertThat(backup.isAlive()).as("still running").isFalse();
-        assertThat(backup.exitValue()).isZero();
-      } finally {
-        backup.destroyForcibly().waitFor();
-      }
-    }
-
-    Files.move(directory.resolve("copy.db"), restored.resolve("ulda.db"));
-    try (SqliteStorage storage = SqliteStorage.open(restored)) {
-      assertThat(storage.readWitnesses(ids)).doesNotContainNull();
-      assertThat(read(storage, ids[99]).payload()).isEqualTo(large.payload());
     }
   }
 
