@@ -87,6 +87,11 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-test</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <!-- Spring Boot 4 moved the types that we use to this jar and the next two. -->
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-jetty</artifactId>

@@ -20,7 +20,7 @@ record SharedDataSource(DataSource source, DataSourcePoolMetadataProvider pools)
   private static final int UPKEEP_CONNECTIONS = 2;
   private static final String OTHER_STORAGE =
       "Set ulda.postgres.url to a PostgreSQL database, or declare a StorageAdapter bean. In a test"
-          + " that needs no server, set ulda.enabled=false.";
+          + " on a port, that bean can be an InMemoryStorage.";
 
   static SharedDataSource of(ApplicationContext beans) {
     DataSource source = beans.getBeanProvider(DataSource.class).getIfUnique();
