@@ -24,11 +24,14 @@
     <module>examples/spring-boot</module>
     <module>examples/notes</module>
     <module>integration-tests</module>
+    <module>release/api</module>
   </modules>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The date of every file in a jar. With it fixed, two builds give the same bytes. -->
+    <project.build.outputTimestamp>2027-01-04T00:00:00Z</project.build.outputTimestamp>
     <jetty.version>12.1.16</jetty.version>
     <slf4j.version>2.0.20</slf4j.version>
     <spring-boot-3.version>3.5.16</spring-boot-3.version>
@@ -277,7 +280,32 @@
           <artifactId>maven-install-plugin</artifactId>
           <version>3.2.0</version>
         </plugin>
-        <!-- The libraries name the next three, which run at verify so that package stays quick. -->
+        <plugin>
+          <artifactId>maven-deploy-plugin</artifactId>
+          <version>3.2.0</version>
+          <configuration>
+            <!-- A build that fails uploads nothing, since a release cannot be uploaded twice. -->
+            <deployAtEnd>true</deployAtEnd>
+          </configuration>
+        </plugin>
+        <!-- The libraries name the next four, which run at verify so that package stays quick. -->
+        <plugin>
+          <groupId>org.cyclonedx</groupId>
+          <artifactId>cyclonedx-maven-plugin</artifactId>
+          <version>2.9.3</version>
+          <configuration>
+            <includeProvidedScope>false</includeProvidedScope>
+            <outputFormat>json</outputFormat>
+          </configuration>
+          <executions>
+            <execution>
+              <phase>verify</phase>
+              <goals>
+                <goal>makeBom</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
         <plugin>
           <artifactId>maven-source-plugin</artifactId>
           <version>3.4.0</version>

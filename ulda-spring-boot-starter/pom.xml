@@ -215,7 +215,18 @@
         </configuration>
       </plugin>
       <plugin>
+        <groupId>org.cyclonedx</groupId>
+        <artifactId>cyclonedx-maven-plugin</artifactId>
+      </plugin>
+      <plugin>
         <artifactId>maven-source-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <configuration>
+          <!-- The starter has only an internal package, whose public classes Spring Boot loads. -->
+          <excludePackageNames combine.self="override"/>
+        </configuration>
       </plugin>
     </plugins>
   </build>

@@ -14,6 +14,10 @@
   <artifactId>ulda-embedded-jetty</artifactId>
   <description>A Jetty application with its own login, a quota and a ProofVerifier.</description>
 
+  <properties>
+    <maven.deploy.skip>true</maven.deploy.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.github.ulda4j</groupId>

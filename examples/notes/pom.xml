@@ -15,6 +15,7 @@
   <description>An end-to-end encrypted shared notebook in the browser.</description>
 
   <properties>
+    <maven.deploy.skip>true</maven.deploy.skip>
     <!-- Only the two profiles bundle the page's libraries, so that a plain build needs no npm. -->
     <bundle.phase>none</bundle.phase>
     <excluded.tests>**/browser/**</excluded.tests>

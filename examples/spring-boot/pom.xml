@@ -15,6 +15,7 @@
   <description>A shared vault for teams, on Spring Boot and the starter.</description>
 
   <properties>
+    <maven.deploy.skip>true</maven.deploy.skip>
     <!-- Spring MVC binds requests by the names of parameters. -->
     <maven.compiler.parameters>true</maven.compiler.parameters>
   </properties>
