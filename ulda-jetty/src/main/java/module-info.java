@@ -5,7 +5,9 @@ module io.github.ulda4j.jetty {
   requires transitive org.eclipse.jetty.server;
   requires static com.google.errorprone.annotations;
   requires static com.nimbusds.jose.jwt;
+  requires static micrometer.commons;
   requires static micrometer.core;
+  requires static micrometer.observation;
   requires static org.eclipse.jetty.ee10.servlet;
   requires static org.eclipse.jetty.ee11.servlet;
   requires static org.eclipse.jetty.session;

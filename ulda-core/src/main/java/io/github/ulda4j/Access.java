@@ -19,6 +19,12 @@ public interface Access {
   /** Returns the owner for whom the principal acts, with {@link Ownership}. */
   @Nullable String owner();
 
+  /**
+   * Returns the ID that the connection has in the log, the audit events and the spans. It is no
+   * secret and gives no access. It plays no part in whether two requests are equal.
+   */
+  String connectionId();
+
   /** Returns the records that it touches, in the client's order. */
   List<Entry> entries();
 

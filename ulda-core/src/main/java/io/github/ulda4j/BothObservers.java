@@ -2,12 +2,18 @@ package io.github.ulda4j;
 
 import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Two observers as one. The second is told even if the first throws. */
 record BothObservers(ServerObserver first, ServerObserver second) implements ServerObserver {
   @Override
   public void commandFinished(String command, String outcome, long nanos) {
     tell(observer -> observer.commandFinished(command, outcome, nanos));
+  }
+
+  @Override
+  public void refused(RefusalReason reason, @Nullable Limit limit) {
+    tell(observer -> observer.refused(reason, limit));
   }
 
   @Override

@@ -36,6 +36,9 @@ public interface ProofVerifier {
     /** Returns who sent it, if the connection has a principal. */
     @Nullable Principal principal();
 
+    /** Returns the {@linkplain Access#connectionId ID of the connection} that sent it. */
+    String connectionId();
+
     /** Returns {@link Action#UPDATE} or {@link Action#DELETE}. */
     Action action();
 

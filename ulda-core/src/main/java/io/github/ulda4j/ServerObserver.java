@@ -3,6 +3,7 @@ package io.github.ulda4j;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Receives a server's events, for metrics. Methods are called from many threads, network threads
@@ -19,6 +20,13 @@ public interface ServerObserver {
    * @param nanos the time from its arrival until its reply was queued
    */
   default void commandFinished(String command, String outcome, long nanos) {}
+
+  /**
+   * Reports why a command was refused, or an HTTP request that belongs to no connection.
+   *
+   * @param limit the limit, if the reason is {@code LIMIT} or {@code OVERLOAD}
+   */
+  default void refused(RefusalReason reason, @Nullable Limit limit) {}
 
   /**
    * Reports a finished storage call.

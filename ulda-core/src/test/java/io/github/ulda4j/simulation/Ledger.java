@@ -64,7 +64,7 @@ final class Ledger {
       long id = entry.action() == Action.CREATE ? Entry.NEW : entry.id();
       asPermitted.add(new RequestedAccess.Item(entry.action(), id, entry.size()));
     }
-    return new RequestedAccess(access.principal(), null, asPermitted, false);
+    return new RequestedAccess("", access.principal(), null, asPermitted, false);
   }
 
   void reportedFailed(Access access, boolean maybeWritten) {
@@ -93,7 +93,7 @@ final class Ledger {
               .<Access.Entry>map(
                   entry -> new RequestedAccess.Item(entry.action(), entry.id(), entry.size()))
               .toList();
-      post(new RequestedAccess(op.connection, null, entries, false), posting);
+      post(new RequestedAccess("", op.connection, null, entries, false), posting);
     }
   }
 

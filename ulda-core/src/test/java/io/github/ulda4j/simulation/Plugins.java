@@ -40,6 +40,8 @@ final class Plugins
         plugins.ownership(),
         dice.oneIn(3) ? event -> plugins.run(() -> {}) : null,
         server.world.scenario.expires ? plugins : null,
+        null,
+        null,
         Path.of(System.getProperty("java.io.tmpdir")));
   }
 

@@ -18,6 +18,12 @@ public interface Handshake {
   /** The attribute that marks a request as a handshake, for the host's filters. */
   String REQUEST_ATTRIBUTE = PendingHandshake.MARK;
 
+  /**
+   * Returns the {@linkplain io.github.ulda4j.Access#connectionId ID of its connection}, which is no
+   * secret.
+   */
+  String connectionId();
+
   /** Returns the headers of its first HTTP request. Names match in any letter case. */
   Map<String, List<String>> headers();
 

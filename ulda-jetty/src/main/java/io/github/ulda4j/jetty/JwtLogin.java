@@ -164,18 +164,18 @@ public final class JwtLogin implements ConnectionPolicy {
     // The builder cannot see a login that the host calls from a policy of its own.
     requireComplete();
     if (!(handshake.auth().get("token") instanceof String text)) {
-      return refuse(MISSING, "auth.token is missing, or is not a string");
+      return refuse(handshake, MISSING, "auth.token is missing, or is not a string");
     }
     try {
-      return admit(Token.parse(text));
+      return admit(handshake, Token.parse(text));
     } catch (Rejection rejection) {
-      return refuse(INVALID, rejection.check());
+      return refuse(handshake, INVALID, rejection.check());
     } catch (KeySourceException noKeys) {
-      return refuse(Admission.retryLater(), "its key cannot be fetched for now");
+      return refuse(handshake, Admission.retryLater(), "its key cannot be fetched for now");
     }
   }
 
-  private Admission admit(Token token) throws Rejection, KeySourceException {
+  private Admission admit(Handshake handshake, Token token) throws Rejection, KeySourceException {
     Keys.Key key = token.requireSignatureOf(issuers.keysFor(token));
     if (audiences != null && !audiences.isEmpty()) {
       token.requireAudienceAmong(audiences);
@@ -186,11 +186,11 @@ public final class JwtLogin implements ConnectionPolicy {
     Instant expiry = token.expiry();
     return expiry == null || expiry.isAfter(now)
         ? new Admission.Accepted(user, expiry, key.isCurrent())
-        : refuse(EXPIRED, "its exp has passed");
+        : refuse(handshake, EXPIRED, "its exp has passed");
   }
 
-  private Admission refuse(Admission refusal, String check) {
-    log.info("Refused a token: " + check);
+  private Admission refuse(Handshake handshake, Admission refusal, String check) {
+    log.about(handshake.connectionId()).info("Refused a token: " + check);
     return refusal;
   }
 

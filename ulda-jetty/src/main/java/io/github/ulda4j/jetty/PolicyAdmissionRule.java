@@ -32,8 +32,10 @@ record PolicyAdmissionRule(ConnectionPolicy policy) implements AdmissionRule {
   }
 
   @Override
-  public Verdict judge(FirstRequest request, Map<String, @Nullable Object> auth) throws Exception {
-    Admission admission = policy.admit(new ReceivedHandshake(request, auth));
+  public Verdict judge(
+      String connectionId, FirstRequest request, Map<String, @Nullable Object> auth)
+      throws Exception {
+    Admission admission = policy.admit(new ReceivedHandshake(connectionId, request, auth));
     if (admission instanceof Admission.Refused refused) {
       return refused.temporary() ? Verdict.RETRY_LATER : Verdict.refuse(refused.message());
     }

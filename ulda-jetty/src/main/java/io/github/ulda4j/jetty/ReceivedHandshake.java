@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The server's implementation of {@link Handshake}. It keeps no parsed headers or cookies. */
 record ReceivedHandshake(
+    String connectionId,
     Supplier<Map<String, List<String>>> readHeaders,
     Supplier<Map<String, String>> readCookies,
     SocketAddress remoteAddress,
@@ -17,8 +18,9 @@ record ReceivedHandshake(
     Map<String, Object> session,
     Map<String, @Nullable Object> auth)
     implements Handshake {
-  ReceivedHandshake(FirstRequest request, Map<String, @Nullable Object> auth) {
+  ReceivedHandshake(String connectionId, FirstRequest request, Map<String, @Nullable Object> auth) {
     this(
+        connectionId,
         request::headers,
         request::cookies,
         request.remoteAddress(),
@@ -29,7 +31,13 @@ record ReceivedHandshake(
 
   ReceivedHandshake(Handshake other, Principal user) {
     this(
-        other::headers, other::cookies, other.remoteAddress(), user, other.session(), other.auth());
+        other.connectionId(),
+        other::headers,
+        other::cookies,
+        other.remoteAddress(),
+        user,
+        other.session(),
+        other.auth());
   }
 
   @Override
@@ -45,6 +53,6 @@ record ReceivedHandshake(
   /** Leaves out the headers, cookies, session and auth object, which hold credentials. */
   @Override
   public String toString() {
-    return "Handshake[" + remoteAddress + "]";
+    return "Handshake[" + connectionId + ", " + remoteAddress + "]";
   }
 }

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.RefusalReason;
 import io.github.ulda4j.ServerObserver;
 import io.github.ulda4j.Usage;
 import io.micrometer.core.instrument.Counter;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Publishes a server's metrics through Micrometer, which the host adds as a dependency of its own.
@@ -42,8 +44,11 @@ public final class UldaMetrics implements ServerObserver {
   private final Map<String, Map<String, Timer>> commands = new ConcurrentHashMap<>();
   private final Map<String, StorageMeters> storageCalls = new ConcurrentHashMap<>();
   private final Map<CloseReason, Counter> disconnects = new EnumMap<>(CloseReason.class);
+  private final Map<Cause, Counter> refusals = new ConcurrentHashMap<>();
   private final MultiGauge journalLags;
   private volatile Map<String, Long> latestLags = Map.of();
+
+  private record Cause(RefusalReason reason, @Nullable Limit limit) {}
 
   private record StorageMeters(Timer time, DistributionSummary groupSize) {}
 
@@ -62,11 +67,18 @@ public final class UldaMetrics implements ServerObserver {
       Iterable<Tag> why = this.tags.and("reason", tagValue(reason));
       disconnects.put(reason, registry.counter("ulda.disconnects", why));
     }
+    // A counter that begins at its first event hides that event from Prometheus's increase().
+    for (RefusalReason reason : RefusalReason.values()) {
+      if (reason != RefusalReason.LIMIT && reason != RefusalReason.OVERLOAD) {
+        refusalsFor(reason, null);
+      }
+    }
   }
 
   /** Adds two gauges for each of the server's shared budgets: its use and its limit. */
   public void bindBudgets(UldaServer server) {
     for (Limit limit : server.usage().keySet()) {
+      refusalsFor(RefusalReason.OVERLOAD, limit);
       Tags budget = tags.and("budget", tagValue(limit));
       Supplier<Usage> usage = () -> requireNonNull(server.usage().get(limit));
       Gauge.builder("ulda.budget.used", () -> usage.get().used()).tags(budget).register(registry);
@@ -81,6 +93,11 @@ public final class UldaMetrics implements ServerObserver {
         .computeIfAbsent(
             outcome, o -> timer("ulda.commands", tags.and("command", command, "outcome", outcome)))
         .record(nanos, NANOSECONDS);
+  }
+
+  @Override
+  public void refused(RefusalReason reason, @Nullable Limit limit) {
+    refusalsFor(reason, limit).increment();
   }
 
   @Override
@@ -113,11 +130,20 @@ public final class UldaMetrics implements ServerObserver {
         Tags.of("consumer", consumer), () -> latestLags.getOrDefault(consumer, 0L));
   }
 
+  private Counter refusalsFor(RefusalReason reason, @Nullable Limit limit) {
+    return refusals.computeIfAbsent(
+        new Cause(reason, limit),
+        cause ->
+            Counter.builder("ulda.refusals")
+                .tags(tags.and("reason", reason.label(), "limit", tagValue(limit)))
+                .register(registry));
+  }
+
   private Timer timer(String name, Tags tags) {
     return Timer.builder(name).tags(tags).serviceLevelObjectives(LATENCIES).register(registry);
   }
 
-  private static String tagValue(Enum<?> constant) {
-    return constant.name().toLowerCase(Locale.ROOT);
+  private static String tagValue(@Nullable Enum<?> constant) {
+    return constant == null ? "none" : constant.name().toLowerCase(Locale.ROOT);
   }
 }

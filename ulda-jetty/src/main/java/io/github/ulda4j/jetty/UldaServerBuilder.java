@@ -6,10 +6,12 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.AccessRule;
 import io.github.ulda4j.AuditListener;
+import io.github.ulda4j.CommandTracer;
 import io.github.ulda4j.JournalConsumer;
 import io.github.ulda4j.LifetimePolicy;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Ownership;
+import io.github.ulda4j.PluginContext;
 import io.github.ulda4j.ProofVerifier;
 import io.github.ulda4j.ServerObserver;
 import io.github.ulda4j.Sharing;
@@ -46,7 +48,13 @@ public final class UldaServerBuilder {
 
   /** The setters whose plugins have an {@code and} method. */
   private static final Set<String> COMBINABLE =
-      Set.of("connectionPolicy", "accessPolicy", "proofVerifier", "witnessVerifier", "observer");
+      Set.of(
+          "connectionPolicy",
+          "accessPolicy",
+          "proofVerifier",
+          "witnessVerifier",
+          "observer",
+          "pluginContext");
 
   private final Map<Limit, Long> limits = new EnumMap<>(Limit.class);
   private final Map<Timeout, Duration> timeouts = new EnumMap<>(Timeout.class);
@@ -65,6 +73,8 @@ public final class UldaServerBuilder {
   private @Nullable Ownership ownership;
   private @Nullable AuditListener auditListener;
   private @Nullable LifetimePolicy lifetimes;
+  private @Nullable PluginContext pluginContext;
+  private @Nullable CommandTracer tracer;
   private @Nullable Executor pluginExecutor;
   private @Nullable Path spoolDirectory;
   private boolean logsExceptionMessages;
@@ -220,6 +230,18 @@ public final class UldaServerBuilder {
     return this;
   }
 
+  /** Traces each command, for instance with {@link UldaObservations}. By default none is traced. */
+  public UldaServerBuilder tracer(CommandTracer tracer) {
+    this.tracer = once("tracer", this.tracer, tracer);
+    return this;
+  }
+
+  /** Prepares the threads on which plugins run for a connection. By default nothing is prepared. */
+  public UldaServerBuilder pluginContext(PluginContext context) {
+    pluginContext = once("pluginContext", pluginContext, context);
+    return this;
+  }
+
   /**
    * Runs the policies and verifiers on this executor, such as one of virtual threads, or a pool as
    * large as the database pool that they use. The server never shuts it down. It should queue what
@@ -311,6 +333,8 @@ public final class UldaServerBuilder {
             ownership,
             auditListener,
             lifetimes,
+            pluginContext,
+            tracer,
             spoolDirectory);
     ConnectionPolicy policy = connectionPolicy;
     return new UldaServer(

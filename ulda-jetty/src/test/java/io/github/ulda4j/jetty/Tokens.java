@@ -67,6 +67,7 @@ final class Tokens {
   static Admission admit(JwtLogin login, @Nullable Object token) {
     return login.admit(
         new Client(
+            "test",
             Map.of(),
             Map.of(),
             new InetSocketAddress(InetAddress.getLoopbackAddress(), 1),
@@ -76,6 +77,7 @@ final class Tokens {
   }
 
   private record Client(
+      String connectionId,
       Map<String, List<String>> headers,
       Map<String, String> cookies,
       SocketAddress remoteAddress,

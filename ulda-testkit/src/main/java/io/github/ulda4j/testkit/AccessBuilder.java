@@ -15,6 +15,7 @@ public final class AccessBuilder {
   private @Nullable Principal principal;
   private @Nullable String owner;
   private boolean recheck;
+  private String connectionId = "test";
 
   /** Starts with no principal and no entry. */
   public AccessBuilder() {}
@@ -52,8 +53,14 @@ public final class AccessBuilder {
     return this;
   }
 
+  /** Sets the connection's ID. The default is {@code test}. */
+  public AccessBuilder connectionId(String connectionId) {
+    this.connectionId = connectionId;
+    return this;
+  }
+
   /** Returns the request. */
   public Access build() {
-    return new RequestedAccess(principal, owner, List.copyOf(entries), recheck);
+    return new RequestedAccess(connectionId, principal, owner, List.copyOf(entries), recheck);
   }
 }

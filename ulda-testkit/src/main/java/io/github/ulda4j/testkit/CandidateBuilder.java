@@ -11,6 +11,7 @@ public final class CandidateBuilder {
   private @Nullable Principal principal;
   private Action action = Action.UPDATE;
   private long id = 1;
+  private String connectionId = "test";
   private byte[] storedWitness = {0};
   private byte[] witness = {1};
   private byte[] payload = {};
@@ -54,8 +55,14 @@ public final class CandidateBuilder {
     return this;
   }
 
+  /** Sets the connection's ID. The default is {@code test}. */
+  public CandidateBuilder connectionId(String connectionId) {
+    this.connectionId = connectionId;
+    return this;
+  }
+
   /** Returns the candidate. */
   public ProofVerifier.Candidate build() {
-    return new ProofCandidate(principal, action, id, storedWitness, witness, payload);
+    return new ProofCandidate(connectionId, principal, action, id, storedWitness, witness, payload);
   }
 }

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** Makes a {@link Handshake}, to test a connection policy without a server. */
 public final class HandshakeBuilder {
   private record Built(
+      String connectionId,
       Map<String, List<String>> headers,
       Map<String, String> cookies,
       SocketAddress remoteAddress,
@@ -32,6 +33,7 @@ public final class HandshakeBuilder {
   private final Map<String, @Nullable Object> auth = new HashMap<>();
   private SocketAddress remoteAddress = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
   private @Nullable Principal user;
+  private String connectionId = "test";
 
   /** Starts with an anonymous client on loopback that sends nothing. */
   public HandshakeBuilder() {}
@@ -73,9 +75,16 @@ public final class HandshakeBuilder {
     return this;
   }
 
+  /** Sets the connection's ID. The default is {@code test}. */
+  public HandshakeBuilder connectionId(String connectionId) {
+    this.connectionId = connectionId;
+    return this;
+  }
+
   /** Returns the handshake. */
   public Handshake build() {
     return new Built(
+        connectionId,
         Collections.unmodifiableMap(new TreeMap<>(headers)),
         Map.copyOf(cookies),
         remoteAddress,

@@ -18,7 +18,9 @@ public final class Reservation {
 
   public void grow(long more) throws Refusal {
     if (!budget.tryCharge(more)) {
-      throw Refusal.over(budget.name());
+      throw amount + more > budget.limit()
+          ? Refusal.over(budget.name())
+          : Refusal.noRoomIn(budget.name());
     }
     amount += more;
   }

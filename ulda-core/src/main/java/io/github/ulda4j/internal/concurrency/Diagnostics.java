@@ -2,8 +2,10 @@ package io.github.ulda4j.internal.concurrency;
 
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.RefusalReason;
 import io.github.ulda4j.ServerObserver;
 import io.github.ulda4j.Timeout;
+import io.github.ulda4j.internal.protocol.Refusal;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +21,11 @@ public final class Diagnostics {
     this.observer = observer;
   }
 
+  /** Returns these diagnostics, with the connection named in each line. */
+  public Diagnostics about(String connectionId) {
+    return new Diagnostics(lock, log.about(connectionId), observer);
+  }
+
   /** The line comes from a fixed set of phrases. */
   public void warn(String line) {
     lock.afterUnlock(() -> log.warn(line));
@@ -30,6 +37,35 @@ public final class Diagnostics {
 
   public void refused(String what, String setting) {
     lock.afterUnlock(() -> log.warn("Refused a " + what + ": it does not fit " + setting));
+  }
+
+  public void commandRefused(String command, @Nullable String owner, Refusal refusal) {
+    String setting = refusal.setting();
+    if (setting != null) {
+      refused("command", setting);
+    }
+    lock.afterUnlock(
+        () ->
+            log.client(
+                owner,
+                () ->
+                    "Refused "
+                        + command
+                        + " with "
+                        + refusal.code().wireName()
+                        + ": "
+                        + name(refusal.reason(), refusal.limit())));
+    observe(o -> o.refused(refusal.reason(), refusal.limit()));
+  }
+
+  public void requestRefused(RefusalReason reason, @Nullable Limit limit) {
+    lock.afterUnlock(
+        () -> log.client(null, () -> "Refused an HTTP request: " + name(reason, limit)));
+    observe(o -> o.refused(reason, limit));
+  }
+
+  private static String name(RefusalReason reason, @Nullable Limit limit) {
+    return limit == null ? reason.label() : reason.label() + ", Limit." + limit;
   }
 
   public void slowed(String what, Limit limit) {
@@ -51,11 +87,12 @@ public final class Diagnostics {
     observe(o -> o.storageCalled(call, commands, nanos));
   }
 
-  /** The detail comes from a fixed set of phrases, never from the client. */
-  public void connectionClosed(CloseReason reason, @Nullable String detail) {
+  /** The explanation comes from a fixed set of phrases, never from the client. */
+  public void connectionClosed(@Nullable String owner, CloseReason reason, String explanation) {
+    String line = "Closed a connection: " + explanation;
+    lock.afterUnlock(() -> log.client(owner, () -> line));
     if (reason != CloseReason.CLIENT_CLOSED && reason != CloseReason.SHUTDOWN) {
-      String line =
-          "Closed a connection: " + reason.explanation() + (detail == null ? "" : ": " + detail);
+
       lock.afterUnlock(() -> log.info(line));
     }
     observe(o -> o.connectionClosed(reason));

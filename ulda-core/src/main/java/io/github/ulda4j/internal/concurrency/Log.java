@@ -20,13 +20,17 @@ import org.slf4j.event.Level;
  */
 public final class Log {
   private static final String NAME = "io.github.ulda4j";
+  private static final Logger CLIENTS = LoggerFactory.getLogger(NAME + ".clients");
   private static final long QUIET_NANOS = SECONDS.toNanos(10);
   private static final int MAX_CAUSES = 8;
 
-  private final Map<String, Subject> subjects = new ConcurrentHashMap<>();
+  private final Map<String, Subject> subjects;
   private final LongSupplier clock;
   private final Logger logger;
   private final boolean showsMessages;
+
+  /** Ends each line. It names a connection, or is empty. */
+  private final String suffix;
 
   /** Makes a log for a plugin of our own, which does not know its server. */
   public Log() {
@@ -45,6 +49,35 @@ public final class Log {
     this.showsMessages = showsMessages;
     this.clock = clock;
     this.logger = logger;
+    this.subjects = new ConcurrentHashMap<>();
+    this.suffix = "";
+  }
+
+  private Log(Log whole, String suffix) {
+    this.showsMessages = whole.showsMessages;
+    this.clock = whole.clock;
+    this.logger = whole.logger;
+    this.subjects = whole.subjects;
+    this.suffix = suffix;
+  }
+
+  /** Returns this log, with the connection named in each line. */
+  public Log about(String connectionId) {
+    return new Log(this, " [connection " + connectionId + "]");
+  }
+
+  /**
+   * Logs what happened to a client, if the host has turned those lines on. None of them is left
+   * out.
+   */
+  void client(@Nullable String owner, Supplier<String> line) {
+    try {
+      if (CLIENTS.isDebugEnabled()) {
+        CLIENTS.debug("{}{}{}", line.get(), suffix, owner == null ? "" : " [owner " + owner + "]");
+      }
+    } catch (Throwable brokenLogger) {
+      // There is nowhere left to report this, and it must not harm the caller.
+    }
   }
 
   /** Logs a line whose wording comes from a small, fixed set. */
@@ -84,8 +117,9 @@ public final class Log {
             .atLevel(level)
             .setCause(fitForLog(failure, MAX_CAUSES))
             .log(
-                "{}{}",
+                "{}{}{}",
                 line.get(),
+                suffix,
                 skipped == 0 ? "" : " (and " + skipped + " more since the last such line)");
       }
     } catch (Throwable brokenLogger) {

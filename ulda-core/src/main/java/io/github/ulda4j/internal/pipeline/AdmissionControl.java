@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.RefusalReason;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.WaitingLine;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
@@ -35,7 +36,6 @@ public final class AdmissionControl {
    */
   private static final long USUAL_BYTES = 4096;
 
-  private final PipelineContext context;
   private final PipelineLock lock;
   private final Sessions sessions;
   private final Shares[] budgets;
@@ -54,7 +54,7 @@ public final class AdmissionControl {
   private long latestBytesPerResource;
 
   public AdmissionControl(PipelineContext context, Sessions sessions, Runnable onFinished) {
-    this.context = context;
+
     this.lock = context.lock;
     this.sessions = sessions;
     this.onFinished = onFinished;
@@ -87,7 +87,7 @@ public final class AdmissionControl {
   public void drop(Session session) {
     Pass pass = held.get(session);
     if (pass != null) {
-      pass.turnAway(Refusal.of(ErrorCode.NOT_READY));
+      pass.turnAway(Refusal.of(ErrorCode.NOT_READY, RefusalReason.SESSION_ENDED));
     }
   }
 
@@ -232,7 +232,7 @@ public final class AdmissionControl {
         }
       }
       if (full != null) {
-        context.diagnostics.slowed("a command", full);
+        session.diagnostics().slowed("a command", full);
       }
       assert !held.containsKey(session);
       held.put(session, this);

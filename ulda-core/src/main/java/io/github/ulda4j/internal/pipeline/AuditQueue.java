@@ -5,8 +5,13 @@ import static java.util.Objects.requireNonNull;
 import io.github.ulda4j.Access;
 import io.github.ulda4j.AuditListener;
 import io.github.ulda4j.CloseReason;
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.PluginContext;
+import io.github.ulda4j.RefusalReason;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.budget.Reservation;
+import io.github.ulda4j.internal.protocol.Refusal;
+import io.github.ulda4j.internal.session.Session;
 import java.security.Principal;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -25,8 +30,23 @@ public final class AuditQueue {
 
   private record Waiting(Delivery delivery, Reservation reservation) {}
 
-  private record Event(Access access, String outcome, Instant time)
+  private record Event(
+      String command,
+      Access access,
+      String outcome,
+      @Nullable RefusalReason reason,
+      @Nullable Limit limit,
+      Instant time)
       implements AuditListener.Event {}
+
+  private record Closed(
+      String connectionId,
+      @Nullable Principal principal,
+      @Nullable String owner,
+      CloseReason reason,
+      String explanation,
+      Instant time)
+      implements AuditListener.Closed {}
 
   private final PipelineContext context;
   private final @Nullable AuditListener listener;
@@ -42,18 +62,56 @@ public final class AuditQueue {
     this.budget = budget;
   }
 
-  void commandFinished(Supplier<Access> access, String outcome) {
+  void commandFinished(
+      Session session,
+      String command,
+      Supplier<Access> access,
+      String outcome,
+      @Nullable Refusal refusal) {
     if (listener != null) {
       Event event =
-          new Event(access.get(), outcome, Instant.ofEpochMilli(System.currentTimeMillis()));
-      add(target -> target.commandFinished(event), event.access.entries().size());
+          new Event(
+              command,
+              access.get(),
+              outcome,
+              refusal == null ? null : refusal.reason(),
+              refusal == null ? null : refusal.limit(),
+              now());
+      add(
+          onBehalfOf(session, target -> target.commandFinished(event)),
+          Math.max(1, event.access.entries().size()));
     }
   }
 
-  public void connectionClosed(@Nullable Principal principal, CloseReason reason) {
+  public void connectionClosed(Session session, CloseReason reason, String explanation) {
     if (listener != null) {
-      add(target -> target.connectionClosed(principal, reason), 1);
+      Closed event =
+          new Closed(
+              session.id(), session.principal(), session.owner(), reason, explanation, now());
+      add(onBehalfOf(session, target -> target.connectionClosed(event)), 1);
     }
+  }
+
+  private static Instant now() {
+    return Instant.ofEpochMilli(System.currentTimeMillis());
+  }
+
+  /**
+   * The result does not refer to the session, which would stay in the heap while the event waits.
+   */
+  @SuppressWarnings("try") // The scope is there only to be closed.
+  private Delivery onBehalfOf(Session session, Delivery delivery) {
+    PluginContext hostContext = context.settings.pluginContext();
+    if (hostContext == null) {
+      return delivery;
+    }
+    String id = session.id();
+    Principal principal = session.principal();
+    return target -> {
+      try (AutoCloseable scope = hostContext.enter(id, principal)) {
+        delivery.to(target);
+      }
+    };
   }
 
   public boolean isIdle() {

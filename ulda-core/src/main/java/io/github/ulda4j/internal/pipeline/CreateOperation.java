@@ -102,8 +102,7 @@ final class CreateOperation extends WriteOperation {
    */
   private void store(List<NewResource> batch, boolean canBeFound) {
     sightings = canBeFound ? context.order.sightings() : null;
-    context.storage.create(
-        batch, bytes, created -> resume(() -> stored(created)), this::writeFailed);
+    storage().create(batch, bytes, created -> resume(() -> stored(created)), this::writeFailed);
   }
 
   private void stored(long[] created) {

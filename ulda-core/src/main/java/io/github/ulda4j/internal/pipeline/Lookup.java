@@ -1,6 +1,7 @@
 package io.github.ulda4j.internal.pipeline;
 
 import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.RefusalReason;
 import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.internal.protocol.Refusal;
@@ -37,10 +38,12 @@ final class Lookup {
     operation.reserveReadMemory(
         (long) HeapCost.ROW * group.length,
         reservation ->
-            context.storage.readWitnesses(
-                group,
-                answer -> operation.resume(() -> collect(answer)),
-                failure -> operation.failBeforeWrite()));
+            operation
+                .storage()
+                .readWitnesses(
+                    group,
+                    answer -> operation.resume(() -> collect(answer)),
+                    failure -> operation.storageFailed()));
   }
 
   private void collect(List<@Nullable StoredWitness> answer) throws Refusal {
@@ -50,9 +53,11 @@ final class Lookup {
         context.diagnostics.failed(
             "Storage",
             StorageException.unknown("readWitnesses returned no Metadata, which ownership needs"));
-        throw Refusal.of(ErrorCode.STORAGE_ERROR);
+        throw Refusal.of(ErrorCode.STORAGE_ERROR, RefusalReason.STORAGE_FAILED);
       }
-      found.add(context.owners.asSeenBy(operation.session, stored));
+      boolean hidden = stored != null && context.owners.hides(stored.owner(), operation.session);
+      operation.foundHidden |= hidden;
+      found.add(hidden ? null : stored);
     }
     if (found.size() < operation.ids.length) {
       askStorage();

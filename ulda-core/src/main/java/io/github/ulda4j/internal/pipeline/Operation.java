@@ -9,6 +9,7 @@ import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Quota;
+import io.github.ulda4j.RefusalReason;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.heap.HeapCost;
@@ -18,6 +19,7 @@ import io.github.ulda4j.internal.protocol.RequestedAccess;
 import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.internal.stages.publish.ChangeOrder;
 import io.github.ulda4j.internal.stages.queue.ResourceQueue;
+import io.github.ulda4j.internal.stages.storage.StorageCalls;
 import io.github.ulda4j.storage.StoredWitness;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -53,6 +55,9 @@ public abstract class Operation {
 
   /** What the last {@link Lookup} found. */
   protected List<@Nullable StoredWitness> found = List.of();
+
+  /** Whether the last lookup met a resource that is hidden from the session. */
+  boolean foundHidden;
 
   private final List<Reservation> lease = new ArrayList<>(0);
   private AdmissionControl.@Nullable Pass pass;
@@ -130,12 +135,13 @@ public abstract class Operation {
 
   protected final void resume(Step step) {
     assert context.lock.isHeld();
+    request.resumed();
     try {
       step.run();
     } catch (Refusal refusal) {
       resume(() -> refuse(refusal));
     } catch (Throwable bug) {
-      context.diagnostics.failed("The server", bug);
+      session.diagnostics().failed("The server", bug);
       if (!released) {
         abandon(CloseReason.INTERNAL_ERROR);
       }
@@ -154,6 +160,7 @@ public abstract class Operation {
   /** Looks the resources up, and goes on once {@link #found} has them. */
   protected final void lookUp(Step next) {
     found = new ArrayList<>(ids.length);
+    foundHidden = false;
     new Lookup(this, found, next).askStorage();
   }
 
@@ -162,11 +169,25 @@ public abstract class Operation {
     List<StoredWitness> all = new ArrayList<>(found.size());
     for (StoredWitness stored : found) {
       if (stored == null) {
-        throw Refusal.of(ErrorCode.NOT_FOUND);
+        throw notFound();
       }
       all.add(stored);
     }
     return all;
+  }
+
+  /**
+   * The client cannot tell a hidden resource from an absent one, but the host is told which it was.
+   */
+  protected final Refusal notFound() {
+    return Refusal.of(
+        ErrorCode.NOT_FOUND, foundHidden ? RefusalReason.NOT_OWNER : RefusalReason.ABSENT);
+  }
+
+  /** Returns the storage, for one call. The time until the next step counts as the storage's. */
+  protected final StorageCalls storage() {
+    request.awaitsStorage();
+    return context.storage;
   }
 
   /** Describes one resource of the command to a plugin. */
@@ -176,28 +197,26 @@ public abstract class Operation {
   }
 
   protected final Access access(IntFunction<Access.Entry> entry) {
-    return new RequestedAccess(
-        session.principal(),
-        session.owner(),
-        IntStream.range(0, ids.length).mapToObj(entry).toList(),
-        false);
+    return session.access(IntStream.range(0, ids.length).mapToObj(entry).toList(), false);
   }
 
   /** Asks the host's policy, if there is one, and goes on if it agrees. */
-  protected final void authorize(Supplier<Access> request, Step next) throws Refusal {
+  protected final void authorize(Supplier<Access> access, Step next) throws Refusal {
     AccessPolicy policy = context.settings.accessPolicy();
     if (policy == null) {
       next.run();
       return;
     }
-    context.lock.offload(
-        context.pluginsFor(session),
-        () -> policy.decide(request.get()).denial(),
+    request.askPlugin(
+        () -> policy.decide(access.get()).denial(),
         denial ->
             resume(
                 denial.isEmpty()
                     ? next
-                    : () -> reject("The AccessPolicy", Refusal.of(denial.get()))),
+                    : () ->
+                        reject(
+                            "The AccessPolicy",
+                            Refusal.of(denial.get(), RefusalReason.ACCESS_POLICY))),
         failure -> resume(() -> reject("The AccessPolicy", failure)));
   }
 
@@ -206,8 +225,8 @@ public abstract class Operation {
     if (failure instanceof Refusal refusal) {
       refuse(refusal);
     } else {
-      context.diagnostics.failed(plugin, failure);
-      failBeforeWrite();
+      session.diagnostics().failed(plugin, failure);
+      failBeforeWrite(RefusalReason.PLUGIN_FAILED);
     }
   }
 
@@ -215,7 +234,7 @@ public abstract class Operation {
   protected final void findQuotas(
       Supplier<Set<String>> owners, Consumer<Function<String, Quota>> next) {
     context.owners.findQuotas(
-        context.pluginsFor(session),
+        request,
         owners,
         quotas -> resume(() -> next.accept(quotas)),
         failure -> resume(() -> reject("The function of quotas", failure)));
@@ -276,8 +295,12 @@ public abstract class Operation {
     context.subscriptions.add(session, id, version, owner);
   }
 
-  protected final void failBeforeWrite() {
-    resume(() -> refuse(Refusal.of(ErrorCode.STORAGE_ERROR)));
+  protected final void storageFailed() {
+    failBeforeWrite(RefusalReason.STORAGE_FAILED);
+  }
+
+  protected final void failBeforeWrite(RefusalReason reason) {
+    resume(() -> refuse(Refusal.of(ErrorCode.STORAGE_ERROR, reason)));
   }
 
   protected final void succeed(Reply reply) {

@@ -6,8 +6,8 @@ import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Ownership;
 import io.github.ulda4j.Quota;
+import io.github.ulda4j.RefusalReason;
 import io.github.ulda4j.Sharing;
-import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.session.Session;
 import io.github.ulda4j.internal.settings.Settings;
@@ -15,7 +15,6 @@ import io.github.ulda4j.storage.StoredWitness;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -27,14 +26,14 @@ import org.jspecify.annotations.Nullable;
  * a session may use every resource that has no owner.
  */
 public final class OwnerRules {
-  private final PipelineLock lock;
+
   private final @Nullable Ownership ownership;
   private final boolean policyNeedsLookup;
   private final Sharing sharing;
 
-  OwnerRules(Settings settings, PipelineLock lock) {
+  OwnerRules(Settings settings) {
     AccessPolicy policy = settings.accessPolicy();
-    this.lock = lock;
+
     this.ownership = settings.ownership();
     this.sharing = ownership == null ? Sharing.NONE : ownership.sharing();
     this.policyNeedsLookup = policy != null && (ownership != null || policy.needsStoredRecords());
@@ -68,11 +67,6 @@ public final class OwnerRules {
     return ownership != null && stored != null && stored.metadata() == null;
   }
 
-  /** Returns null for a resource that is hidden from the session, as for an absent one. */
-  @Nullable StoredWitness asSeenBy(Session session, @Nullable StoredWitness stored) {
-    return stored != null && hides(stored.owner(), session) ? null : stored;
-  }
-
   /** Whether that owner's resources look absent to the session. */
   boolean hides(@Nullable String owner, Session session) {
     return sharing == Sharing.NONE && isStranger(session, owner);
@@ -101,7 +95,7 @@ public final class OwnerRules {
   /** Returns the owner of the session's new resources. */
   public @Nullable String creator(Session session) throws Refusal {
     if (ownership != null && session.owner() == null) {
-      throw Refusal.of(ErrorCode.INVALID_PROOF);
+      throw Refusal.of(ErrorCode.INVALID_PROOF, RefusalReason.ANONYMOUS);
     }
     return session.owner();
   }
@@ -112,7 +106,7 @@ public final class OwnerRules {
    * @param owners is called only in that case; the result covers at least these
    */
   void findQuotas(
-      Executor plugins,
+      Request request,
       Supplier<Set<String>> owners,
       Consumer<Function<String, Quota>> onFound,
       Consumer<Throwable> onFailure) {
@@ -124,8 +118,7 @@ public final class OwnerRules {
       onFound.accept(owner -> same);
       return;
     }
-    lock.offload(
-        plugins,
+    request.askPlugin(
         () ->
             wanted.stream()
                 .collect(Collectors.toMap(owner -> owner, requireNonNull(chooser)::quotaOf)),

@@ -85,7 +85,7 @@ public final class PipelineContext {
     sweeper = new Sweeper(this, adapter.expiry().orElse(null));
     feedListener = new FeedListener(lock, order, budgets, sweeper::lookSoon);
     verification = new Verification(settings, feedListener);
-    owners = new OwnerRules(settings, lock);
+    owners = new OwnerRules(settings);
     audit = new AuditQueue(this, settings.auditListener(), budgets.get(Limit.AUDIT_ENTRIES));
   }
 

@@ -3,6 +3,7 @@ package io.github.ulda4j.internal.pipeline;
 import io.github.ulda4j.Access;
 import io.github.ulda4j.Action;
 import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.RefusalReason;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
@@ -117,8 +118,13 @@ public abstract class ReadOperation extends Operation {
 
   protected final void fetchInto(Reservation reservation) {
     ChangeOrder.Claim claim = claimOrder(ids);
-    context.storage.read(
-        ids, reservation, sized, result -> resume(() -> examine(result, claim)), this::readFailed);
+    storage()
+        .read(
+            ids,
+            reservation,
+            sized,
+            result -> resume(() -> examine(result, claim)),
+            this::readFailed);
   }
 
   /** That a resource cannot be read would tell a stranger that it exists. */
@@ -126,7 +132,7 @@ public abstract class ReadOperation extends Operation {
     if (presumingOwn && StorageCalls.mayBeDueToOneResource(failure)) {
       resume(this::startOver);
     } else {
-      failBeforeWrite();
+      storageFailed();
     }
   }
 
@@ -203,7 +209,7 @@ public abstract class ReadOperation extends Operation {
       return false;
     }
     if (context.owners.hides(owner, session)) {
-      throw Refusal.of(ErrorCode.NOT_FOUND);
+      throw Refusal.of(ErrorCode.NOT_FOUND, RefusalReason.NOT_OWNER);
     }
     return true;
   }
@@ -214,7 +220,7 @@ public abstract class ReadOperation extends Operation {
     long bytes = 0;
     for (long size : sizes) {
       if (size == ReadResult.Sizes.ABSENT) {
-        throw Refusal.of(ErrorCode.NOT_FOUND);
+        throw Refusal.of(ErrorCode.NOT_FOUND, RefusalReason.ABSENT);
       }
       bytes += HeapCost.row(size);
     }
@@ -237,7 +243,7 @@ public abstract class ReadOperation extends Operation {
       for (long size : sizes) {
         total += Math.max(0, size);
         if (size > ProtocolLimits.MAX_ATTACHMENT || total > ProtocolLimits.MAX_BINARY) {
-          throw Refusal.of(ErrorCode.TOO_LARGE);
+          throw Refusal.overProtocolLimit();
         }
       }
     }

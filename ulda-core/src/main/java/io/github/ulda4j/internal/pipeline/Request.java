@@ -4,10 +4,14 @@ import io.github.ulda4j.Access;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.budget.SharedCharge;
+import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.Refusal;
 import io.github.ulda4j.internal.protocol.Reply;
+import io.github.ulda4j.internal.protocol.RequestedAccess;
 import io.github.ulda4j.internal.session.Message;
 import io.github.ulda4j.internal.session.Session;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -16,16 +20,23 @@ public final class Request {
   final PipelineContext context;
   public final Session session;
   public final long arrivedAt;
+
   private final long ackId;
-  private final String name;
+  private final Command command;
+
+  /** Null unless the host traces this command. */
+  private final @Nullable Tracing tracing;
+
   private @Nullable Supplier<Access> audited;
 
-  public Request(PipelineContext context, Session session, long ackId, String name) {
+  /** Call it without the lock, since it may call the host's tracer. */
+  public Request(PipelineContext context, Session session, long ackId, Command command) {
     this.context = context;
     this.session = session;
     this.arrivedAt = context.lock.now();
     this.ackId = ackId;
-    this.name = name;
+    this.command = command;
+    this.tracing = Tracing.start(context, session, command.name());
   }
 
   /** Has the outcome reported to the audit listener, with what this gives by then. */
@@ -33,33 +44,66 @@ public final class Request {
     audited = access;
   }
 
+  /**
+   * Runs a plugin on a plugin thread, in the host's context and trace, and then one of the two
+   * steps.
+   */
+  <T> void askPlugin(Callable<T> plugin, Consumer<T> onResult, Consumer<Throwable> onFailure) {
+    Callable<T> call = session.onBehalf(plugin);
+    context.lock.offload(
+        context.pluginsFor(session),
+        tracing == null ? call : tracing.around(call),
+        onResult,
+        onFailure);
+  }
+
+  void awaitsStorage() {
+    if (tracing != null) {
+      tracing.awaitsStorage();
+    }
+  }
+
+  /** Notes that whatever the command was waiting for has come. */
+  void resumed() {
+    if (tracing != null) {
+      tracing.resumed();
+    }
+  }
+
   public void answer(Reply reply) {
-    long footprint = reply.footprint();
-    SharedCharge charge = new SharedCharge(context.budgets.get(Limit.OUTBOUND_BYTES), footprint);
-    session.send(new Message(new Message.Ack(ackId, reply), footprint, charge));
-    String outcome = reply instanceof Reply.Refused refused ? refused.code().wireName() : "ok";
-    finished(outcome);
+    send(reply);
+    finished("ok", null);
   }
 
   public void refuse(Refusal refusal) {
-    String setting = refusal.setting();
-    if (setting != null) {
-      context.diagnostics.refused("command", setting);
+    session.diagnostics().commandRefused(command.name(), session.owner(), refusal);
+    if (audited == null) {
+      audited = () -> session.access(RequestedAccess.entriesOf(command), false);
     }
-    answer(new Reply.Refused(refusal.code()));
+    send(new Reply.Refused(refusal.code()));
+    finished(refusal.code().wireName(), refusal);
   }
 
   /** Gives no answer. The closed connection tells the client that the outcome is unknown. */
   void abandon(CloseReason reason) {
     session.closeAfterOutput(reason);
-    finished("unknown");
+    finished("unknown", null);
   }
 
-  private void finished(String outcome) {
+  private void send(Reply reply) {
+    long footprint = reply.footprint();
+    SharedCharge charge = new SharedCharge(context.budgets.get(Limit.OUTBOUND_BYTES), footprint);
+    session.send(new Message(new Message.Ack(ackId, reply), footprint, charge));
+  }
+
+  private void finished(String outcome, @Nullable Refusal refusal) {
     session.login().countCommand(-1);
-    context.diagnostics.commandFinished(name, outcome, arrivedAt);
+    context.diagnostics.commandFinished(command.name(), outcome, arrivedAt);
     if (audited != null) {
-      context.audit.commandFinished(audited, outcome);
+      context.audit.commandFinished(session, command.name(), audited, outcome, refusal);
+    }
+    if (tracing != null) {
+      tracing.end(outcome, refusal);
     }
   }
 }

@@ -4,6 +4,7 @@ import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.LifetimePolicy;
 import io.github.ulda4j.Quota;
+import io.github.ulda4j.RefusalReason;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.internal.protocol.Refusal;
@@ -23,6 +24,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -123,13 +126,13 @@ final class UpdateOperation extends WriteOperation {
     List<StoredWitness> before = stored;
     stored = requireAllFound();
     if (!context.owners.mayWrite(session, stored)) {
-      throw Refusal.of(ErrorCode.INVALID_PROOF);
+      throw Refusal.of(ErrorCode.INVALID_PROOF, RefusalReason.NOT_OWNER);
     }
     if (context.owners.policyNeedsLookup()) {
       // The policy is not asked in every round, and its yes was for the owners that it saw.
       for (int i = 0; i < before.size(); i++) {
         if (!Objects.equals(before.get(i).owner(), stored.get(i).owner())) {
-          throw Refusal.of(ErrorCode.CONFLICT);
+          throw Refusal.of(ErrorCode.CONFLICT, RefusalReason.CONTENDED);
         }
       }
     }
@@ -152,11 +155,15 @@ final class UpdateOperation extends WriteOperation {
   }
 
   private void verify(Function<String, Quota> quotas) {
-    context.lock.offload(
-        context.verification.isBuiltIn() ? Runnable::run : context.pluginsFor(session),
-        () -> context.verification.verify(session, entries, stored, quotas),
-        batch -> resume(() -> addLifetimes(batch)),
-        failure -> resume(() -> reject("A verifier", failure)));
+    Callable<List<Mutation>> check =
+        () -> context.verification.verify(session, entries, stored, quotas);
+    Consumer<List<Mutation>> onPassed = batch -> resume(() -> addLifetimes(batch));
+    Consumer<Throwable> onFailure = failure -> resume(() -> reject("A verifier", failure));
+    if (context.verification.isBuiltIn()) {
+      context.lock.offload(Runnable::run, check, onPassed, onFailure);
+    } else {
+      request.askPlugin(check, onPassed, onFailure);
+    }
   }
 
   @Override
@@ -189,17 +196,18 @@ final class UpdateOperation extends WriteOperation {
 
   private void apply(List<Mutation> batch) {
     ChangeOrder.Claim claim = claimOrder(ids);
-    context.storage.apply(
-        batch,
-        bytes,
-        applied -> resume(applied ? () -> awaitOrder(claim) : this::retry),
-        this::writeFailed);
+    storage()
+        .apply(
+            batch,
+            bytes,
+            applied -> resume(applied ? () -> awaitOrder(claim) : this::retry),
+            this::writeFailed);
   }
 
   private void retry() throws Refusal {
     releaseOrder();
     if (rounds == MAX_ROUNDS) {
-      throw Refusal.of(ErrorCode.CONFLICT);
+      throw Refusal.of(ErrorCode.CONFLICT, RefusalReason.CONTENDED);
     }
     startRound(guessing ? this::checkGuesses : this::checkFound);
   }
@@ -229,7 +237,8 @@ final class UpdateOperation extends WriteOperation {
     if (owner != null) {
       for (Session watcher : context.subscriptions.watchers(id)) {
         if (context.owners.hides(owner, watcher)) {
-          watcher.closeAfterOutput(CloseReason.REVOKED);
+          watcher.closeAfterOutput(
+              CloseReason.REVOKED, "a record that it watched has another owner now");
         }
       }
     }

@@ -6,6 +6,7 @@ import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Lifetime;
 import io.github.ulda4j.ProofVerifier;
 import io.github.ulda4j.Quota;
+import io.github.ulda4j.RefusalReason;
 import io.github.ulda4j.WitnessVerifier;
 import io.github.ulda4j.internal.protocol.Entry;
 import io.github.ulda4j.internal.protocol.ProofCandidate;
@@ -55,13 +56,14 @@ final class Verification {
       if (proofs != null
           && !proofs.verify(
               new ProofCandidate(
+                  writer.id(),
                   writer.principal(),
                   entry.action(),
                   entry.id(),
                   current.witness(),
                   entry.witness(),
                   payload == null ? NO_PAYLOAD : payload))) {
-        throw Refusal.of(ErrorCode.INVALID_PROOF);
+        throw Refusal.of(ErrorCode.INVALID_PROOF, RefusalReason.PROOF_VERIFIER);
       }
       String owner = current.owner();
       Quota quota = owner == null ? Quota.UNLIMITED : quotas.apply(owner);
@@ -89,10 +91,9 @@ final class Verification {
   private void checkWitness(byte[] stored, byte[] candidate) throws Exception {
     WitnessVerifier.Verdict verdict = requireNonNull(witnesses.verify(stored, candidate));
     if (verdict != WitnessVerifier.Verdict.ACCEPTED) {
-      throw Refusal.of(
-          verdict == WitnessVerifier.Verdict.CONFLICT
-              ? ErrorCode.CONFLICT
-              : ErrorCode.INVALID_WITNESS);
+      throw verdict == WitnessVerifier.Verdict.CONFLICT
+          ? Refusal.of(ErrorCode.CONFLICT, RefusalReason.WITNESS_CONFLICT)
+          : Refusal.of(ErrorCode.INVALID_WITNESS, RefusalReason.WITNESS_MALFORMED);
     }
   }
 }

@@ -9,6 +9,7 @@ import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Lifetime;
 import io.github.ulda4j.LifetimePolicy;
+import io.github.ulda4j.RefusalReason;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.Entry;
@@ -112,8 +113,7 @@ public abstract class WriteOperation extends Operation {
       onFound.accept(Collections.nCopies(ids.length, fixed.lifetime()));
       return;
     }
-    context.lock.offload(
-        context.pluginsFor(session),
+    request.askPlugin(
         () -> askLifetimes(policy),
         onFound,
         failure -> resume(() -> reject("The LifetimePolicy", failure)));
@@ -179,12 +179,19 @@ public abstract class WriteOperation extends Operation {
     resume(
         () -> {
           switch (kind) {
-            case UNAVAILABLE -> refuse(Refusal.of(ErrorCode.STORAGE_ERROR));
-            case FULL -> refuse(Refusal.of(ErrorCode.TOO_LARGE));
+            case UNAVAILABLE ->
+                refuse(Refusal.of(ErrorCode.STORAGE_ERROR, RefusalReason.STORAGE_FAILED));
+            case FULL -> refuse(Refusal.of(ErrorCode.TOO_LARGE, whyFull(failure)));
             case ROLLED_BACK -> abandon(CloseReason.UNKNOWN_OUTCOME, false);
             case UNKNOWN -> abandon(CloseReason.UNKNOWN_OUTCOME, true);
           }
         });
+  }
+
+  private static RefusalReason whyFull(Throwable failure) {
+    return failure instanceof StorageException full && !full.ownersOverQuota().isEmpty()
+        ? RefusalReason.QUOTA
+        : RefusalReason.STORAGE_FULL;
   }
 
   @Override
@@ -226,15 +233,14 @@ public abstract class WriteOperation extends Operation {
       then.accept(next);
       return;
     }
-    context.lock.offload(
-        context.pluginsFor(session),
+    request.askPlugin(
         () -> {
           report.to(policy, access);
           return next;
         },
         then,
         failure -> {
-          context.diagnostics.failed("The AccessPolicy", failure);
+          session.diagnostics().failed("The AccessPolicy", failure);
           then.accept(next);
         });
   }

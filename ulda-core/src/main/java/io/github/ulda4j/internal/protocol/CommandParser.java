@@ -3,7 +3,6 @@ package io.github.ulda4j.internal.protocol;
 import static io.github.ulda4j.internal.protocol.Refusal.requireValid;
 
 import io.github.ulda4j.Action;
-import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -66,7 +65,7 @@ public final class CommandParser {
       case "ulda:transfer" -> transfer(object(body));
       case "ulda:hello" -> exactly(object(body), 0, new Command.Hello());
       case "ulda:session.close" -> exactly(object(body), 0, new Command.CloseSession());
-      default -> throw invalid();
+      default -> throw Refusal.malformed();
     };
   }
 
@@ -104,7 +103,7 @@ public final class CommandParser {
               body,
               3,
               new Command.ReadFragment(id(body.get("resourceId")), number(body.get("offset"), 0)));
-      default -> throw invalid();
+      default -> throw Refusal.malformed();
     };
   }
 
@@ -148,7 +147,7 @@ public final class CommandParser {
     if (longPart
         || longestList > ProtocolLimits.MAX_ENTRIES
         || binaryBytes > ProtocolLimits.MAX_BINARY) {
-      return new Command.Oversized(command, Refusal.of(ErrorCode.TOO_LARGE));
+      return new Command.Oversized(command, Refusal.overProtocolLimit());
     }
     if (longestWitness > maxWitness) {
       return new Command.Oversized(command, Refusal.over(Limit.WITNESS_BYTES));
@@ -174,7 +173,7 @@ public final class CommandParser {
       binaryBytes += bytes.length;
       return bytes;
     }
-    throw invalid();
+    throw Refusal.malformed();
   }
 
   private List<?> list(@Nullable Object value) throws Refusal {
@@ -182,7 +181,7 @@ public final class CommandParser {
       longestList = Math.max(longestList, list.size());
       return list;
     }
-    throw invalid();
+    throw Refusal.malformed();
   }
 
   private static long id(@Nullable Object value) throws Refusal {
@@ -204,7 +203,7 @@ public final class CommandParser {
       case "create" -> Action.CREATE;
       case "update" -> Action.UPDATE;
       case "delete" -> Action.DELETE;
-      default -> throw invalid();
+      default -> throw Refusal.malformed();
     };
   }
 
@@ -215,21 +214,21 @@ public final class CommandParser {
         && number.doubleValue() >= (double) minimum) {
       return (long) number.doubleValue();
     }
-    throw invalid();
+    throw Refusal.malformed();
   }
 
   private static String text(@Nullable Object value) throws Refusal {
     if (value instanceof String text) {
       return text;
     }
-    throw invalid();
+    throw Refusal.malformed();
   }
 
   private static Map<?, ?> object(@Nullable Object value) throws Refusal {
     if (value instanceof Map<?, ?> object) {
       return object;
     }
-    throw invalid();
+    throw Refusal.malformed();
   }
 
   /** Returns what was parsed from an object, if the object has no other field. */
@@ -243,9 +242,5 @@ public final class CommandParser {
     for (int i = 1; i < scratch.length; i++) {
       requireValid(scratch[i] == Entry.NEW || scratch[i] != scratch[i - 1]);
     }
-  }
-
-  private static Refusal invalid() {
-    return Refusal.of(ErrorCode.INVALID_REQUEST);
   }
 }

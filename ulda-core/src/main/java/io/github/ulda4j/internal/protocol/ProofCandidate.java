@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The one implementation of {@link ProofVerifier.Candidate}. */
 public record ProofCandidate(
+    String connectionId,
     @Nullable Principal principal,
     Action action,
     long id,

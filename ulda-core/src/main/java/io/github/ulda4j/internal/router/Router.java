@@ -3,6 +3,7 @@ package io.github.ulda4j.internal.router;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.RefusalReason;
 import io.github.ulda4j.Usage;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.concurrency.Environment;
@@ -120,7 +121,7 @@ public final class Router {
    * @return false if the transport must submit nothing more until {@link Peer#resume}
    */
   public boolean submit(Session session, long ackId, Command command) {
-    Request request = new Request(context, session, ackId, command.name());
+    Request request = new Request(context, session, ackId, command);
     return lock.call(
         () -> {
           session.login().countCommand(1);
@@ -139,12 +140,18 @@ public final class Router {
     Session session = request.session;
     if (command instanceof Command.Malformed malformed) {
       transfers.spoil(session, malformed);
-      throw Refusal.of(ErrorCode.INVALID_REQUEST);
+      throw Refusal.malformed();
     } else if (command instanceof Command.Oversized oversized) {
       transfers.spoil(session, oversized);
       throw oversized.refusal();
-    } else if (stopping || session.hasEnded() || !session.login().allows(command)) {
-      throw Refusal.of(ErrorCode.NOT_READY);
+    } else if (stopping) {
+      throw Refusal.of(ErrorCode.NOT_READY, RefusalReason.STOPPING);
+    } else if (session.hasEnded()) {
+      throw Refusal.of(
+          ErrorCode.NOT_READY,
+          session.login().hasExpired() ? RefusalReason.LOGIN_EXPIRED : RefusalReason.SESSION_ENDED);
+    } else if (!session.login().allows(command)) {
+      throw Refusal.of(ErrorCode.NOT_READY, RefusalReason.LOGIN_EXPIRED);
     } else if (command instanceof Command.Write write) {
       WriteOperation operation = WriteOperation.of(request, write, null);
       context.writeLimits.check(write);
@@ -163,6 +170,11 @@ public final class Router {
 
   private void start(Operation operation) throws Refusal {
     operation.start(admission);
+  }
+
+  /** Counts an HTTP request that the transport has refused. */
+  public void requestRefused(RefusalReason reason, @Nullable Limit limit) {
+    context.diagnostics.requestRefused(reason, limit);
   }
 
   /** Returns the open sessions. */
@@ -243,8 +255,8 @@ public final class Router {
     }
 
     @Override
-    public void closed(Session session, CloseReason reason) {
-      context.audit.connectionClosed(session.principal(), reason);
+    public void closed(Session session, CloseReason reason, String explanation) {
+      context.audit.connectionClosed(session, reason, explanation);
       completeShutdown();
     }
   }

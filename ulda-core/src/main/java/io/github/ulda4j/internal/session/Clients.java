@@ -4,7 +4,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.budget.Ranking;
-import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.settings.Settings;
 import java.net.InetAddress;
@@ -22,7 +21,7 @@ final class Clients {
   static final int FEW_CONNECTIONS = 16;
 
   private final PipelineLock lock;
-  private final Diagnostics diagnostics;
+
   private final long maxConnections;
   private final long nanosPerCommand;
 
@@ -34,9 +33,9 @@ final class Clients {
   /** Known clients without a session, which cannot be forgotten until they are settled. */
   private final Set<Client> departed = new LinkedHashSet<>();
 
-  Clients(PipelineLock lock, Settings settings, Diagnostics diagnostics) {
+  Clients(PipelineLock lock, Settings settings) {
     this.lock = lock;
-    this.diagnostics = diagnostics;
+
     this.maxConnections = settings.limit(Limit.PRINCIPAL_CONNECTIONS);
     this.nanosPerCommand = SECONDS.toNanos(1) / settings.limit(Limit.PRINCIPAL_COMMAND_RATE);
   }
@@ -73,7 +72,7 @@ final class Clients {
   void whenWithinLimit(Session session, Runnable step) {
     Client client = session.client();
     if (client.key instanceof String && isOverLimit(client)) {
-      diagnostics.slowed("a connection", Limit.PRINCIPAL_CONNECTIONS);
+      session.diagnostics().slowed("a connection", Limit.PRINCIPAL_CONNECTIONS);
       client.waiting.put(session, step);
     } else {
       lock.afterUnlock(step);

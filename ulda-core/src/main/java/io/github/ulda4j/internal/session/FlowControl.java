@@ -68,7 +68,7 @@ public final class FlowControl {
     assert lock.isHeld();
     long tooEarly = session.client().countCommand(now);
     if (tooEarly > 0 && withinRate == null && !session.isClosing()) {
-      sessions.diagnostics.slowed("a command", Limit.PRINCIPAL_COMMAND_RATE);
+      session.diagnostics().slowed("a command", Limit.PRINCIPAL_COMMAND_RATE);
       withinRate = lock.after(tooEarly, this::stopPacing);
     }
   }

@@ -9,7 +9,6 @@ import io.github.ulda4j.Limit;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.budget.Budgets;
 import io.github.ulda4j.internal.budget.Ranking;
-import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.concurrency.Ticker;
 import java.util.ArrayList;
@@ -58,7 +57,7 @@ public final class Intake {
   private static final int PIECE_BYTES = 64 * 1024;
 
   private final PipelineLock lock;
-  private final Diagnostics diagnostics;
+
   private final Budgets budgets;
   private final Budget budget;
   private final Collection<Session> sessions;
@@ -77,14 +76,10 @@ public final class Intake {
   /** When the paused sessions began to wait, or a turn last began for which the budget was free. */
   private long movedAt;
 
-  Intake(
-      PipelineLock lock,
-      Diagnostics diagnostics,
-      Budgets budgets,
-      Collection<Session> sessions,
-      long maxWaitNanos) {
+  Intake(PipelineLock lock, Budgets budgets, Collection<Session> sessions, long maxWaitNanos) {
+
     this.lock = lock;
-    this.diagnostics = diagnostics;
+
     this.budgets = budgets;
     this.budget = budgets.get(Limit.ASSEMBLY_BYTES);
     this.sessions = sessions;
@@ -146,7 +141,7 @@ public final class Intake {
         return false;
       }
     }
-    diagnostics.slowed("a packet", Limit.ASSEMBLY_BYTES);
+    session.diagnostics().slowed("a packet", Limit.ASSEMBLY_BYTES);
     session.assembly().setPaused(true);
     paused.computeIfAbsent(session.client(), client -> new LinkedHashSet<>()).add(session);
     rounds.start();

@@ -5,7 +5,6 @@ import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.Decision;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
-import io.github.ulda4j.internal.protocol.RequestedAccess;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,7 +26,6 @@ final class OutputGate {
   /** A session remembers a trusted yes for this many resources, to bound its heap. */
   private static final int MAX_TRUSTED = 256;
 
-  private final Sessions sessions;
   private final PipelineLock lock;
   private final Session session;
   private final @Nullable AccessPolicy policy;
@@ -39,7 +37,7 @@ final class OutputGate {
   private @Nullable Map<Long, Long> trustedUntil;
 
   OutputGate(Sessions sessions, Session session) {
-    this.sessions = sessions;
+
     this.lock = sessions.lock;
     this.session = session;
     this.policy = sessions.settings.accessPolicy();
@@ -59,7 +57,7 @@ final class OutputGate {
     }
     lock.offload(
         task -> lock.environment().runPlugin(ALL_WATCHERS, task),
-        () -> permits(judge, held),
+        session.onBehalf(() -> permits(judge, held)),
         permitted -> {
           if (permitted) {
             release(held.size());
@@ -68,7 +66,7 @@ final class OutputGate {
           }
         },
         failure -> {
-          sessions.diagnostics.failed("The AccessPolicy", failure);
+          session.diagnostics().failed("The AccessPolicy", failure);
           refuse("the AccessPolicy failed to say if it may hear of a change");
         });
   }
@@ -103,8 +101,7 @@ final class OutputGate {
     if (entries.isEmpty() || session.isClosed()) {
       return true;
     }
-    Decision decision =
-        judge.decide(new RequestedAccess(session.principal(), session.owner(), entries, true));
+    Decision decision = judge.decide(session.access(entries, true));
     if (!decision.trustedFor().isZero()) {
       trust(entries, now + decision.trustedFor().toNanos());
     }

@@ -2,11 +2,17 @@ package io.github.ulda4j.internal.session;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.ulda4j.Access;
 import io.github.ulda4j.CloseReason;
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.PluginContext;
 import io.github.ulda4j.internal.budget.Reservation;
+import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
+import io.github.ulda4j.internal.protocol.RequestedAccess;
 import java.security.Principal;
+import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +39,7 @@ public final class Session {
   private final Sessions sessions;
   private final PipelineLock lock;
   private final int number;
+  private final String id;
   private final Peer peer;
   private final Runnable flush;
   private final Reservation slot;
@@ -65,6 +72,7 @@ public final class Session {
     this.sessions = sessions;
     this.lock = sessions.lock;
     this.number = number;
+    this.id = sessions.idPrefix + Integer.toUnsignedString(number);
     this.client = client;
     this.slot = slot;
     this.flow = new FlowControl(sessions, this);
@@ -167,7 +175,7 @@ public final class Session {
   }
 
   /** Like {@link #closeAfterOutput(CloseReason)}, with a fixed phrase for the log. */
-  void closeAfterOutput(CloseReason cause, @Nullable String detail) {
+  public void closeAfterOutput(CloseReason cause, @Nullable String detail) {
     if (!lock.isHeld()) {
       lock.run(() -> closeAfterOutput(cause, detail));
     } else if (advance(Phase.CLOSING, cause)) {
@@ -227,6 +235,35 @@ public final class Session {
 
   public boolean isClosed() {
     return hasReached(Phase.CLOSED);
+  }
+
+  /** Names the connection to the host. Unlike the Engine.IO sid, it gives no access. */
+  public String id() {
+    return id;
+  }
+
+  /** Returns the server's diagnostics, with this connection named in their lines. */
+  public Diagnostics diagnostics() {
+    return sessions.diagnostics.about(id);
+  }
+
+  /** Describes a request of this connection to a plugin. */
+  public Access access(List<Access.Entry> entries, boolean isRecheck) {
+    return new RequestedAccess(id, principal, owner, entries, isRecheck);
+  }
+
+  /** Returns a call that runs the plugin in the host's {@link PluginContext}, if there is one. */
+  @SuppressWarnings("try") // The scope is there only to be closed.
+  public <T> Callable<T> onBehalf(Callable<T> plugin) {
+    PluginContext context = sessions.settings.pluginContext();
+    if (context == null) {
+      return plugin;
+    }
+    return () -> {
+      try (AutoCloseable scope = context.enter(id, principal)) {
+        return plugin.call();
+      }
+    };
   }
 
   public int number() {

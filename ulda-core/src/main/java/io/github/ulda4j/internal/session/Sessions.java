@@ -10,6 +10,7 @@ import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.settings.Settings;
 import java.net.InetAddress;
+import java.util.HexFormat;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -33,6 +34,10 @@ public final class Sessions {
   final Diagnostics diagnostics;
   final Clients clients;
   final Settings settings;
+
+  /** Begins each connection's ID. It is random, so that IDs differ between servers and runs. */
+  final String idPrefix;
+
   private final Budgets budgets;
   private final Intake intake;
   private final ReplyForecast replies;
@@ -52,7 +57,7 @@ public final class Sessions {
     /** May be called more than once. */
     void ended(Session session);
 
-    void closed(Session session, CloseReason reason);
+    void closed(Session session, CloseReason reason, String explanation);
   }
 
   public Sessions(
@@ -65,7 +70,10 @@ public final class Sessions {
     this.settings = settings;
     this.diagnostics = diagnostics;
     this.budgets = budgets;
-    this.clients = new Clients(lock, settings, diagnostics);
+    byte[] random = new byte[4];
+    lock.environment().randomBytes(random);
+    this.idPrefix = HexFormat.of().formatHex(random) + "-";
+    this.clients = new Clients(lock, settings);
     this.connections = budgets.get(Limit.CONNECTIONS);
     this.assembly = budgets.get(Limit.ASSEMBLY_BYTES);
     this.outbound = budgets.get(Limit.OUTBOUND_BYTES);
@@ -77,8 +85,7 @@ public final class Sessions {
     this.maxCommandBytes = settings.limit(Limit.CONNECTION_INGRESS_BYTES);
     this.listener = listener;
     this.relieveAssembly = () -> lock.run(() -> shrinkAssembly(assembly.limit()));
-    this.intake =
-        new Intake(lock, diagnostics, budgets, open, settings.nanos(Timeout.OVERLOAD_WAIT));
+    this.intake = new Intake(lock, budgets, open, settings.nanos(Timeout.OVERLOAD_WAIT));
     this.replies = new ReplyForecast(lock, outbound, open);
   }
 
@@ -180,8 +187,9 @@ public final class Sessions {
     open.remove(session);
     session.flow().stopPacing();
     clients.leave(session.client(), session);
-    diagnostics.connectionClosed(reason, detail);
-    listener.closed(session, reason);
+    String explanation = reason.explanation() + (detail == null ? "" : ": " + detail);
+    session.diagnostics().connectionClosed(session.owner(), reason, explanation);
+    listener.closed(session, reason, explanation);
   }
 
   private void evict(

@@ -17,7 +17,6 @@ final class TrustedAnswer {
   private static final long MAX_AGE_NANOS = SECONDS.toNanos(10);
   private static final Duration LONGEST_LIFE = Duration.ofDays(365);
 
-  private final Sessions sessions;
   private final PipelineLock lock;
   private final Session session;
   private final LoginSource source;
@@ -35,7 +34,7 @@ final class TrustedAnswer {
   private List<Runnable> waiting = List.of();
 
   TrustedAnswer(Sessions sessions, Session session, LoginSource source, boolean justAnswered) {
-    this.sessions = sessions;
+
     this.lock = sessions.lock;
     this.session = session;
     this.source = source;
@@ -111,7 +110,7 @@ final class TrustedAnswer {
         () -> source.check(wasUsed),
         state -> answered(state, askedAt, askers),
         failure -> {
-          sessions.diagnostics.failed("Checking a login or its owner again", failure);
+          session.diagnostics().failed("Checking a login or its owner again", failure);
           session.closeNow(CloseReason.REVOKED, "its login could not be checked");
         });
   }

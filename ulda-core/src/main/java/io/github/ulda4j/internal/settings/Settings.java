@@ -4,9 +4,11 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.github.ulda4j.AccessPolicy;
 import io.github.ulda4j.AuditListener;
+import io.github.ulda4j.CommandTracer;
 import io.github.ulda4j.LifetimePolicy;
 import io.github.ulda4j.Limit;
 import io.github.ulda4j.Ownership;
+import io.github.ulda4j.PluginContext;
 import io.github.ulda4j.ProofVerifier;
 import io.github.ulda4j.ServerObserver;
 import io.github.ulda4j.Timeout;
@@ -34,6 +36,8 @@ public record Settings(
     @Nullable Ownership ownership,
     @Nullable AuditListener auditListener,
     @Nullable LifetimePolicy lifetimes,
+    @Nullable PluginContext pluginContext,
+    @Nullable CommandTracer tracer,
     @Nullable Path spoolDirectory) {
 
   /** The payload bytes a second that 20 kB/s carry, after Base64 and the waits for replies. */

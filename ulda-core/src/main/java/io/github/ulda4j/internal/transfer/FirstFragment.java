@@ -6,6 +6,7 @@ import io.github.ulda4j.Access;
 import io.github.ulda4j.Action;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.RefusalReason;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.budget.Reservation;
@@ -91,7 +92,7 @@ final class FirstFragment extends ReadOperation {
   @Override
   protected void checkSizes(long[] sizes, long witnessBytes) throws Refusal {
     if (sizes[0] > Integer.MAX_VALUE) {
-      throw Refusal.of(ErrorCode.TOO_LARGE);
+      throw Refusal.overProtocolLimit();
     }
   }
 
@@ -117,10 +118,11 @@ final class FirstFragment extends ReadOperation {
     releaseReadMemory();
     if (pins.mayShare(id)) {
       ChangeOrder.Claim claim = claimOrder(ids);
-      context.storage.readWitnesses(
-          ids,
-          stored -> resume(() -> shareOrLoad(stored.get(0), sizes[0], claim)),
-          failure -> failBeforeWrite());
+      storage()
+          .readWitnesses(
+              ids,
+              stored -> resume(() -> shareOrLoad(stored.get(0), sizes[0], claim)),
+              failure -> storageFailed());
     } else {
       load(sizes[0]);
     }
@@ -144,8 +146,11 @@ final class FirstFragment extends ReadOperation {
    * Judges a stored witness like a row that was read. If this is false, the read has started again.
    */
   private boolean confirm(@Nullable StoredWitness stored) throws Refusal {
-    if (stored == null || context.owners.lacksOwner(stored)) {
-      throw Refusal.of(stored == null ? ErrorCode.NOT_FOUND : ErrorCode.STORAGE_ERROR);
+    if (stored == null) {
+      throw Refusal.of(ErrorCode.NOT_FOUND, RefusalReason.ABSENT);
+    }
+    if (context.owners.lacksOwner(stored)) {
+      throw Refusal.of(ErrorCode.STORAGE_ERROR, RefusalReason.STORAGE_FAILED);
     }
     return confirmOwner(0, stored.owner());
   }
@@ -215,13 +220,14 @@ final class FirstFragment extends ReadOperation {
       return;
     }
     ChangeOrder.Claim claim = claimOrder(ids);
-    context.storage.readLarge(
-        () -> new PayloadCopy(file, size).from(storage, id),
-        copy -> resume(() -> examine(copy, file, size, claim)),
-        failure -> {
-          spool.close(file);
-          failBeforeWrite();
-        });
+    storage()
+        .readLarge(
+            () -> new PayloadCopy(file, size).from(storage, id),
+            copy -> resume(() -> examine(copy, file, size, claim)),
+            failure -> {
+              spool.close(file);
+              storageFailed();
+            });
   }
 
   private void examine(PayloadCopy copy, SpoolFile file, long expected, ChangeOrder.Claim claim)
@@ -251,7 +257,7 @@ final class FirstFragment extends ReadOperation {
     try {
       return spool.newFile(session, size);
     } catch (Refusal full) {
-      context.diagnostics.warn("Read a large record into the heap: Limit.SPOOL_BYTES is used up");
+      session.diagnostics().warn("Read a large record into the heap: Limit.SPOOL_BYTES is used up");
       spoolFailed = true;
       return null;
     }
@@ -311,7 +317,7 @@ final class FirstFragment extends ReadOperation {
                 new long[] {source.version()}, () -> resume(() -> answer(source, fragment))),
         failure -> {
           spool.reportFailure(failure);
-          failBeforeWrite();
+          failBeforeWrite(RefusalReason.SPOOL_FAILED);
         });
   }
 

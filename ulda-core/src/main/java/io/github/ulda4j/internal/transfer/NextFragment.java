@@ -7,7 +7,6 @@ import io.github.ulda4j.internal.pipeline.Request;
 import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
 import io.github.ulda4j.internal.protocol.Refusal;
-import io.github.ulda4j.internal.protocol.RequestedAccess;
 import io.github.ulda4j.internal.stages.queue.LargeReads;
 import java.util.List;
 
@@ -43,9 +42,7 @@ final class NextFragment extends Operation {
   @Override
   protected void takeTurn() throws Refusal {
     List<Access.Entry> pinned = List.of(pins.subjectOf(session, read));
-    authorize(
-        () -> new RequestedAccess(session.principal(), session.owner(), pinned, true),
-        this::readFragment);
+    authorize(() -> session.access(pinned, true), this::readFragment);
   }
 
   private void readFragment() throws Refusal {

@@ -7,7 +7,6 @@ import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.budget.Ranking;
-import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.session.Session;
 import java.util.LinkedHashMap;
@@ -36,15 +35,15 @@ public final class OpenTransfers {
   private static final int MODEST_PART = 32;
 
   private final PipelineLock lock;
-  private final Diagnostics diagnostics;
+
   private final long maxSavedNanos;
 
   /** When each transfer runs out of time, with the oldest transfer first. */
   private final Map<OpenTransfer, Long> paidUntil = new LinkedHashMap<>();
 
-  OpenTransfers(PipelineLock lock, Diagnostics diagnostics, long maxSavedNanos) {
+  OpenTransfers(PipelineLock lock, long maxSavedNanos) {
     this.lock = lock;
-    this.diagnostics = diagnostics;
+
     this.maxSavedNanos = maxSavedNanos;
   }
 
@@ -101,8 +100,10 @@ public final class OpenTransfers {
         timeLeft(transfer) < 0
             ? "it had stalled for Timeout." + Timeout.TRANSFER_STALL
             : "its client held more than its share";
-    diagnostics.warn(
-        "Discarded " + transfer.description() + " to free Limit." + budget + ": " + fault);
+    transfer
+        .session()
+        .diagnostics()
+        .warn("Discarded " + transfer.description() + " to free Limit." + budget + ": " + fault);
     transfer.discard();
   }
 

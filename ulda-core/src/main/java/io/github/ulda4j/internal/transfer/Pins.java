@@ -2,10 +2,10 @@ package io.github.ulda4j.internal.transfer;
 
 import io.github.ulda4j.Access;
 import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.RefusalReason;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.WitnessVerifier;
 import io.github.ulda4j.internal.budget.Budget;
-import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.protocol.Command;
 import io.github.ulda4j.internal.protocol.ProtocolLimits;
@@ -25,7 +25,7 @@ final class Pins {
   private static final String DESCRIPTION = "the snapshot of a large read";
 
   private final PipelineLock lock;
-  private final Diagnostics diagnostics;
+
   private final Subscriptions subscriptions;
   private final OpenTransfers transfers;
   private final Spool spool;
@@ -39,13 +39,12 @@ final class Pins {
 
   Pins(
       PipelineLock lock,
-      Diagnostics diagnostics,
       Settings settings,
       Subscriptions subscriptions,
       OpenTransfers transfers,
       Spool spool) {
     this.lock = lock;
-    this.diagnostics = diagnostics;
+
     this.subscriptions = subscriptions;
     this.transfers = transfers;
     this.spool = spool;
@@ -97,9 +96,10 @@ final class Pins {
   private Pin continuedBy(Session session, Command.ReadFragment read) throws Refusal {
     assert lock.isHeld();
     Pin pin = pins.get(session);
-    if (pin == null || pin.snapshot.id() != read.id() || pin.offset != read.offset()) {
-      throw Refusal.of(ErrorCode.INVALID_REQUEST);
+    if (pin == null) {
+      throw Refusal.of(ErrorCode.INVALID_REQUEST, RefusalReason.NO_TRANSFER);
     }
+    Refusal.requireValid(pin.snapshot.id() == read.id() && pin.offset == read.offset());
     return pin;
   }
 
@@ -111,7 +111,7 @@ final class Pins {
       Consumer<Refusal> onRefused)
       throws Refusal {
     Pin pin = continuedBy(session, read);
-    Refusal gone = Refusal.of(ErrorCode.INVALID_REQUEST);
+    Refusal gone = Refusal.of(ErrorCode.INVALID_REQUEST, RefusalReason.NO_TRANSFER);
     pin.snapshot.read(
         pin.offset,
         fragment -> {
@@ -125,7 +125,7 @@ final class Pins {
         failure -> {
           if (pin.isOpen()) {
             spool.reportFailure(failure);
-            onRefused.accept(Refusal.of(ErrorCode.STORAGE_ERROR));
+            onRefused.accept(Refusal.of(ErrorCode.STORAGE_ERROR, RefusalReason.SPOOL_FAILED));
           } else {
             onRefused.accept(gone);
           }
@@ -174,7 +174,7 @@ final class Pins {
     }
 
     private void expire() {
-      diagnostics.expired(DESCRIPTION, Timeout.PIN);
+      session.diagnostics().expired(DESCRIPTION, Timeout.PIN);
       discard();
     }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.RefusalReason;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.Disk;
@@ -55,7 +56,7 @@ final class Spool {
     transfers.discardFor(files, session, 1);
     if (files.free() == 0) {
       diagnostics.warn("The spool has its share of the file descriptors: raise ulimit -n");
-      throw Refusal.of(ErrorCode.TOO_LARGE);
+      throw Refusal.of(ErrorCode.TOO_LARGE, RefusalReason.SPOOL_FAILED);
     }
     transfers.discardFor(budget, session, bytes);
     return new SpoolFile(requireNonNull(disk), budget.reserve(bytes), files.reserve(1));

@@ -2,6 +2,7 @@ package io.github.ulda4j.internal.transfer;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.ulda4j.RefusalReason;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.pipeline.Operation;
 import io.github.ulda4j.internal.pipeline.Request;
@@ -103,7 +104,7 @@ final class SpooledCommit extends Operation {
         write -> resume(() -> handOver(write)),
         failure -> {
           transfers.spool.reportFailure(failure);
-          failBeforeWrite();
+          failBeforeWrite(RefusalReason.SPOOL_FAILED);
         });
   }
 

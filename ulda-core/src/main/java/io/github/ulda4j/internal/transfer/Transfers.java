@@ -4,7 +4,6 @@ import io.github.ulda4j.Limit;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.Allocator;
 import io.github.ulda4j.internal.budget.Reservation;
-import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.pipeline.Operation;
 import io.github.ulda4j.internal.pipeline.PipelineContext;
@@ -51,14 +50,13 @@ public final class Transfers {
     this.context = context;
     this.starter = starter;
     PipelineLock lock = context.lock;
-    Diagnostics diagnostics = context.diagnostics;
+
     Settings settings = context.settings;
 
-    open = new OpenTransfers(lock, diagnostics, settings.nanos(Timeout.TRANSFER_STALL));
-    spool = new Spool(lock, diagnostics, context.budgets.get(Limit.SPOOL_BYTES), open);
-    uploads =
-        new Uploads(lock, diagnostics, settings, context.writeLimits, context.budgets, open, spool);
-    pins = new Pins(lock, diagnostics, settings, context.subscriptions, open, spool);
+    open = new OpenTransfers(lock, settings.nanos(Timeout.TRANSFER_STALL));
+    spool = new Spool(lock, context.diagnostics, context.budgets.get(Limit.SPOOL_BYTES), open);
+    uploads = new Uploads(lock, settings, context.writeLimits, context.budgets, open, spool);
+    pins = new Pins(lock, settings, context.subscriptions, open, spool);
     transit = new Allocator(lock, context.budgets.transit());
     output = new Allocator(lock, context.budgets.get(Limit.OUTBOUND_BYTES), OUTPUT_LEFT_PERCENT);
     piecewise = storage instanceof PiecewiseStorage able && able.readsInPieces() ? able : null;

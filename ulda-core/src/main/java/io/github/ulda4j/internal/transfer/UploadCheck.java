@@ -6,6 +6,7 @@ import io.github.ulda4j.Access;
 import io.github.ulda4j.Action;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Quota;
+import io.github.ulda4j.RefusalReason;
 import io.github.ulda4j.internal.pipeline.OwnerRules;
 import io.github.ulda4j.internal.pipeline.Request;
 import io.github.ulda4j.internal.protocol.Command;
@@ -79,8 +80,11 @@ final class UploadCheck extends UploadStep {
         // Any answer now would tell what the policy may want to hide.
         continue;
       }
-      if (stored == null || !context.owners.mayWrite(session, List.of(stored))) {
-        throw Refusal.of(stored == null ? ErrorCode.NOT_FOUND : ErrorCode.INVALID_PROOF);
+      if (stored == null) {
+        throw notFound();
+      }
+      if (!context.owners.mayWrite(session, List.of(stored))) {
+        throw Refusal.of(ErrorCode.INVALID_PROOF, RefusalReason.NOT_OWNER);
       }
       Metadata before = requireNonNull(stored.metadata());
       if (before.owner() != null) {
@@ -109,16 +113,17 @@ final class UploadCheck extends UploadStep {
     findQuotas(
         () -> owners,
         quotas ->
-            context.storage.readUsage(
-                List.copyOf(owners),
-                usage -> resume(() -> judge(usage, quotas)),
-                failure -> failBeforeWrite()));
+            storage()
+                .readUsage(
+                    List.copyOf(owners),
+                    usage -> resume(() -> judge(usage, quotas)),
+                    failure -> storageFailed()));
   }
 
   private void judge(List<OwnerUsage> usages, Function<String, Quota> quotas) throws Refusal {
     for (OwnerUsage usage : usages) {
       if (!fits(usage, quotas.apply(usage.owner()))) {
-        throw Refusal.of(ErrorCode.TOO_LARGE);
+        throw Refusal.of(ErrorCode.TOO_LARGE, RefusalReason.QUOTA);
       }
     }
     stage();

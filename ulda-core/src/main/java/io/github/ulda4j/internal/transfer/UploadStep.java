@@ -1,6 +1,7 @@
 package io.github.ulda4j.internal.transfer;
 
 import io.github.ulda4j.ErrorCode;
+import io.github.ulda4j.RefusalReason;
 import io.github.ulda4j.internal.pipeline.Operation;
 import io.github.ulda4j.internal.pipeline.Request;
 import io.github.ulda4j.internal.protocol.Command;
@@ -44,7 +45,7 @@ class UploadStep extends Operation {
 
   final void stage() throws Refusal {
     if (session.hasEnded()) {
-      throw Refusal.of(ErrorCode.NOT_READY);
+      throw Refusal.of(ErrorCode.NOT_READY, RefusalReason.SESSION_ENDED);
     }
     if (step instanceof Command.Begin begin) {
       succeed(new Reply.Begun(transfers.uploads.begin(session, begin)));
@@ -65,7 +66,7 @@ class UploadStep extends Operation {
     // If the upload has been discarded meanwhile, that closed its file, and this refuses the step.
     transfers.uploads.find(session, Uploads.tokenOf(step));
     transfers.spool.reportUnwritable(failure);
-    throw Refusal.of(ErrorCode.TOO_LARGE);
+    throw Refusal.of(ErrorCode.TOO_LARGE, RefusalReason.SPOOL_FAILED);
   }
 
   @Override

@@ -3,12 +3,12 @@ package io.github.ulda4j.internal.transfer;
 import io.github.ulda4j.Action;
 import io.github.ulda4j.ErrorCode;
 import io.github.ulda4j.Limit;
+import io.github.ulda4j.RefusalReason;
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.internal.budget.Budget;
 import io.github.ulda4j.internal.budget.Budgets;
 import io.github.ulda4j.internal.budget.Reservation;
 import io.github.ulda4j.internal.budget.WriteLimits;
-import io.github.ulda4j.internal.concurrency.Diagnostics;
 import io.github.ulda4j.internal.concurrency.PipelineLock;
 import io.github.ulda4j.internal.heap.HeapCost;
 import io.github.ulda4j.internal.protocol.Command;
@@ -31,7 +31,7 @@ final class Uploads {
   final Budgets budgets;
   final Spool spool;
   private final Settings settings;
-  private final Diagnostics diagnostics;
+
   private final WriteLimits writeLimits;
   final Budget staging;
   private final OpenTransfers transfers;
@@ -39,14 +39,13 @@ final class Uploads {
 
   Uploads(
       PipelineLock lock,
-      Diagnostics diagnostics,
       Settings settings,
       WriteLimits writeLimits,
       Budgets budgets,
       OpenTransfers transfers,
       Spool spool) {
     this.lock = lock;
-    this.diagnostics = diagnostics;
+
     this.settings = settings;
     this.writeLimits = writeLimits;
     this.budgets = budgets;
@@ -58,9 +57,11 @@ final class Uploads {
   /** Opens an upload and returns its token. */
   String begin(Session session, Command.Begin begin) throws Refusal {
     assert lock.isHeld();
-    if (open.containsKey(session)
-        || (begin.action() == Action.CREATE && begin.count() > ProtocolLimits.MAX_ENTRIES)) {
-      throw Refusal.of(ErrorCode.TOO_LARGE);
+    if (open.containsKey(session)) {
+      throw Refusal.of(ErrorCode.TOO_LARGE, RefusalReason.UPLOAD_OPEN);
+    }
+    if (begin.action() == Action.CREATE && begin.count() > ProtocolLimits.MAX_ENTRIES) {
+      throw Refusal.overProtocolLimit();
     }
     for (Limit limit : List.of(Limit.UPLOAD_ENTRIES, Limit.QUEUE_SLOTS)) {
       if (begin.count() > budgets.limit(limit)) {
@@ -164,7 +165,7 @@ final class Uploads {
   }
 
   private void expire(Session session) {
-    diagnostics.expired("an upload", Timeout.UPLOAD);
+    session.diagnostics().expired("an upload", Timeout.UPLOAD);
     discard(session);
   }
 
@@ -181,7 +182,7 @@ final class Uploads {
     assert lock.isHeld();
     Upload upload = open.get(session);
     if (upload == null || !upload.token.equals(token)) {
-      throw Refusal.of(ErrorCode.INVALID_REQUEST);
+      throw Refusal.of(ErrorCode.INVALID_REQUEST, RefusalReason.NO_TRANSFER);
     }
     return upload;
   }

@@ -90,6 +90,8 @@ class HeapCostTest {
               null,
               null,
               null,
+              null,
+              null,
               Path.of(System.getProperty("java.io.tmpdir")));
       System.out.print(settings.limit(Limit.RECORD_BYTES));
     }

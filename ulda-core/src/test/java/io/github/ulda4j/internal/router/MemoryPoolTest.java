@@ -115,7 +115,19 @@ class MemoryPoolTest {
   private static Router routerWith(Map<Limit, Long> limits) {
     WitnessVerifier verifier = WitnessVerifier.compactV1();
     Settings settings =
-        new Settings(limits, Map.of(), verifier, null, null, null, null, null, null, Path.of(""));
+        new Settings(
+            limits,
+            Map.of(),
+            verifier,
+            null,
+            null,
+            null,
+            null,
+            null,
+            null,
+            null,
+            null,
+            Path.of(""));
     Environment environment = new StoppedEnvironment();
     return new Router(settings, new InMemoryStorage(), environment, new Log(environment, false));
   }

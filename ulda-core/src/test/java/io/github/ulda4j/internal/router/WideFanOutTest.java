@@ -80,6 +80,8 @@ class WideFanOutTest {
             null,
             null,
             null,
+            null,
+            null,
             Path.of(""));
     StorageAdapter storage =
         new ForwardingStorageAdapter(records) {

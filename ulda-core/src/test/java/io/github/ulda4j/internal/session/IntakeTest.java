@@ -42,6 +42,8 @@ class IntakeTest {
               null,
               null,
               null,
+              null,
+              null,
               null),
           new InMemoryStorage(),
           clock,

@@ -51,6 +51,8 @@ class LoginTest {
               null,
               null,
               null,
+              null,
+              null,
               Path.of("")),
           new InMemoryStorage(),
           environment,

@@ -32,6 +32,8 @@ class SettingsTest {
             null,
             null,
             null,
+            null,
+            null,
             Path.of(""));
 
     long seconds = bytes * 4 / 3 / 20_000;

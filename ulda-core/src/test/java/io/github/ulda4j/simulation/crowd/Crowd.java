@@ -95,6 +95,8 @@ final class Crowd implements ServerObserver {
             null,
             null,
             null,
+            null,
+            null,
             Path.of(System.getProperty("java.io.tmpdir")));
     EventRecordingLogger logger =
         new EventRecordingLogger(new SubstituteLogger("", log, false), log);

@@ -110,7 +110,8 @@ public final class ChangeOrder {
   void reassigned(long[] ids) {
     sighted(ids.clone());
     for (long id : ids) {
-      subscriptions.disconnectWatchers(id, CloseReason.REVOKED);
+      subscriptions.disconnectWatchers(
+          id, CloseReason.REVOKED, "a record that it watched was given to an owner");
       Claim claim = claims.get(id);
       if (claim != null) {
         claim.spansReassignment = true;

@@ -45,7 +45,7 @@ public final class Subscriptions {
       throw Refusal.over(Limit.CONNECTION_SUBSCRIPTIONS);
     }
     if (!shares.admits(session, count)) {
-      throw Refusal.over(Limit.SUBSCRIPTIONS);
+      throw Refusal.noRoomIn(Limit.SUBSCRIPTIONS);
     }
     Reservation reservation = budget.reserve(count);
     session.hold(Limit.SUBSCRIPTIONS, count);
@@ -113,10 +113,15 @@ public final class Subscriptions {
 
   /** Disconnects a resource's watchers, who would otherwise be stale, so that they read again. */
   public void disconnectWatchers(long id, CloseReason reason) {
+    disconnectWatchers(id, reason, null);
+  }
+
+  /** Like {@link #disconnectWatchers(long, CloseReason)}, with a fixed phrase for the log. */
+  void disconnectWatchers(long id, CloseReason reason, @Nullable String detail) {
     assert lock.isHeld();
     Topic topic = topics.get(id);
     if (topic != null) {
-      topic.watchers().forEach(session -> session.closeAfterOutput(reason));
+      topic.watchers().forEach(session -> session.closeAfterOutput(reason, detail));
       remove(topic);
     }
   }

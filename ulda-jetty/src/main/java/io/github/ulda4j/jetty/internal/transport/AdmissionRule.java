@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The host's say on a CONNECT. It may block. */
 public interface AdmissionRule {
-  Verdict judge(FirstRequest request, Map<String, @Nullable Object> auth) throws Exception;
+  Verdict judge(String connectionId, FirstRequest request, Map<String, @Nullable Object> auth)
+      throws Exception;
 
   /** Finds the rule for one handshake, or null if it needs none. */
   @FunctionalInterface

@@ -172,6 +172,7 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
         "too many CONNECTs to other namespaces");
     services
         .log()
+        .about(session.id())
         .info("Refused a namespace other than the root: a path in a client's URL names one");
     sender.sendControl(refusal);
   }
@@ -186,7 +187,7 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
     ConnectionAdmitter asked = requireNonNull(admitter);
     asked.decide(
         connect,
-        session.assembly(),
+        session,
         verdict -> {
           admitter = null;
           String refusal = verdict.refusal();
@@ -195,7 +196,11 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
             if (!verdict.temporary()) {
               sender.sendControl(PacketEncoder.connectError(connect.namespace(), refusal));
             }
-            session.closeAfterOutput(CloseReason.REFUSED);
+            session.closeAfterOutput(
+                CloseReason.REFUSED,
+                verdict.temporary()
+                    ? "its login cannot be checked for now"
+                    : "the ConnectionPolicy refused it, or its owner is not valid");
             resume();
             return;
           }
@@ -215,7 +220,7 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
     asked.follow(session.login(), verdict);
     session.admit(verdict.principal(), verdict.owner(), acceptsParts);
     if (asked.isRevoked(session)) {
-      session.close(CloseReason.REVOKED);
+      session.close(CloseReason.REVOKED, "it was disconnected while it logged in");
     } else if (session.login().hasExpired()) {
       session.close(CloseReason.EXPIRED);
     } else {
@@ -327,7 +332,7 @@ public final class Connection implements Peer, PacketAssembler.Listener, EngineS
   }
 
   void fail(Throwable failure) {
-    services.log().failure("The server", failure);
+    session.diagnostics().failed("The server", failure);
     session.close(CloseReason.INTERNAL_ERROR);
   }
 

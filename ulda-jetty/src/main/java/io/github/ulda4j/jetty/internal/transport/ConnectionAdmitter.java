@@ -76,13 +76,14 @@ final class ConnectionAdmitter {
   }
 
   /** A CONNECT that has to wait for the host is charged like a half-received packet. */
-  void decide(Packet.Connect connect, Assembly assembly, Consumer<Verdict> answer) {
+  void decide(Packet.Connect connect, Session session, Consumer<Verdict> answer) {
+    Assembly assembly = session.assembly();
     if (rule == null && !asksForOwners()) {
-      answer.accept(withOwner(ask(connect)));
+      answer.accept(withOwner(session, ask(session, connect)));
     } else {
       Runnable call =
           () -> {
-            Verdict verdict = withOwner(ask(connect));
+            Verdict verdict = withOwner(session, ask(session, connect));
             assembly.finish();
             releaseHeaders();
             answer.accept(verdict);
@@ -90,7 +91,7 @@ final class ConnectionAdmitter {
       assembly.charge(connect.footprint());
       policyCall = call;
       if (!services.admissions().add(call)) {
-        services.log().warn("Refused a connection: the pluginExecutor took no more work");
+        session.diagnostics().warn("Refused a connection: the pluginExecutor took no more work");
         releaseHeaders();
         answer.accept(Verdict.RETRY_LATER);
       }
@@ -121,7 +122,7 @@ final class ConnectionAdmitter {
     try {
       return arrival.revokedSince(session);
     } catch (Throwable failure) {
-      services.log().failure("The predicate of UldaServer.disconnect", failure);
+      session.diagnostics().failed("The predicate of UldaServer.disconnect", failure);
       return true;
     }
   }
@@ -153,7 +154,7 @@ final class ConnectionAdmitter {
     return ownership != null && ownership.asksForOwners();
   }
 
-  private Verdict withOwner(Verdict verdict) {
+  private Verdict withOwner(Session session, Verdict verdict) {
     Ownership ownership = services.settings().ownership();
     Principal principal = verdict.principal();
     try {
@@ -161,7 +162,7 @@ final class ConnectionAdmitter {
           ? verdict
           : verdict.actingFor(ownership.ownerOf(principal));
     } catch (Throwable failure) {
-      services.log().failure("Finding the owner of a principal", failure);
+      session.diagnostics().failed("Finding the owner of a principal", failure);
       // A name that is no valid owner will be the same at the next attempt.
       return failure instanceof IllegalArgumentException
           ? Verdict.refuse("Refused")
@@ -169,14 +170,14 @@ final class ConnectionAdmitter {
     }
   }
 
-  private Verdict ask(Packet.Connect connect) {
+  private Verdict ask(Session session, Packet.Connect connect) {
     if (rule == null) {
       return Verdict.admit(visitor.user(), null, null);
     }
     try {
-      return rule.judge(requireNonNull(firstRequest), connect.auth());
+      return rule.judge(session.id(), requireNonNull(firstRequest), connect.auth());
     } catch (Throwable failure) {
-      services.log().failure("The ConnectionPolicy", failure);
+      session.diagnostics().failed("The ConnectionPolicy", failure);
       return Verdict.RETRY_LATER;
     }
   }

@@ -1,6 +1,8 @@
 package io.github.ulda4j.jetty.internal.transport;
 
 import io.github.ulda4j.CloseReason;
+import io.github.ulda4j.Limit;
+import io.github.ulda4j.RefusalReason;
 import io.github.ulda4j.internal.session.Session;
 import java.util.List;
 import java.util.Optional;
@@ -35,7 +37,7 @@ public final class Endpoint {
 
   public void handle(Exchange exchange, Screening screening) throws Exception {
     if (!origins.admit(exchange, services.log())) {
-      exchange.refuse(Exchange.Problem.FORBIDDEN);
+      refuse(exchange, Exchange.Problem.FORBIDDEN);
       return;
     }
     if (HttpMethod.OPTIONS.is(exchange.request().getMethod())) {
@@ -44,26 +46,26 @@ public final class Endpoint {
     }
     Fields query = queryOf(exchange.request());
     if (query == null) {
-      exchange.refuse(Exchange.Problem.BAD_REQUEST);
+      refuse(exchange, Exchange.Problem.BAD_REQUEST);
       return;
     }
     String transport = query.getValue("transport");
     String sid = query.getValue("sid");
     Connection known = sid == null ? null : services.pollingSessions().get(sid);
     if (!"polling".equals(transport) && !"websocket".equals(transport)) {
-      exchange.refuse(Exchange.Problem.UNKNOWN_TRANSPORT);
+      refuse(exchange, Exchange.Problem.UNKNOWN_TRANSPORT);
     } else if (!"4".equals(query.getValue("EIO"))) {
       services.log().warn("Refused a client without Engine.IO 4: it needs Socket.IO 3 or later");
-      exchange.refuse(Exchange.Problem.UNSUPPORTED_VERSION);
+      refuse(exchange, Exchange.Problem.UNSUPPORTED_VERSION);
     } else if (query.get("j") != null) {
-      exchange.refuse(Exchange.Problem.BAD_REQUEST);
+      refuse(exchange, Exchange.Problem.BAD_REQUEST);
     } else if (sid != null && known == null) {
       services
           .log()
           .info(
               "Refused a request for an unknown session: it has ended, or it is on another server"
                   + " and polling needs sticky sessions");
-      exchange.refuse(Exchange.Problem.UNKNOWN_SID);
+      refuse(exchange, Exchange.Problem.UNKNOWN_SID);
     } else if (known == null) {
       handshake(exchange, transport.equals("websocket"), screening);
     } else if (transport.equals("websocket")) {
@@ -80,13 +82,29 @@ public final class Endpoint {
   public int disconnect(Predicate<Session> matches) {
     revocations.add(matches);
     List<Session> dropped = services.router().sessions().stream().filter(matches).toList();
-    dropped.forEach(session -> session.close(CloseReason.REVOKED));
+    dropped.forEach(session -> session.close(CloseReason.REVOKED, "it was disconnected"));
     return dropped.size();
   }
 
   /** Prepares for a stop during which no request will reach this endpoint. */
   public void cutOff() {
     services.pollingSessions().values().forEach(connection -> connection.transport().cutOff());
+  }
+
+  /** Refuses a request that belongs to no connection, so no close will give the reason. */
+  private void refuse(Exchange exchange, Exchange.Problem problem) {
+    RefusalReason reason =
+        switch (problem) {
+          case FORBIDDEN -> RefusalReason.ORIGIN;
+          case UNKNOWN_SID -> RefusalReason.UNKNOWN_SESSION;
+          case UNAVAILABLE ->
+              services.router().isStopping() ? RefusalReason.STOPPING : RefusalReason.OVERLOAD;
+          default -> RefusalReason.MALFORMED;
+        };
+    services
+        .router()
+        .requestRefused(reason, reason == RefusalReason.OVERLOAD ? Limit.CONNECTIONS : null);
+    exchange.refuse(problem);
   }
 
   /** Returns null if it is malformed. */
@@ -102,11 +120,11 @@ public final class Endpoint {
       throws Exception {
     Request request = exchange.request();
     if (webSocket && !handshaker.isWebSocketUpgradeRequest(request)) {
-      exchange.refuse(Exchange.Problem.BAD_REQUEST);
+      refuse(exchange, Exchange.Problem.BAD_REQUEST);
       return;
     }
     if (!webSocket && !HttpMethod.GET.is(request.getMethod())) {
-      exchange.refuse(Exchange.Problem.BAD_HANDSHAKE_METHOD);
+      refuse(exchange, Exchange.Problem.BAD_HANDSHAKE_METHOD);
       return;
     }
     // The mark comes first, so that a logout while the host checks the login is not missed.
@@ -120,7 +138,7 @@ public final class Endpoint {
           origins.admit(exchange, services.log());
           if (!withLogin && visitor.user() != null) {
             // The browser has lent a login that cannot be withheld, such as a client certificate.
-            exchange.refuse(Exchange.Problem.FORBIDDEN);
+            refuse(exchange, Exchange.Problem.FORBIDDEN);
             return;
           }
           ConnectionAdmitter admitter =
@@ -156,7 +174,7 @@ public final class Endpoint {
         exchange.callback(),
         webSockets,
         WebSocketTransport::configure)) {
-      exchange.refuse(Exchange.Problem.BAD_REQUEST);
+      refuse(exchange, Exchange.Problem.BAD_REQUEST);
     }
   }
 
@@ -195,7 +213,7 @@ public final class Endpoint {
                 admitter.address(),
                 opened -> new Connection(services, opened, library, admitter, transport));
     if (session.isEmpty()) {
-      exchange.refuse(Exchange.Problem.UNAVAILABLE);
+      refuse(exchange, Exchange.Problem.UNAVAILABLE);
       return null;
     }
     Connection connection = (Connection) session.get().peer();
