@@ -71,7 +71,7 @@ record BearerLogin(
       if (token != null && isInAuth(handshake)) {
         return manager == null
             ? INVALID
-            : admit(manager, token, user -> rules.test(handshake, user));
+            : admit(handshake.connectionId(), manager, token, user -> rules.test(handshake, user));
       }
       if (handshake.user() != null) {
         return manager == null || token == null ? Admission.accept() : follow(manager, token);
@@ -106,16 +106,20 @@ record BearerLogin(
   }
 
   private static Admission admit(
-      AuthenticationManager manager, String text, Predicate<Authentication> permits) {
+      String connectionId,
+      AuthenticationManager manager,
+      String text,
+      Predicate<Authentication> permits) {
     BearerToken token;
     try {
       token = BearerToken.authenticate(manager, text);
     } catch (AuthenticationServiceException outage) {
-      LOG.warn("A token cannot be checked for now: {}", rootOf(outage));
+      LOG.warn(
+          "A token cannot be checked for now: {} [connection {}]", rootOf(outage), connectionId);
       return Admission.retryLater();
     } catch (AuthenticationException | IllegalArgumentException refused) {
       String failed = failedCheck(refused);
-      LOG.info("Refused a token: {}", failed);
+      LOG.info("Refused a token: {} [connection {}]", failed, connectionId);
       // Spring's validators tell an expiry from other faults only in words.
       return failed.startsWith("Jwt expired") ? Admission.refuse("Expired token") : INVALID;
     }

@@ -95,13 +95,15 @@ final class LoginSources {
     }
     Optional<String> issuer = issuerOf(user, bearerToken).map(LoginSources::clean);
     if (namesAreOwners && issuer.isPresent() && ROUNDED_NUMBER.matcher(user.getName()).matches()) {
-      return refuse("its name is a rounded number, which others share. Its issuer must quote it.");
+      return refuse(
+          handshake, "its name is a rounded number, which others share. Its issuer must quote it.");
     }
     if (plain.isEmpty()) {
       // A decoder of the host's may take several issuers, which the start cannot see.
       issuer.ifPresent(seen -> onlyIssuer.compareAndSet(null, seen));
       return namesAreOwners && issuer.isPresent() && !issuer.get().equals(onlyIssuer.get())
-          ? refuse("its issuer is not that of earlier users, so names could clash. " + REMEDY)
+          ? refuse(
+              handshake, "its issuer is not that of earlier users, so names could clash. " + REMEDY)
           : Admission.accept();
     }
     String source = issuer.orElse(LOCAL);
@@ -118,8 +120,8 @@ final class LoginSources {
         : login;
   }
 
-  private static Admission refuse(String why) {
-    LOG.warn("Refused a user: {}", why);
+  private static Admission refuse(Handshake handshake, String why) {
+    LOG.warn("Refused a user: {} [connection {}]", why, handshake.connectionId());
     return Admission.refuse("Refused");
   }
 

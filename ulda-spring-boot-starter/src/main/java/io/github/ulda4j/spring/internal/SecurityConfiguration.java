@@ -1,5 +1,6 @@
 package io.github.ulda4j.spring.internal;
 
+import io.github.ulda4j.PluginContext;
 import io.github.ulda4j.jetty.UldaServer;
 import jakarta.servlet.Filter;
 import java.util.ArrayList;
@@ -12,7 +13,11 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.Order;
 import org.springframework.security.authentication.event.LogoutSuccessEvent;
+import org.springframework.security.core.context.SecurityContextHolder;
+import org.springframework.security.core.context.SecurityContextHolderStrategy;
 import org.springframework.security.web.DefaultSecurityFilterChain;
 import org.springframework.security.web.SecurityFilterChain;
 
@@ -33,6 +38,13 @@ class SecurityConfiguration {
         return bean;
       }
     };
+  }
+
+  /** It comes first, so that the application's own contexts see the user. */
+  @Bean
+  @Order(Ordered.HIGHEST_PRECEDENCE)
+  PluginContext uldaUserContext(ObjectProvider<SecurityContextHolderStrategy> holder) {
+    return new UserContext(holder.getIfUnique(SecurityContextHolder::getContextHolderStrategy));
   }
 
   @Bean

@@ -31,7 +31,8 @@ import org.springframework.context.event.ContextClosedEvent;
   PostgresConfiguration.class,
   SecurityConfiguration.class,
   HealthConfiguration.class,
-  MetricsConfiguration.class
+  MetricsConfiguration.class,
+  ObservationConfiguration.class
 })
 public final class UldaAutoConfiguration {
   @Bean
