@@ -111,6 +111,12 @@
               <exclude>io.github.ulda4j.jetty.Admission$Refused#Admission$Refused(java.lang.String)</exclude>
               <!-- New methods of interfaces that are sealed, or that users are told not to implement. -->
               <exclude>io.github.ulda4j.Access#isRecheck()</exclude>
+              <exclude>io.github.ulda4j.Access#connectionId()</exclude>
+              <exclude>io.github.ulda4j.AuditListener$Event#command()</exclude>
+              <exclude>io.github.ulda4j.AuditListener$Event#reason()</exclude>
+              <exclude>io.github.ulda4j.AuditListener$Event#limit()</exclude>
+              <exclude>io.github.ulda4j.ProofVerifier$Candidate#connectionId()</exclude>
+              <exclude>io.github.ulda4j.jetty.Handshake#connectionId()</exclude>
               <exclude>io.github.ulda4j.storage.Mutation#author()</exclude>
               <exclude>io.github.ulda4j.storage.Mutation#principal()</exclude>
               <!-- These were visible only for the server's own subclass, and for the JDBC driver. -->

@@ -152,6 +152,7 @@ class PluginSettingsTest {
         .usingRecursiveComparison()
         .isEqualTo(
             new CandidateBuilder()
+                .connectionId(accesses.get(0).connectionId())
                 .id(record.id())
                 .storedWitness(stored)
                 .witness(record.current().witness())
