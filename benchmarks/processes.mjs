@@ -129,9 +129,9 @@ export const servers = {
   joined: (url) => servers.hosted(url, { storage: 'joined' }),
   hostedOwned: (url) => servers.hosted(url, { owned: true }),
   slowCommits: () => launch((port) => java(...main('MountedServer'), ...options({ port, storage: 'slow-commits' }))),
-  async spring() {
+  async spring(...settings) {
     const [database, libraries] = [jdbc(await postgres()), readFileSync('target/spring-classpath', 'utf8')];
-    return launch((port) => java(...main('SpringServer', libraries), `--server.port=${port}`, `--spring.datasource.url=${database}`));
+    return launch((port) => java(...main('SpringServer', libraries), `--server.port=${port}`, `--spring.datasource.url=${database}`, ...settings));
   },
   async owned(owners, url) {
     const database = url ?? await postgres();
