@@ -9,6 +9,7 @@ import io.github.ulda4j.admin.Administration;
 import io.github.ulda4j.jetty.UldaServer;
 import io.github.ulda4j.postgres.PostgresStorage;
 import io.github.ulda4j.postgres.TestDatabase;
+import io.github.ulda4j.postgres.TransactionalConsumer;
 import io.github.ulda4j.storage.NewResource;
 import io.github.ulda4j.storage.StorageAdapter;
 import java.util.List;
@@ -97,6 +98,19 @@ class ApplicationsTestsTest {
       }
     }
   }
+
+  static class Billing {
+    @Bean
+    TransactionalConsumer billing() {
+      return (entries, connection) -> {};
+    }
+  }
+
+  @Nested
+  @SpringBootTest(
+      classes = {Application.class, Billing.class},
+      properties = {"ulda.ownership=true", "ulda.quota.bytes=1MB"})
+  class WithAPluginThatNeedsPostgres extends ErasingTest {}
 
   @Nested
   @SpringBootTest(classes = Application.class, webEnvironment = NONE)
