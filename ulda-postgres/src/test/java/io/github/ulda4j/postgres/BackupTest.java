@@ -14,6 +14,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs the manual's own commands, if PostgreSQL's client programs are installed. */
@@ -93,6 +94,26 @@ class BackupTest extends Fixtures {
     assertThat(run(fromManual("pg_restore -"))).isNotZero();
 
     assertThat(payload(storage, id)).isEqualTo("kept");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0,", "0,SELECT", "0,'USAGE, SELECT'", "0,ALL", "1,", "2,"})
+  void aRoleThatMayReadNewTablesCanDumpTheWholeDatabase(int format, String onSequences)
+      throws Exception {
+    String role = hosted.server().database();
+    hosted.execute(
+        "CREATE USER %1$s; ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO %1$s"
+            .formatted(role));
+    if (onSequences != null) {
+      hosted.execute("ALTER DEFAULT PRIVILEGES GRANT " + onSequences + " ON SEQUENCES TO " + role);
+    }
+    if (format > 0) {
+      load(hosted, format);
+    }
+
+    open(hosted.url(), DEFAULTS);
+
+    assertThat(run("pg_dump -f all.sql --role " + role + " DATABASE")).isZero();
   }
 
   private PostgresStorage upgradeAfter(int format, String backup) throws Exception {

@@ -214,7 +214,8 @@ public abstract class Fixtures {
   static void load(TestDatabase target, int format) throws IOException {
     try (InputStream dump = Fixtures.class.getResourceAsStream("format-" + format + ".sql")) {
       target.execute(
-          new String(dump.readAllBytes(), UTF_8).replace("stored_format", target.schema()));
+          new String(dump.readAllBytes(), UTF_8)
+              .replaceAll("\\bstored_format\\b", target.schema()));
     }
   }
 

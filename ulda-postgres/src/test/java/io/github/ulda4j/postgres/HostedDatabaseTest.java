@@ -55,7 +55,7 @@ class HostedDatabaseTest extends Fixtures {
     hosted.execute(
         """
         ALTER DEFAULT PRIVILEGES %1$s GRANT SELECT ON TABLES TO backup, anon, reporting;
-        ALTER DEFAULT PRIVILEGES %1$s GRANT SELECT ON SEQUENCES TO backup;
+        ALTER DEFAULT PRIVILEGES %1$s GRANT USAGE, SELECT ON SEQUENCES TO backup;
         ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT DELETE ON TABLES TO reporting"""
             .formatted(scope));
     LogCapture log = closeLater(new LogCapture());

@@ -20,6 +20,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -68,6 +69,33 @@ class JournalTest extends Fixtures {
 
     assertThat(database.count("ulda_journal")).isEqualTo(14);
     assertThat(journal(storage).lags()).containsEntry(NAME, 260L);
+  }
+
+  @Test
+  void writesAloneKeepUpWithLargeCommitsToo() {
+    journal(storage).register(NAME, 10);
+
+    database.execute(
+        """
+        SELECT ulda_journal_commit('create', array_fill(1::bigint, '{1000}'), NULL, NULL, NULL, NULL, NULL)
+        FROM generate_series(1, 256)""");
+
+    assertThat(database.count("ulda_journal")).isOne();
+  }
+
+  @Test
+  void anImportFollowsTheErasureBeforeItWhereTheDriverSetsSavepoints() throws Exception {
+    PostgresStorage saving = open(database.url() + "&autosave=always", DEFAULTS);
+    long id = create(saving, "old", "ann");
+    journal(saving).register(NAME, 100);
+    Administration.of(saving).erase("ann");
+    owned(saving).importAll(source(Stream.of(portable(id, 1, "ann"))));
+
+    journal(saving).deliver(NAME, entries::addAll);
+
+    assertThat(entries)
+        .extracting(JournalEntry::action)
+        .containsExactly(JournalEntry.Action.DELETE, JournalEntry.Action.IMPORT);
   }
 
   @Test
@@ -155,24 +183,6 @@ class JournalTest extends Fixtures {
     journal(storage).deliver(NAME, entries::addAll);
 
     assertThat(entries).extracting(JournalEntry::version).containsExactly(0L, 1L, 2L, 3L);
-  }
-
-  @Test
-  void theJournalCanBeCopiedIntoTheTablesThatAFirstStartMade() throws Exception {
-    journal(storage).register(NAME, 100);
-    long id = create(storage, "moved");
-    TestDatabase target = closeLater(TestDatabase.create());
-    PostgresStorage moved = open(target.url(), DEFAULTS);
-    assertThat(deliver(moved, entries::addAll)).isEqualTo(Delivery.UNREGISTERED);
-
-    for (String table : List.of("ulda_consumers", "ulda_journal", "ulda_journal_head")) {
-      target.execute(
-          "INSERT INTO %s OVERRIDING SYSTEM VALUE TABLE %s.%1$s"
-              .formatted(table, database.schema()));
-    }
-    journal(moved).deliver(NAME, entries::addAll);
-
-    assertThat(entries).extracting(JournalEntry::id).containsExactly(id);
   }
 
   @Test
@@ -286,6 +296,21 @@ class JournalTest extends Fixtures {
         .ignoreExceptions()
         .until(() -> deliver(consuming, entries::addAll) == Delivery.CAUGHT_UP);
     assertThat(entries).extracting(JournalEntry::id).containsOnly(id);
+  }
+
+  @Test
+  void aConsumerDoesNotWaitForAReplicaThatTheWritesAreSetToIgnore() throws Exception {
+    TestClusterPair pair = closeLater(new TestClusterPair());
+    pair.setSynchronous(true);
+    PostgresStorage local =
+        openWithShortCalls(TestDatabase.on(pair).url() + "&options=-c%20synchronous_commit=local");
+    journal(local).register(NAME, 100);
+    pair.replica().crash();
+    long id = create(local, "only here");
+
+    assertThat(deliver(local, entries::addAll)).isEqualTo(Delivery.CAUGHT_UP);
+
+    assertThat(entries).extracting(JournalEntry::id).containsExactly(id);
   }
 
   private static Delivery deliver(PostgresStorage storage, JournalConsumer consumer)

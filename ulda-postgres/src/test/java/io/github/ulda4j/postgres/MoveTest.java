@@ -2,16 +2,23 @@ package io.github.ulda4j.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.ulda4j.JournalEntry;
+import io.github.ulda4j.admin.Administration;
+import io.github.ulda4j.admin.Journal;
 import io.github.ulda4j.storage.OwnerUsage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Logical replication copies rows, but neither sequences nor the numbers of transactions. */
 class MoveTest extends Fixtures {
@@ -68,17 +75,52 @@ class MoveTest extends Fixtures {
     PostgresStorage old = open(source.url(), DEFAULTS);
     long id = create(old, "old", "ann");
 
-    source.execute(fromManual("CREATE PUBLICATION"));
-    target.execute(fromManual("CREATE SUBSCRIPTION").replace("OLD_DATABASE", sourceUrl()));
-    write(old, id, "written meanwhile");
-    old.close();
-    await().until(() -> target.count("ulda_resources WHERE version = 1") == 1);
-    target.execute(fromManual("DROP SUBSCRIPTION"));
-    target.execute(fromManual("CALL ulda_recount\\(\\);"));
+    moveAsTheManualSays(old, id);
 
     PostgresStorage moved = open(target.url(), DEFAULTS);
     assertThat(payload(moved, id)).isEqualTo("written meanwhile");
     assertThat(usage(moved, "ann")).isEqualTo(new OwnerUsage("ann", 1, 17));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void afterTheManualsMoveAConsumerGoesOnWhereItStopped(boolean firstStartHadIt) throws Exception {
+    if (firstStartHadIt) {
+      journal(open(target.url(), DEFAULTS)).register("billing", 100);
+    }
+    PostgresStorage old = open(source.url(), DEFAULTS);
+    journal(old).register("billing", 100);
+    long id = create(old, "old", "ann");
+    List<JournalEntry> entries = new ArrayList<>();
+    journal(old).deliver("billing", entries::addAll);
+
+    moveAsTheManualSays(old, id);
+    PostgresStorage moved = open(target.url(), DEFAULTS);
+    write(moved, id, "by a server that was not given the consumer");
+    journal(moved).deliver("billing", entries::addAll);
+
+    assertThat(entries).extracting(JournalEntry::version).containsExactly(0L, 1L, 2L);
+  }
+
+  private void moveAsTheManualSays(PostgresStorage old, long writtenMeanwhile) throws IOException {
+    source.execute(fromManual("CREATE PUBLICATION"));
+    target.execute(fromManual("TRUNCATE ulda_"));
+    target.execute(fromManual("CREATE SUBSCRIPTION").replace("OLD_DATABASE", sourceUrl()));
+    awaitFirstCopy();
+    write(old, writtenMeanwhile, "written meanwhile");
+    old.close();
+    await().until(() -> target.count("ulda_resources WHERE version = 1") == 1);
+    target.execute(fromManual("DROP SUBSCRIPTION"));
+    target.execute(fromManual("CALL ulda_recount\\(\\);"));
+  }
+
+  private void awaitFirstCopy() {
+    await()
+        .until(() -> target.count("pg_subscription_rel WHERE srsubstate NOT IN ('s', 'r')") == 0);
+  }
+
+  private static Journal journal(PostgresStorage storage) {
+    return Administration.of(storage).journal();
   }
 
   private void copyEveryTable() {
@@ -89,8 +131,7 @@ class MoveTest extends Fixtures {
                 + " WHERE schemaname = 'public'"));
     target.execute(
         "CREATE SUBSCRIPTION copy CONNECTION '%s' PUBLICATION everything".formatted(sourceUrl()));
-    await()
-        .until(() -> target.count("pg_subscription_rel WHERE srsubstate NOT IN ('s', 'r')") == 0);
+    awaitFirstCopy();
     target.execute("DROP SUBSCRIPTION copy");
   }
 

@@ -64,23 +64,33 @@ class UpgradeTest extends Fixtures {
     assertThat(database.count(INDEXES)).isEqualTo(3);
   }
 
+  /**
+   * The current format is not migrated. So once that is released, this fails for a change to the
+   * schema that comes without a new format.
+   */
   @ParameterizedTest
-  @ValueSource(ints = {1, 2})
-  void aMigratedSchemaHasTheRoutinesAndColumnsOfANewOne(int format) throws IOException {
+  @ValueSource(ints = {1, 2, 3})
+  void eachStoredFormatOpensWithTheRoutinesColumnsAndIndexesOfANewSchema(int format)
+      throws IOException {
     String contents =
         """
-        SELECT string_agg(item, E'\\n' ORDER BY item) FROM (
-          SELECT oid::regprocedure::text FROM pg_proc WHERE pronamespace = current_schema()::regnamespace
+        SELECT string_agg(replace(item, current_schema(), ''), E'\\n' ORDER BY item) FROM (
+          SELECT oid::regprocedure || ' ' || md5(replace(pg_get_functiondef(oid), current_schema(), ''))
+          FROM pg_proc WHERE pronamespace = current_schema()::regnamespace
           UNION ALL
           SELECT concat_ws(' ', table_name, column_name, data_type) FROM information_schema.columns
-          WHERE table_schema = current_schema()) s (item)""";
-    TestDatabase migrated = closeLater(TestDatabase.create());
+          WHERE table_schema = current_schema()
+          UNION ALL
+          SELECT indexdef FROM pg_indexes WHERE schemaname = current_schema()) s (item)""";
+    TestDatabase stored = closeLater(TestDatabase.create());
     TestDatabase fresh = closeLater(TestDatabase.create());
-    load(migrated, format);
+    load(stored, format);
 
-    open(migrated.url(), DEFAULTS);
+    open(stored.url(), DEFAULTS);
     open(fresh.url(), DEFAULTS);
 
-    assertThat(migrated.query(contents)).contains("ulda_poll").isEqualTo(fresh.query(contents));
+    assertThat(stored.query(contents).lines())
+        .anyMatch(item -> item.startsWith("ulda_poll"))
+        .containsExactlyInAnyOrderElementsOf(fresh.query(contents).lines().toList());
   }
 }

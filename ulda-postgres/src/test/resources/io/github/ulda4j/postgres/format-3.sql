@@ -17,6 +17,8 @@ CREATE PROCEDURE stored_format.ulda_add_consumer(INOUT _is_starting boolean, IN 
     AS $$
 BEGIN
   CALL stored_format.ulda_lock_journal(stored_format.ulda_durable());
+  INSERT INTO stored_format.ulda_journal_head (newest, trimmed, numbered, written_by)
+  SELECT 0, 0, '1:1:', pg_current_xact_id() WHERE NOT EXISTS (SELECT FROM stored_format.ulda_journal_head);
   PERFORM stored_format.ulda_tidy_journal();
   INSERT INTO stored_format.ulda_consumers (name, position, max_lag)
   SELECT _name, h.newest, _max_lag FROM stored_format.ulda_journal_head h
@@ -760,12 +762,15 @@ END $$;
 CREATE PROCEDURE stored_format.ulda_prepare_delivery(INOUT _position bigint, INOUT _newest bigint, INOUT _is_untidy boolean, IN _name text, IN _may_wait boolean)
     LANGUAGE plpgsql
     AS $$
+DECLARE
+  -- This is asked first, because the next call replaces the database's synchronous_commit.
+  _must_confirm boolean := stored_format.ulda_must_confirm();
 BEGIN
   CALL stored_format.ulda_lock_journal('off');
   _is_untidy := stored_format.ulda_tidy_journal();
   _position := (SELECT c.position FROM stored_format.ulda_consumers c WHERE c.name = _name);
   _newest := (SELECT h.newest FROM stored_format.ulda_journal_head h);
-  IF _position < _newest THEN
+  IF _position < _newest AND _must_confirm THEN
     PERFORM stored_format.ulda_confirm_all(_may_wait);
   END IF;
 END $$;
@@ -880,6 +885,7 @@ BEGIN
   INSERT INTO stored_format.ulda_usage (owner, records, bytes)
   SELECT r.owner, count(*), sum(octet_length(r.payload))
   FROM stored_format.ulda_resources r WHERE r.owner IS NOT NULL GROUP BY r.owner;
+  UPDATE stored_format.ulda_schema SET journal = (SELECT 'on' FROM stored_format.ulda_consumers LIMIT 1);
 END $$;
 
 CREATE FUNCTION stored_format.ulda_relations() RETURNS TABLE(relation regclass, format integer)
@@ -1060,7 +1066,7 @@ BEGIN
     LEFT JOIN pg_roles r ON r.oid = a.grantee
     WHERE ours.oid IN (SELECT relation FROM stored_format.ulda_relations()) AND a.grantee <> ours.relowner
       AND a.grantee IN (SELECT (aclexplode(ours.relacl)).grantee)
-      AND NOT (r.rolcanlogin IS TRUE AND a.privilege_type = 'SELECT')
+      AND NOT (r.rolcanlogin IS TRUE AND a.privilege_type IN ('SELECT', 'USAGE'))
       AND (d.defaclnamespace = 0 OR _schema::text = 'public' OR r.oid IS NULL
         OR NOT r.rolcanlogin AND EXISTS (
           SELECT FROM pg_class c WHERE c.relnamespace = _schema AND NOT starts_with(c.relname, 'ulda_')))
@@ -1068,6 +1074,16 @@ BEGIN
   LOOP
     EXECUTE format('REVOKE ALL ON %s FROM %s CASCADE', _grant.tables, _grant.grantee);
     _revoked := array_append(_revoked, _grant.grantee || ' on ' || _grant.tables);
+  END LOOP;
+  FOR _grant IN
+    SELECT ours.relation, coalesce(quote_ident(r.rolname), 'PUBLIC') AS grantee
+    FROM stored_format.ulda_relations() ours
+    JOIN pg_class c ON c.oid = ours.relation AND c.relkind = 'S'
+    CROSS JOIN aclexplode((SELECT relacl FROM pg_class WHERE oid = _resources)) a
+    LEFT JOIN pg_roles r ON r.oid = a.grantee
+    WHERE a.privilege_type = 'SELECT'
+  LOOP
+    EXECUTE format('GRANT SELECT ON %s TO %s', _grant.relation, _grant.grantee);
   END LOOP;
 END $$;
 
@@ -1155,18 +1171,23 @@ DECLARE
   _bound bigint;
   _trimmed bigint;
 BEGIN
-  SELECT h.newest, h.trimmed INTO STRICT _head FROM stored_format.ulda_journal_head h;
-  -- A copy's own rows come last, since its sequence may have started again.
+  SELECT h.newest, h.trimmed INTO _head FROM stored_format.ulda_journal_head h;
+  IF NOT FOUND THEN
+    RETURN false;
+  END IF;
+  -- A copy's own rows come last, since its sequence may have started again. As in ulda_replace,
+  -- the join has no plain "=", so that PostgreSQL has to look each row up in the index.
   WITH numbered AS (
     UPDATE stored_format.ulda_journal j SET last = n.last
-    FROM (SELECT u.place, _head.newest + sum(u.entries) OVER (ORDER BY u.is_native, u.seq) AS last
+    FROM (SELECT u.xid, u.seq, _head.newest + sum(u.entries) OVER (ORDER BY u.is_copied DESC, u.seq) AS last
           FROM stored_format.ulda_unnumbered() u) n
-    WHERE j.ctid = ANY (ARRAY[n.place]) RETURNING j.last)
+    WHERE j.xid = ANY (ARRAY[n.xid]) AND j.seq BETWEEN n.seq AND n.seq RETURNING j.last)
   SELECT coalesce(max(last), _head.newest), pg_current_snapshot() INTO _newest, _seen FROM numbered;
 
   SELECT coalesce(min(greatest(c.position, _newest - c.max_lag)), _newest) INTO _unwanted
   FROM stored_format.ulda_consumers c;
-  _bound := least(_unwanted, stored_format.ulda_end_of_commit(_head.trimmed + 50000));
+  _bound := least(_unwanted, stored_format.ulda_end_of_commit(
+    _head.trimmed + 50000 + least(_newest - _head.newest, 2000000)));
   WITH gone AS (
     DELETE FROM stored_format.ulda_journal j WHERE j.last > _head.trimmed AND j.last <= _bound RETURNING j.last)
   SELECT coalesce(max(last), _head.trimmed) INTO _trimmed FROM gone;
@@ -1194,18 +1215,23 @@ BEGIN
       JOIN stored_format.ulda_resources r ON r.id = ANY (ARRAY[e.id]) WHERE e.size = -1));
 END $$;
 
-CREATE FUNCTION stored_format.ulda_unnumbered() RETURNS TABLE(place tid, is_native boolean, seq bigint, entries integer)
+CREATE FUNCTION stored_format.ulda_unnumbered() RETURNS TABLE(xid xid8, is_copied boolean, seq bigint, entries integer)
     LANGUAGE plpgsql STABLE
     AS $$
 DECLARE
-  _seen pg_snapshot := coalesce(
-    (SELECT h.numbered FROM stored_format.ulda_journal_head h WHERE h.xmin = h.written_by::xid), '1:1:');
+  _seen pg_snapshot := (
+    SELECT h.numbered FROM stored_format.ulda_journal_head h WHERE h.xmin = h.written_by::xid);
 BEGIN
+  IF _seen IS NULL THEN
+    RETURN QUERY
+    SELECT j.xid, j.xmin <> j.xid::xid, j.seq, j.entries FROM stored_format.ulda_journal j WHERE j.last IS NULL;
+    RETURN;
+  END IF;
   RETURN QUERY
-  SELECT j.ctid, j.xmin = j.xid::xid, j.seq, j.entries FROM stored_format.ulda_journal j
+  SELECT j.xid, false, j.seq, j.entries FROM stored_format.ulda_journal j
   WHERE j.xid = ANY (ARRAY(SELECT pg_snapshot_xip(_seen))) AND j.last IS NULL
   UNION ALL
-  SELECT j.ctid, j.xmin = j.xid::xid, j.seq, j.entries FROM stored_format.ulda_journal j
+  SELECT j.xid, false, j.seq, j.entries FROM stored_format.ulda_journal j
   WHERE j.xid >= pg_snapshot_xmax(_seen) AND j.last IS NULL;
 END $$;
 

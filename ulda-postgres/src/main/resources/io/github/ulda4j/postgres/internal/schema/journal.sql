@@ -15,19 +15,25 @@ LANGUAGE sql STABLE AS $ulda$ SELECT @schema@.ulda_table(NULL::@schema@.ulda_jou
 
 -- Returns the rows that have no numbers yet. As in the change log, a snapshot leads straight to
 -- them, past whatever a long transaction keeps in the index. If the head was not written by the
--- transaction that it names, the database is a copy, and that snapshot means nothing.
+-- transaction that it names, the database is a copy, and that snapshot means nothing. Only then is
+-- a row tested in the same way, because one that was written after a savepoint fails that test too.
 CREATE OR REPLACE FUNCTION @schema@.ulda_unnumbered()
-RETURNS TABLE (xid xid8, is_native boolean, seq bigint, entries integer)
+RETURNS TABLE (xid xid8, is_copied boolean, seq bigint, entries integer)
 LANGUAGE plpgsql STABLE AS $ulda$
 DECLARE
-  _seen pg_snapshot := coalesce(
-    (SELECT h.numbered FROM @schema@.ulda_journal_head h WHERE h.xmin = h.written_by::xid), '1:1:');
+  _seen pg_snapshot := (
+    SELECT h.numbered FROM @schema@.ulda_journal_head h WHERE h.xmin = h.written_by::xid);
 BEGIN
+  IF _seen IS NULL THEN
+    RETURN QUERY
+    SELECT j.xid, j.xmin <> j.xid::xid, j.seq, j.entries FROM @schema@.ulda_journal j WHERE j.last IS NULL;
+    RETURN;
+  END IF;
   RETURN QUERY
-  SELECT j.xid, j.xmin = j.xid::xid, j.seq, j.entries FROM @schema@.ulda_journal j
+  SELECT j.xid, false, j.seq, j.entries FROM @schema@.ulda_journal j
   WHERE j.xid = ANY (ARRAY(SELECT pg_snapshot_xip(_seen))) AND j.last IS NULL
   UNION ALL
-  SELECT j.xid, j.xmin = j.xid::xid, j.seq, j.entries FROM @schema@.ulda_journal j
+  SELECT j.xid, false, j.seq, j.entries FROM @schema@.ulda_journal j
   WHERE j.xid >= pg_snapshot_xmax(_seen) AND j.last IS NULL;
 END $ulda$;
 
@@ -36,8 +42,8 @@ CREATE OR REPLACE FUNCTION @schema@.ulda_end_of_commit(_entry bigint) RETURNS bi
 LANGUAGE sql STABLE AS $ulda$ SELECT min(j.last) FROM @schema@.ulda_journal j WHERE j.last >= _entry $ulda$;
 
 -- Numbers the new rows, and deletes those that no consumer is owed. It deletes a bounded number,
--- because a client's write may be waiting, and returns whether more are left. The caller holds the
--- lock for numbering.
+-- because a client's write may be waiting, and returns whether more are left. The bound grows with
+-- what was added, or large commits would outrun it. The caller holds the lock for numbering.
 CREATE OR REPLACE FUNCTION @schema@.ulda_tidy_journal() RETURNS boolean
 LANGUAGE plpgsql AS $ulda$
 DECLARE
@@ -56,14 +62,15 @@ BEGIN
   -- the join has no plain "=", so that PostgreSQL has to look each row up in the index.
   WITH numbered AS (
     UPDATE @schema@.ulda_journal j SET last = n.last
-    FROM (SELECT u.xid, u.seq, _head.newest + sum(u.entries) OVER (ORDER BY u.is_native, u.seq) AS last
+    FROM (SELECT u.xid, u.seq, _head.newest + sum(u.entries) OVER (ORDER BY u.is_copied DESC, u.seq) AS last
           FROM @schema@.ulda_unnumbered() u) n
     WHERE j.xid = ANY (ARRAY[n.xid]) AND j.seq BETWEEN n.seq AND n.seq RETURNING j.last)
   SELECT coalesce(max(last), _head.newest), pg_current_snapshot() INTO _newest, _seen FROM numbered;
 
   SELECT coalesce(min(greatest(c.position, _newest - c.max_lag)), _newest) INTO _unwanted
   FROM @schema@.ulda_consumers c;
-  _bound := least(_unwanted, @schema@.ulda_end_of_commit(_head.trimmed + 50000));
+  _bound := least(_unwanted, @schema@.ulda_end_of_commit(
+    _head.trimmed + 50000 + least(_newest - _head.newest, 2000000)));
   WITH gone AS (
     DELETE FROM @schema@.ulda_journal j WHERE j.last > _head.trimmed AND j.last <= _bound RETURNING j.last)
   SELECT coalesce(max(last), _head.trimmed) INTO _trimmed FROM gone;
@@ -150,12 +157,15 @@ $ulda$;
 CREATE OR REPLACE PROCEDURE @schema@.ulda_prepare_delivery(
   INOUT _position bigint, INOUT _newest bigint, INOUT _is_untidy boolean, _name text, _may_wait boolean)
 LANGUAGE plpgsql AS $ulda$
+DECLARE
+  -- This is asked first, because the next call replaces the database's synchronous_commit.
+  _must_confirm boolean := @schema@.ulda_must_confirm();
 BEGIN
   CALL @schema@.ulda_lock_journal('off');
   _is_untidy := @schema@.ulda_tidy_journal();
   _position := (SELECT c.position FROM @schema@.ulda_consumers c WHERE c.name = _name);
   _newest := (SELECT h.newest FROM @schema@.ulda_journal_head h);
-  IF _position < _newest THEN
+  IF _position < _newest AND _must_confirm THEN
     PERFORM @schema@.ulda_confirm_all(_may_wait);
   END IF;
 END $ulda$;

@@ -47,6 +47,8 @@ END $ulda$;
 --   * It was evidently meant for our tables: it was set for a schema other than public, and either
 --     its role logs in or the schema holds nothing but our tables.
 --
+-- pg_dump reads our sequences too, so whoever may then read the records gets SELECT on those.
+--
 -- This acts once on each copy of the tables, which ulda_schema.secured remembers. So it acts again
 -- after a restore, and it leaves alone what an administrator grants later.
 CREATE OR REPLACE PROCEDURE @schema@.ulda_revoke_default_grants(INOUT _revoked text[])
@@ -77,7 +79,7 @@ BEGIN
     LEFT JOIN pg_roles r ON r.oid = a.grantee
     WHERE ours.oid IN (SELECT relation FROM @schema@.ulda_relations()) AND a.grantee <> ours.relowner
       AND a.grantee IN (SELECT (aclexplode(ours.relacl)).grantee)
-      AND NOT (r.rolcanlogin IS TRUE AND a.privilege_type = 'SELECT')
+      AND NOT (r.rolcanlogin IS TRUE AND a.privilege_type IN ('SELECT', 'USAGE'))
       AND (d.defaclnamespace = 0 OR _schema::text = 'public' OR r.oid IS NULL
         OR NOT r.rolcanlogin AND EXISTS (
           SELECT FROM pg_class c WHERE c.relnamespace = _schema AND NOT starts_with(c.relname, 'ulda_')))
@@ -85,5 +87,15 @@ BEGIN
   LOOP
     EXECUTE format('REVOKE ALL ON %s FROM %s CASCADE', _grant.tables, _grant.grantee);
     _revoked := array_append(_revoked, _grant.grantee || ' on ' || _grant.tables);
+  END LOOP;
+  FOR _grant IN
+    SELECT ours.relation, coalesce(quote_ident(r.rolname), 'PUBLIC') AS grantee
+    FROM @schema@.ulda_relations() ours
+    JOIN pg_class c ON c.oid = ours.relation AND c.relkind = 'S'
+    CROSS JOIN aclexplode((SELECT relacl FROM pg_class WHERE oid = _resources)) a
+    LEFT JOIN pg_roles r ON r.oid = a.grantee
+    WHERE a.privilege_type = 'SELECT'
+  LOOP
+    EXECUTE format('GRANT SELECT ON %s TO %s', _grant.relation, _grant.grantee);
   END LOOP;
 END $ulda$;

@@ -60,7 +60,8 @@ BEGIN
     s (owner, records, bytes);
 END $ulda$;
 
--- Counts all usage afresh. An administrator calls it after changing records with SQL.
+-- Counts all usage afresh, and turns the journal on if it has consumers. An administrator calls it
+-- after changing or copying tables with SQL.
 CREATE OR REPLACE PROCEDURE @schema@.ulda_recount()
 LANGUAGE plpgsql AS $ulda$
 BEGIN
@@ -69,4 +70,5 @@ BEGIN
   INSERT INTO @schema@.ulda_usage (owner, records, bytes)
   SELECT r.owner, count(*), sum(octet_length(r.payload))
   FROM @schema@.ulda_resources r WHERE r.owner IS NOT NULL GROUP BY r.owner;
+  UPDATE @schema@.ulda_schema SET journal = (SELECT 'on' FROM @schema@.ulda_consumers LIMIT 1);
 END $ulda$;
