@@ -17,6 +17,7 @@ final class ConsumerLoop {
   private final JournalConsumer consumer;
   private final Log log;
   private long pause;
+  private boolean failing;
 
   ConsumerLoop(JournalStorage journal, String name, JournalConsumer consumer, Log log) {
     this.journal = journal;
@@ -39,14 +40,21 @@ final class ConsumerLoop {
               yield longerPause(LONGEST_BACK_OFF_MILLIS);
             }
           };
+      failing = false;
     } catch (JournalConsumer.GapException gap) {
       log.warn(who, () -> who + " has stopped: " + gap.getMessage());
-      pause = longerPause(LONGEST_BACK_OFF_MILLIS);
+      backOff();
     } catch (Throwable failure) {
       log.failure(who, failure);
-      pause = longerPause(LONGEST_BACK_OFF_MILLIS);
+      backOff();
     }
     return pause;
+  }
+
+  /** The first retry comes soon, however long the pauses of an idle journal had become. */
+  private void backOff() {
+    pause = failing ? longerPause(LONGEST_BACK_OFF_MILLIS) : SHORTEST_PAUSE_MILLIS;
+    failing = true;
   }
 
   private long longerPause(long longest) {

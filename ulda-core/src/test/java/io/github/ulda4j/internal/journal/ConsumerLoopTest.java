@@ -34,6 +34,7 @@ class ConsumerLoopTest {
 
   @Test
   void aFailingConsumerWaitsLongerEachTimeUntilItSucceeds() {
+    assertThat(pauses(5)).endsWith(ConsumerLoop.LONGEST_IDLE_MILLIS);
     create(1);
     fails = true;
     assertThat(pauses(11))
