@@ -13,7 +13,9 @@ import java.io.IOException;
 import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -22,6 +24,7 @@ class BusyHostIT {
   private static final int MIB = 1 << 20;
   private static final int LARGE = 1_100_000;
   private static final String FULL = "the host has loaded its data";
+  private static final String HEAP_LIMIT = "ulda_budget_limit{budget=\"heap_bytes\"";
 
   /** Loads its data before it starts the server, or with {@code -Dlate=true} afterwards. */
   static final class Host {
@@ -69,21 +72,46 @@ class BusyHostIT {
             .start()) {
       await().atMost(ServerProcess.PATIENCE).until(() -> server.log().contains(FULL));
 
-      try (SteadyClient steady = new SteadyClient(server);
-          UldaClient writer = server.connect()) {
-        List<OwnedRecord> watched = new ArrayList<>();
-        for (int i = 0; i < 50; i++) {
-          pinAndUpload(server, writer);
-          watched.add(watchWithoutPolling(server, writer));
+      takeAllThatIsGiven(server);
+
+      assertThat(server.metric(HEAP_LIMIT)).isBetween(100.0 * MIB, 220.0 * MIB);
+    }
+  }
+
+  /** The clients' own records add 200 MiB to the storage while they fill the budgets. */
+  @Test
+  void anInMemoryStorageThatGrowsToTwoThirdsOfTheHeapNeedsNoOtherSetting() throws IOException {
+    try (ServerProcess server =
+        ServerProcess.with("--memory", "--max-memory-bytes", "360MiB")
+            .environment("ULDA_MAX_SPOOL_BYTES", "1")
+            .environment("ULDA_READ_WAIT_TIMEOUT", "10ms")
+            .heap("512m")
+            .jvm("-XX:-UseSerialGC", "-XX:+UseG1GC")
+            .start()) {
+      try (UldaClient filler = server.connect()) {
+        for (int i = 0; i < 140; i++) {
+          filler.create(Stream.generate(() -> OwnedRecord.random(16_000)).limit(64).toList());
         }
-        watched.forEach(record -> writer.update(record.advance(new byte[LARGE])));
-        steady.awaitRound();
-      } finally {
-        assertThat(server.log()).doesNotContain("OutOfMemory", "ERROR");
       }
 
-      assertThat(server.metric("ulda_budget_limit{budget=\"heap_bytes\""))
-          .isBetween(100.0 * MIB, 220.0 * MIB);
+      takeAllThatIsGiven(server);
+
+      assertThat(server.metric(HEAP_LIMIT)).isLessThan(370.0 * MIB);
+    }
+  }
+
+  private void takeAllThatIsGiven(ServerProcess server) throws IOException {
+    try (SteadyClient steady = new SteadyClient(server);
+        UldaClient writer = server.connect()) {
+      List<OwnedRecord> watched = new ArrayList<>();
+      for (int i = 0; i < 50; i++) {
+        pinAndUpload(server, writer);
+        watched.add(watchWithoutPolling(server, writer));
+      }
+      watched.forEach(record -> writer.update(record.advance(new byte[LARGE])));
+      steady.awaitRound();
+    } finally {
+      assertThat(server.log()).doesNotContain("OutOfMemory", "ERROR");
     }
   }
 
