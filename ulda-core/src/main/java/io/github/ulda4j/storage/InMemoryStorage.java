@@ -26,7 +26,7 @@ public final class InMemoryStorage implements GroupCommitStorage, PiecewiseStora
 
   /**
    * Creates storage that answers {@code too_large} to a write past {@code maxBytes}. A record
-   * counts as its witness, its payload and 128 bytes.
+   * counts as its witness, the heap that its payload takes, and 128 bytes.
    */
   public InMemoryStorage(long maxBytes) {
     if (maxBytes <= 0) {

@@ -133,7 +133,8 @@ public final class SharedHeap {
   private synchronized void collected() {
     long inUse = collector.inUse();
     hostBytesAtMost = inUse - usedByServers();
-    // Budgets may count more than is really there, so only the whole heap is a sure bound.
+    // The host cannot hold more than all that is in use. The servers' part is not subtracted here,
+    // because their budgets may count memory that is only reserved.
     if (inUse < hostBytes) {
       hostBytes = inUse;
       divide();

@@ -24,8 +24,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class MemoryPool implements SharedHeap.Tenant {
   /**
-   * The rest is for the collector, for what no budget counts, and for payloads in transit. Their
-   * part stays free, since a closed connection gives its memory back too late for them.
+   * The budgets together may fill this many eighths of the server's memory. The rest is for the
+   * collector, for what no budget counts, and for payloads on their way between the spool and
+   * storage. Such a payload is allocated at once, and closing connections would free memory too
+   * late for it.
    */
   private static final int CEILING_EIGHTHS = 5;
 
@@ -35,8 +37,8 @@ final class MemoryPool implements SharedHeap.Tenant {
   /**
    * A budget that can take memory back.
    *
-   * @param evictable what its holders could give back at most. A commit gives nothing back, and
-   *     small holders must not be evicted in its place.
+   * @param evictable what its holders could give back at most. That leaves out what commits hold,
+   *     because they cannot be evicted, and small holders must not be evicted in their place.
    */
   private record Yielding(Budget budget, LongSupplier evictable, LongConsumer shrinkTo) {}
 
@@ -51,8 +53,9 @@ final class MemoryPool implements SharedHeap.Tenant {
   private final long raisedBytes;
 
   /**
-   * Transfers come first, since with a spool they seldom pass a quarter of their budgets. Packets
-   * come last, since even those that are moving use half of theirs.
+   * The budgets in the order in which they give memory back. Transfers come first, since with a
+   * spool ordinary use seldom fills a quarter of their budgets. Half-received packets come last,
+   * since honest senders fill half of theirs.
    */
   private final List<Yielding> yielding;
 

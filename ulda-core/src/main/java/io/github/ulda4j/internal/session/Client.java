@@ -41,7 +41,7 @@ public final class Client {
 
   private final long nanosPerCommand;
 
-  /** When its commands so far would have been sent, had it kept to its rate. */
+  /** The time by which the client would have sent its commands so far, had it kept to its rate. */
   private long paidUntil;
 
   Client(@Nullable Object key, long nanosPerCommand, long now) {

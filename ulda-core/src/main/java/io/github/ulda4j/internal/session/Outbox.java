@@ -168,7 +168,8 @@ public final class Outbox implements Backlog {
   }
 
   /**
-   * Whether what it holds and what is to come, times the factor, would fill more than half of it.
+   * Returns whether the queued and the coming output, multiplied by the factor, would pass half of
+   * this connection's limit of bytes or of messages.
    */
   synchronized boolean isCrowded(long comingMessages, long comingBytes, long factor) {
     return factor * (bytes + comingBytes) > maxBytes / 2

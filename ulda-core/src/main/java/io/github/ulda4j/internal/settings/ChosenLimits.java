@@ -29,7 +29,8 @@ record ChosenLimits(Map<Limit, Long> chosen) {
 
   /** Returns the value that applies in a server with that much memory. */
   long within(long memory, Limit limit) {
-    // A connection is paused at half of its own limit, which must come before it is evicted.
+    // A connection is paused when its output reaches half of its own limit. That must happen before
+    // the shared budget runs out and closes it.
     return limit == Limit.CONNECTION_OUTBOUND_BYTES
         ? Math.min(value(limit, memory), value(Limit.OUTBOUND_BYTES, memory))
         : value(limit, memory);

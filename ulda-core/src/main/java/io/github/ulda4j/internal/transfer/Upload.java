@@ -216,8 +216,8 @@ final class Upload implements OpenTransfer {
     filled = 0;
     paid = 0;
     if (!toFile && uploads.spool.canHold(payloadBytes)) {
-      // The heap was chosen because it is free now, so the whole payload is reserved before it
-      // fills.
+      // This payload stays in the heap because that is free now. So all of it is reserved at once,
+      // before other uploads can fill the budget.
       payFor(total);
     }
     StagedPayload payload = toFile ? placeInFile(total) : new StagedPayload.InHeap(new byte[0]);
