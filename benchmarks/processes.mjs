@@ -38,7 +38,7 @@ export function scratch() {
   return dir;
 }
 
-async function freePort() {
+export async function freePort() {
   const probe = createServer().listen(0, '127.0.0.1');
   await once(probe, 'listening');
   const { port } = probe.address();
@@ -50,11 +50,12 @@ const accepts = (port) => new Promise((resolve) => {
   const socket = connect(port, '127.0.0.1', () => resolve(Boolean(socket.end()))).on('error', () => resolve(false));
 });
 
-async function launch(argv) {
+/** Runs the command that `argv(port)` returns, and waits until it listens. */
+export async function launch(argv, { quiet = false } = {}) {
   const port = await freePort();
   const [command, ...args] = argv(port).map(String);
   const start = performance.now();
-  const child = spawn(command, args, { stdio: ['ignore', 'ignore', 'inherit'] });
+  const child = spawn(command, args, { stdio: ['ignore', 'ignore', quiet ? 'ignore' : 'inherit'] });
   child.unref();
   cleanUps.push(() => child.kill('SIGKILL'));
   while (!await accepts(port)) {
@@ -70,8 +71,11 @@ const postgresBin = () => process.env.PG_BIN ?? execFileSync('pg_config', ['--bi
 export const sql = (url, ...statements) =>
   execFileSync(join(postgresBin(), 'psql'), [url, '-XqAt', '-v', 'ON_ERROR_STOP=1', ...statements.flatMap((one) => ['-c', one])], { encoding: 'utf8' }).trim();
 
-/** A fresh cluster with stock settings, so with fsync on. Returns its URL. */
-export async function postgres() {
+/**
+ * A fresh cluster with stock settings, so with fsync on, except that it allows the connections of
+ * eight servers. With `copyOf` it is a replica of that cluster. Returns its URL.
+ */
+export async function postgres({ copyOf } = {}) {
   const bin = postgresBin();
   const [dir, port] = [scratch(), await freePort()];
   const isRoot = process.getuid() === 0;
@@ -79,8 +83,9 @@ export async function postgres() {
   const [command, ...asOwner] = isRoot ? ['runuser', '-u', 'postgres', '--'] : ['env'];
   const run = (tool, ...args) =>
     execFileSync(command, [...asOwner, join(bin, tool), '-D', `${dir}/data`, ...args], { cwd: dir, stdio: 'ignore' });
-  run('initdb', '-A', 'trust', '-U', 'ulda', '--no-sync');
-  run('pg_ctl', '-w', '-l', `${dir}/log`, '-o', `-p ${port} -k ${dir} -h 127.0.0.1`, 'start');
+  if (copyOf) run('pg_basebackup', '-d', copyOf, '--write-recovery-conf', '--checkpoint=fast', '--no-sync');
+  else run('initdb', '-A', 'trust', '-U', 'ulda', '--no-sync');
+  run('pg_ctl', '-w', '-l', `${dir}/log`, '-o', `-p ${port} -k ${dir} -h 127.0.0.1 -N 200`, 'start');
   cleanUps.push(() => run('pg_ctl', '-m', 'immediate', 'stop'));
   return `postgres://ulda@127.0.0.1:${port}/postgres`;
 }
@@ -100,6 +105,14 @@ export async function distantPostgres() {
   const url = new URL(await postgres());
   url.port = (await launch((port) => ['java', ...main('DelayingRelay'), port, url.port, 1000])).port;
   return url.href;
+}
+
+/** Like postgres(), with a replica that each commit waits for. */
+export async function replicatedPostgres() {
+  const url = await postgres();
+  await postgres({ copyOf: url });
+  sql(url, "ALTER SYSTEM SET synchronous_standby_names = '*'", 'SELECT pg_reload_conf()');
+  return url;
 }
 
 /** A file with a self-signed certificate and its key. */
@@ -127,6 +140,7 @@ export const servers = {
   hostedTls: (url) => servers.hosted(url, { keyStore: selfSigned(), keyStorePassword: KEY_STORE_PASSWORD }),
   fourMethods: (url) => servers.hosted(url, { storage: 'four-methods' }),
   joined: (url) => servers.hosted(url, { storage: 'joined' }),
+  production: (url) => deployment(2, url),
   hostedOwned: (url) => servers.hosted(url, { owned: true }),
   slowCommits: () => launch((port) => java(...main('MountedServer'), ...options({ port, storage: 'slow-commits' }))),
   async spring(...settings) {
@@ -191,6 +205,21 @@ export async function loadBeside(server, plan, otherPlan) {
   const other = generate(server, { ...otherPlan, background: true });
   await waiting(other);
   return Promise.all([load(server, plan).finally(() => other.child.stdin.end()), other.figures]);
+}
+
+/**
+ * Starts the servers of a deployment on one database, and returns the first. Each of the others has
+ * a client that watches 10,000 records of its own.
+ */
+export async function deployment(count, url) {
+  const database = url ?? await postgres();
+  const first = await servers.hostedOwned(database);
+  for (let started = 1; started < count; started++) {
+    const watcher = generate(await servers.hostedOwned(database), { workload: 'idle', connections: 1, subscriptions: 10_000, background: true });
+    await waiting(watcher);
+    watcher.figures.catch(() => {}); // It runs until it is killed.
+  }
+  return first;
 }
 
 /** Runs Transfers.java against a server. */

@@ -1,7 +1,8 @@
 // Every benchmark, by suite. A scenario starts its own processes and returns named figures.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { administer, cleanUp, distantPostgres, fromJar, jdbc, load, loadBeside, loadInTurns, postgres, scratch, servers, sql, transfer } from './processes.mjs';
+import * as peers from './peers.mjs';
+import { administer, cleanUp, deployment, distantPostgres, fromJar, jdbc, load, loadBeside, loadInTurns, postgres, replicatedPostgres, scratch, servers, sql, transfer } from './processes.mjs';
 
 const MIB = 1024 * 1024;
 
@@ -21,17 +22,17 @@ async function versusJar(jar, server, plan, database) {
   return { 'ops/s': ours, 'other build ops/s': other, ratio: ours / other };
 }
 
-/** One plan on ulda4j and then on the Node baseline, or against the build that AGAINST names. */
-const versus = (server, plan = {}, database) => async () => {
+/** One plan on ulda4j and then on a peer or the Node baseline, or against the build that AGAINST names. */
+const versus = (server, plan = {}, { database, peer } = {}) => async () => {
   if (process.env.AGAINST) return versusJar(process.env.AGAINST, server, plan, database);
   const ours = await measure(server, plan, database);
-  const node = await measure(server === 'memory' ? 'nodeMemory' : 'nodePostgres', plan, database);
+  const other = peer ? await peers[peer](plan) : await measure(server === 'memory' ? 'nodeMemory' : 'nodePostgres', plan, database);
   return {
     'ulda4j ops/s': ours.opsPerSecond,
-    'Node ops/s': node.opsPerSecond,
-    ratio: ours.opsPerSecond / node.opsPerSecond,
+    [`${peer ?? 'Node'} ops/s`]: other.opsPerSecond,
+    ratio: ours.opsPerSecond / other.opsPerSecond,
     'ulda4j p99 ms': ours.p99Micros / 1000,
-    'p99 ratio': ours.p99Micros / node.p99Micros,
+    'p99 ratio': ours.p99Micros / other.p99Micros,
   };
 };
 
@@ -134,10 +135,18 @@ async function twoServers() {
   return { 'one ops/s': one, 'two ops/s': two, ratio: two / one };
 }
 
-async function relay() {
-  const { opsPerSecond, p50Micros, p99Micros } = await load(await twoOnOneDatabase(), { workload: 'relay', pause: 40 });
+/** Writers keep a schedule. If each paused after its notification, all would fall into step with the polls. */
+const relay = (plan) => async () => {
+  const { opsPerSecond, p50Micros, p99Micros } = await load(await twoOnOneDatabase(), { workload: 'relay', interval: 45, ...plan });
   return { 'commits/s': opsPerSecond, 'p50 ms': p50Micros / 1000, 'p99 ms': p99Micros / 1000 };
-}
+};
+
+/** One of several servers, as a share of a lone one. They take no turns, since the others never rest. */
+const oneOf = (count) => async () => {
+  const alone = await measure('hostedOwned', COLD);
+  const among = await load(await deployment(count), COLD);
+  return { 'alone ops/s': alone.opsPerSecond, ratio: among.opsPerSecond / alone.opsPerSecond };
+};
 
 /** One plan without ownership, then under a quota with an owner for each connection, and with one for all. */
 const owners = (plan) => async () => {
@@ -187,8 +196,10 @@ const single = { connections: 1, warmup: 5 };
 
 export const suites = {
   headline: {
+    production: versus('production', COLD),
     hosted: versus('hosted', COLD),
-    'distant-database': versus('hosted', COLD, distantPostgres),
+    'distant-database': versus('hosted', COLD, { database: distantPostgres }),
+    replicated: versus('production', COLD, { database: replicatedPostgres }),
     cold: versus('postgres', COLD),
     update: versus('postgres'),
     create: versus('postgres', { workload: 'create' }),
@@ -200,10 +211,18 @@ export const suites = {
     'in-memory': versus('memory'),
     'many-connections': versus('memory', { connections: 10_000 }),
   },
+  peers: {
+    etcd: versus('production', COLD, { peer: 'etcd' }),
+    couchdb: versus('production', COLD, { peer: 'couchdb' }),
+    valkey: versus('postgres', COLD, { peer: 'valkey' }),
+    'sqlite-valkey': versus('sqlite', COLD, { peer: 'valkey' }),
+  },
   width: {
     delete: versus('postgres', { workload: 'delete' }),
     polling: versus('postgres', { transport: 'polling' }),
     sqlite: versus('sqlite'),
+    'sqlite-cold': versus('sqlite', COLD),
+    'sqlite-million': versus('sqlite', { sets: 10_000 }),
     mounted: versus('mounted'),
     connect: versus('memory', { workload: 'connect', connections: 20 }),
     'mid-size': versus('postgres', { payload: 20_000, connections: 30 }),
@@ -243,7 +262,7 @@ export const suites = {
     soak,
   },
   ownership: {
-    'owned-update': owners({ workload: 'rewrite' }),
+    'owned-update': owners({}),
     'owned-resize': owners({ workload: 'resize' }),
     'owned-create': owners({ workload: 'create', seconds: 10 }),
     'owned-read': owners({ workload: 'read' }),
@@ -254,5 +273,5 @@ export const suites = {
   },
   journal: { 'one-consumer': journal },
   expiry: { lifetimes, 'mass-expiry': massExpiry },
-  cluster: { 'two-servers': twoServers, relay },
+  cluster: { 'two-servers': twoServers, 'one-of-two': oneOf(2), 'one-of-eight': oneOf(8), relay: relay(), 'relay-cold': relay({ sets: 200 }) },
 };

@@ -20,16 +20,18 @@ final class Chain {
   byte[] payload;
   @Nullable String id;
   byte[] witness;
+  private final Payloads payloads;
   private final byte[] secrets = randomBytes(5 * BLOCK);
   private long age;
 
-  Chain(byte[] payload) {
-    this.payload = payload;
+  Chain(Payloads payloads) {
+    this.payloads = payloads;
+    payload = payloads.atAge(0);
     witness = publish();
   }
 
-  static List<Chain> fresh(int count, byte[] payload) {
-    return Stream.generate(() -> new Chain(payload)).limit(count).toList();
+  static List<Chain> fresh(int count, Payloads payloads) {
+    return Stream.generate(() -> new Chain(payloads)).limit(count).toList();
   }
 
   static byte[] randomBytes(int length) {
@@ -42,6 +44,7 @@ final class Chain {
     System.arraycopy(secrets, BLOCK, secrets, 0, 4 * BLOCK);
     System.arraycopy(randomBytes(BLOCK), 0, secrets, 4 * BLOCK, BLOCK);
     age++;
+    payload = payloads.atAge(age);
     witness = publish();
   }
 

@@ -18,13 +18,13 @@ public final class Transfers {
   public static void main(String[] args) throws IOException {
     Options options = new Options(args);
     Endpoint server = new Endpoint(options.number("port", 3000), "websocket", false);
-    byte[] payload = Chain.randomBytes(options.number("payload", 100 << 20));
+    int size = options.number("payload", 100 << 20);
     int uploads = options.number("uploads", 16);
     int downloads = options.number("downloads", 50);
     options.requireAllTaken();
 
     Loop loop = new Loop();
-    List<Chain> chains = Chain.fresh(uploads, payload);
+    List<Chain> chains = Chain.fresh(uploads, new Payloads(size, size));
     Client creator = Client.connect(loop, server);
     loop.await(done -> Commands.create(creator, chains, done));
     creator.close();

@@ -4,7 +4,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,31 +21,31 @@ final class Workloads {
   private final Plan plan;
   private final Loop loop;
   private final Meter meter;
-  private final byte[] payload;
+  private final Payloads payloads;
   private final List<Owner> owners = new ArrayList<>();
 
   Workloads(Plan plan, Loop loop, Meter meter) {
     this.plan = plan;
     this.loop = loop;
     this.meter = meter;
-    this.payload = Chain.randomBytes(plan.payload());
+    // Updates that grow and shrink in turn each change their owner's usage.
+    int growth = plan.workload().equals("resize") ? 1 : 0;
+    this.payloads = new Payloads(plan.payload(), plan.payload() + growth);
   }
 
   void start() {
     fill();
     switch (plan.workload()) {
-      case "update" -> forEachOwner(o -> inTurn(o, Commands::update));
+      case "update", "resize" -> forEachOwner(o -> inTurn(o, Commands::update));
       case "read" -> forEachOwner(o -> inTurn(o, Commands::read));
       case "mixed" -> forEachOwner(o -> inTurn(o, Workloads::readOrUpdate));
-      case "rewrite" -> forEachOwner(o -> alternate(o, payload.length));
-      case "resize" -> forEachOwner(o -> alternate(o, payload.length + 1));
       case "locked" -> updateLockedRows();
       case "create" ->
           forEachOwner(
               o ->
                   meter.repeat(
                       1,
-                      done -> Commands.create(o.client, Chain.fresh(plan.batch(), payload), done)));
+                      done -> Commands.create(o.client, Chain.fresh(plan.batch(), payloads), done)));
       case "delete" -> forEachOwner(this::delete);
       case "idle" -> forEachOwner(o -> {});
       case "fanout" -> watched(1, plan.connections());
@@ -65,7 +64,7 @@ final class Workloads {
   private void fill() {
     for (int left = plan.records(); left > 0; left -= RECORDS_PER_FILLER) {
       Client filler = Client.connect(loop, plan.endpoint());
-      List<Chain> chains = Chain.fresh(Math.min(left, RECORDS_PER_FILLER), payload);
+      List<Chain> chains = Chain.fresh(Math.min(left, RECORDS_PER_FILLER), payloads);
       loop.await(done -> Commands.create(filler, chains, done));
       filler.close();
     }
@@ -80,10 +79,10 @@ final class Workloads {
 
   private Owner owner(Endpoint server) {
     Owner owner =
-        new Owner(Client.connect(loop, server), Chain.fresh(plan.sets() * plan.batch(), payload));
+        new Owner(Client.connect(loop, server), Chain.fresh(plan.sets() * plan.batch(), payloads));
     loop.await(
         done ->
-            Commands.create(owner.client, Chain.fresh(plan.subscriptions(), new byte[0]), done));
+            Commands.create(owner.client, Chain.fresh(plan.subscriptions(), Payloads.EMPTY), done));
     loop.await(done -> Commands.create(owner.client, owner.chains, done));
     if (Commands.isLarge(owner.chains.get(0))) {
       loop.await(done -> Commands.update(owner.client, owner.chains, done));
@@ -92,15 +91,19 @@ final class Workloads {
     return owner;
   }
 
-  /** Each command is for the set of records that has rested longest. */
   private void inTurn(Owner owner, Commands.Command command) {
+    inTurn(owner, 1, command);
+  }
+
+  /** Each command is for the set that has rested longest, and counts as that many operations. */
+  private void inTurn(Owner owner, int weight, Commands.Command command) {
     Queue<List<Chain>> resting = new ArrayDeque<>();
     for (int first = 0; first < owner.chains.size(); first += plan.batch()) {
       resting.add(owner.chains.subList(first, first + plan.batch()));
     }
     for (int i = 0; i < plan.depth(); i++) {
       meter.repeat(
-          1,
+          weight,
           done -> {
             List<Chain> set = resting.remove();
             command.send(
@@ -136,19 +139,6 @@ final class Workloads {
         });
   }
 
-  /** Updates that grow and shrink in turn, so that each changes its owner's usage. */
-  /** Changes every byte, as a new ciphertext does. PostgreSQL logs less for a repeated payload. */
-  private void alternate(Owner owner, int otherLength) {
-    byte[] other = Chain.randomBytes(otherLength);
-    meter.repeat(
-        1,
-        done -> {
-          owner.chains.forEach(
-              chain -> chain.payload = Arrays.equals(chain.payload, payload) ? other : payload);
-          Commands.update(owner.client, owner.chains, done);
-        });
-  }
-
   /** Creates 64 commands' worth of records at a time. That takes time, but is not counted. */
   private void delete(Owner owner) {
     List<Chain> stock = new ArrayList<>();
@@ -156,7 +146,7 @@ final class Workloads {
         1,
         ready -> {
           List<Chain> more =
-              Chain.fresh(stock.isEmpty() ? Commands.MAX_ENTRIES * plan.batch() : 0, payload);
+              Chain.fresh(stock.isEmpty() ? Commands.MAX_ENTRIES * plan.batch() : 0, payloads);
           stock.addAll(more);
           Commands.create(owner.client, more, ready);
         },
@@ -179,17 +169,18 @@ final class Workloads {
     }
     audiences.forEach(
         (writer, watchers) ->
-            meter.repeat(
+            inTurn(
+                writer,
                 watchersEach,
-                done -> {
+                (client, chains, done) -> {
                   Runnable arrive = Loop.afterCalls(watchersEach + 1, done);
                   Consumer<Client.Packet> onChange =
                       change -> {
-                        Commands.expect(writer.chains, change);
+                        Commands.expect(chains, change);
                         arrive.run();
                       };
                   watchers.forEach(watcher -> watcher.onChange(onChange));
-                  Commands.update(writer.client, writer.chains, arrive);
+                  Commands.update(client, chains, arrive);
                 }));
   }
 
@@ -215,7 +206,7 @@ final class Workloads {
   }
 
   private void lifeOfARecord(Client client, Runnable done) {
-    List<Chain> chains = Chain.fresh(plan.batch(), payload);
+    List<Chain> chains = Chain.fresh(plan.batch(), payloads);
     Runnable delete = () -> Commands.delete(client, chains, done);
     Runnable read = () -> Commands.read(client, chains, delete);
     Commands.create(client, chains, () -> Commands.update(client, chains, read));
