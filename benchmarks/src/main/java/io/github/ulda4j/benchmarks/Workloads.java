@@ -45,7 +45,8 @@ final class Workloads {
               o ->
                   meter.repeat(
                       1,
-                      done -> Commands.create(o.client, Chain.fresh(plan.batch(), payloads), done)));
+                      done ->
+                          Commands.create(o.client, Chain.fresh(plan.batch(), payloads), done)));
       case "delete" -> forEachOwner(this::delete);
       case "idle" -> forEachOwner(o -> {});
       case "fanout" -> watched(1, plan.connections());

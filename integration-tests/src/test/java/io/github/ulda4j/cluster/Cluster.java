@@ -102,7 +102,9 @@ final class Cluster implements AutoCloseable {
   }
 
   void awaitEmptyLog() {
-    awaitThat("the log is empty", () -> database.count("ulda_log") == 0);
+    awaitThat(
+        "the log is empty",
+        () -> database.count("ulda_log") + database.count("ulda_replaced") == 0);
   }
 
   /** Returns what the database holds, but for the {@link Mortals}, without asking a server. */

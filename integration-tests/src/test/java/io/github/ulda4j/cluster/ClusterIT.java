@@ -175,7 +175,7 @@ class ClusterIT {
     writer.update(ids);
     writer.update(ids);
     writer.write(run.history.delete(ids), false);
-    assertThat(cluster.database.count("ulda_log WHERE position('payload:' in data) > 0"))
+    assertThat(cluster.database.count("ulda_replaced WHERE position('payload:' in payload) > 0"))
         .isGreaterThanOrEqualTo(2);
     watcher.server.link().heal();
     watcher.catchUp();

@@ -3,8 +3,10 @@ package io.github.ulda4j.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import io.github.ulda4j.Lifetime;
 import io.github.ulda4j.storage.Change;
 import io.github.ulda4j.storage.Mutation;
+import io.github.ulda4j.storage.StoredWitness;
 import java.sql.Connection;
 import java.time.Duration;
 import java.util.List;
@@ -13,6 +15,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class FeedTest extends Fixtures {
   /** Sweeps often, as any server may do for all. */
@@ -92,6 +96,72 @@ class FeedTest extends Fixtures {
 
     watchers.forEach(watcher -> watcher.awaitVersions(1L));
     assertThat(database.query("SELECT last_value FROM ulda_log_seq_seq")).isEqualTo("1");
+  }
+
+  @Test
+  void aRecordThatHasRestedIsWrittenOnlyOnce() {
+    Watcher watcher = watch(open());
+    write(writer, id, "first");
+    await().until(() -> database.count("ulda_log") == 0);
+    long other = create(writer, "other");
+    TcpProxy proxy = proxy();
+    watch(open(urlVia(proxy), DEFAULTS));
+    proxy.refuse();
+
+    write(writer, other, "keeps the log from being empty");
+    write(writer, id, "second");
+
+    watcher.awaitVersions(1L, 2L);
+    assertThat(database.count("ulda_log")).isEqualTo(2);
+    assertThat(database.count("ulda_replaced")).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"update", "delete", "erase", "assign", "lifetime", "expiry check"})
+  void aVersionReachesASlowServerWhateverThenHappensToItsRecord(String change) throws Exception {
+    TcpProxy proxy = proxy();
+    Watcher slow = watch(open(urlVia(proxy), DEFAULTS.withFeedTimeout(Duration.ofMinutes(1))));
+    database.execute("UPDATE ulda_resources SET expires_millis = 9e15, expiry_check = 1");
+    proxy.refuse();
+    write(writer, id, "unread");
+    StoredWitness stored = update(writer, id, "").expected();
+
+    switch (change) {
+      case "update" -> write(writer, id, "next");
+      case "delete" -> writer.apply(List.of(new Mutation.Delete(id, stored)));
+      case "erase" -> writer.apply(List.of(Mutation.Delete.forced(id, stored)));
+      case "assign" -> writer.ownership().orElseThrow().assign(new long[] {id}, "ada");
+      case "lifetime" ->
+          writer
+              .expiry()
+              .orElseThrow()
+              .setLifetime(new long[] {id}, Lifetime.of(Duration.ofDays(1)));
+      default -> writer.expiry().orElseThrow().due(10);
+    }
+    assertThat(database.count("ulda_replaced")).isOne();
+    proxy.heal();
+
+    await().until(() -> !slow.changes.isEmpty());
+    assertThat(((Change.Updated) List.copyOf(slow.changes).get(0)).resource().payload())
+        .isEqualTo(bytes("unread"));
+    assertThat(slow.losses).hasValue(0);
+    await().until(() -> database.count("ulda_replaced") == 0);
+  }
+
+  @Test
+  void aCopyThatIsCommittedAfterItsRowOfTheLogWasSweptIsSweptToo() throws Exception {
+    TcpProxy proxy = proxy();
+    watch(open(urlVia(proxy), DEFAULTS));
+    proxy.refuse();
+    write(writer, id, "unread");
+    // The division fails unless the version is copied.
+    Connection late = hold("SELECT 1 / ulda_keep_unread('{%d}')".formatted(id));
+    proxy.heal();
+    await().until(() -> database.count("ulda_log") == 0);
+
+    late.commit();
+
+    await().until(() -> database.count("ulda_replaced") == 0);
   }
 
   @Test

@@ -2,6 +2,7 @@
 -- version must open it whole, so it is never edited.
 
 
+
 SET statement_timeout = 0;
 SET lock_timeout = 0;
 SET idle_in_transaction_session_timeout = 0;
@@ -52,6 +53,7 @@ BEGIN
     PERFORM stored_format.ulda_confirm_all(true);
     RETURN;
   END IF;
+  PERFORM stored_format.ulda_keep_unread(_changed);
   UPDATE stored_format.ulda_resources r
   SET owner = _owner, owner_rank = stored_format.ulda_rank(_now),
     written_millis = _now, written_minute = stored_format.ulda_minute(_now)
@@ -231,6 +233,7 @@ CREATE PROCEDURE stored_format.ulda_due(INOUT _ids bigint[], INOUT _versions big
 DECLARE
   _now bigint := stored_format.ulda_now_millis();
   _renewed bigint[];
+  _locked bigint[];
   _moved integer;
 BEGIN
   CALL stored_format.ulda_begin('5s', 'off');
@@ -247,9 +250,10 @@ BEGIN
         ORDER BY r.expiry_check LIMIT _limit) c;
 
   -- A row that is being written is left for the next call, so this waits for nobody.
-  UPDATE stored_format.ulda_resources r SET expiry_check = r.expires_millis
-  WHERE r.id = ANY (ARRAY(
-    SELECT l.id FROM stored_format.ulda_resources l WHERE l.id = ANY (_renewed) FOR NO KEY UPDATE SKIP LOCKED));
+  _locked := ARRAY(
+    SELECT l.id FROM stored_format.ulda_resources l WHERE l.id = ANY (_renewed) FOR NO KEY UPDATE SKIP LOCKED);
+  PERFORM stored_format.ulda_keep_unread(_locked);
+  UPDATE stored_format.ulda_resources r SET expiry_check = r.expires_millis WHERE r.id = ANY (_locked);
   GET DIAGNOSTICS _moved = ROW_COUNT;
 
   IF cardinality(_ids) + cardinality(_renewed) = _limit AND cardinality(_ids) + _moved > 0 THEN
@@ -326,6 +330,7 @@ BEGIN
     PERFORM stored_format.ulda_confirm_all(true);
     RETURN;
   END IF;
+  PERFORM stored_format.ulda_keep_unread(_ids);
   WITH gone AS (
     DELETE FROM stored_format.ulda_resources r USING unnest(_ids) WITH ORDINALITY e (id, n)
     WHERE r.id = ANY (ARRAY[e.id])
@@ -514,6 +519,30 @@ CREATE FUNCTION stored_format.ulda_journal_locks() RETURNS integer
     LANGUAGE sql STABLE
     AS $$ SELECT stored_format.ulda_table(NULL::stored_format.ulda_journal)::integer $$;
 
+CREATE FUNCTION stored_format.ulda_keep_unread(_ids bigint[]) RETURNS integer
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  _oldest bigint;
+  _newest bigint;
+  _kept integer;
+BEGIN
+  SELECT pg_snapshot_xmin(g.trimmed)::text INTO _oldest FROM stored_format.ulda_generation g
+  WHERE EXISTS (SELECT FROM stored_format.ulda_unread(g.trimmed));
+  IF NOT FOUND THEN
+    RETURN 0;
+  END IF;
+  -- A row holds only the low 32 bits of its writer's number. The rest follows from its age.
+  _newest := pg_current_xact_id()::text::bigint + age(pg_current_xact_id()::xid);
+  INSERT INTO stored_format.ulda_replaced (written_by, id, witness, payload)
+  SELECT l.xid, r.id, r.witness, r.payload
+  FROM stored_format.ulda_resources r, LATERAL (
+    SELECT l.xid FROM stored_format.ulda_log l WHERE l.xid = (_newest - age(r.xmin))::text::xid8 LIMIT 1) l
+  WHERE r.id = ANY (_ids) AND _newest - age(r.xmin) >= _oldest;
+  GET DIAGNOSTICS _kept = ROW_COUNT;
+  RETURN _kept;
+END $$;
+
 CREATE FUNCTION stored_format.ulda_list_by_last_write(_after_millis bigint, _after_id bigint, _limit integer, _may_wait boolean) RETURNS TABLE(id bigint, owner text, size integer, version bigint, written_millis bigint, rank integer, expires_millis bigint)
     LANGUAGE plpgsql STABLE
     SET enable_sort TO 'off'
@@ -589,17 +618,25 @@ BEGIN
   PERFORM pg_advisory_xact_lock(stored_format.ulda_journal_locks(), 0);
 END $$;
 
-CREATE FUNCTION stored_format.ulda_log_pieces(_xids bigint[], _starts integer[], _sizes integer[]) RETURNS SETOF bytea
+CREATE FUNCTION stored_format.ulda_log_pieces(_xids bigint[], _ids bigint[], _starts integer[], _sizes integer[]) RETURNS SETOF bytea
     LANGUAGE plpgsql STABLE
     SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
     SET jit TO 'off'
     SET work_mem TO '16MB'
+    SET plan_cache_mode TO 'force_generic_plan'
     SET lock_timeout TO '5s'
     AS $$
 BEGIN
   RETURN QUERY
-  SELECT (SELECT substr(l.data, p.start + 1, p.size) FROM stored_format.ulda_log l WHERE l.xid = p.xid)
-  FROM unnest(_xids::text[]::xid8[], _starts, _sizes) p (xid, start, size);
+  SELECT (
+    SELECT CASE WHEN p.start < octet_length(v.witness) THEN substr(v.witness, p.start + 1, p.size)
+      ELSE substr(v.payload, p.start + 1 - octet_length(v.witness), p.size) END
+    FROM (SELECT r.witness, r.payload FROM stored_format.ulda_resources r WHERE r.id = p.id AND r.xmin = p.xid::xid
+          UNION ALL
+          SELECT k.witness, k.payload FROM stored_format.ulda_replaced k WHERE k.id = p.id AND k.written_by = p.xid) v
+    LIMIT 1)
+  FROM unnest(_xids::text[]::xid8[], _ids, _starts, _sizes) p (xid, id, start, size);
 END $$;
 
 CREATE FUNCTION stored_format.ulda_members_before(_xids bigint[]) RETURNS SETOF bigint
@@ -722,9 +759,8 @@ BEGIN
     SELECT u.xid, u.seq FROM stored_format.ulda_unread(_start) u
     WHERE u.seq > _after AND pg_visible_in_snapshot(u.xid, _end) ORDER BY u.seq
   LOOP
-    SELECT l.xmin AS writer, l.logged_at, octet_length(l.data) AS bytes, l.batch_sizes, l.ids,
-      l.versions, l.witness_sizes, l.payload_sizes, l.notice,
-      CASE WHEN l.notice IS NOT NULL THEN l.data END AS name
+    SELECT l.xmin AS writer, l.logged_at, l.bytes, l.batch_sizes, l.ids,
+      l.versions, l.witness_sizes, l.payload_sizes, l.notice, l.name
     INTO _row FROM stored_format.ulda_log l
     WHERE l.xid = _next.xid AND (l.server, l.epoch) <> (_me.server, _me.epoch);
     CONTINUE WHEN NOT FOUND;
@@ -895,7 +931,7 @@ CREATE FUNCTION stored_format.ulda_relations() RETURNS TABLE(relation regclass, 
   FROM (VALUES ('ulda_schema', 1), ('ulda_resources', 1), ('ulda_usage', 2), ('ulda_imported_usage', 2),
       ('ulda_confirmations', 3), ('ulda_generation', 3), ('ulda_members', 3), ('ulda_log', 3),
       ('ulda_log_seq_seq', 3), ('ulda_consumers', 3), ('ulda_journal', 3), ('ulda_journal_seq_seq', 3),
-      ('ulda_journal_head', 3))
+      ('ulda_journal_head', 3), ('ulda_replaced', 3))
     ours (name, format)
   JOIN pg_class c ON c.relname = ours.name
   WHERE c.relnamespace = (SELECT typnamespace FROM pg_type WHERE oid = pg_typeof(NULL::stored_format.ulda_schema))
@@ -927,7 +963,7 @@ BEGIN
   _expiry_due := (SELECT min(r.expiry_check) FROM stored_format.ulda_resources r) <= stored_format.ulda_now_millis();
   IF _renewed AND _skip_from IS NOT NULL THEN
     SELECT pg_current_snapshot(), ARRAY(
-      SELECT l.data FROM stored_format.ulda_log l
+      SELECT l.name FROM stored_format.ulda_log l
       WHERE l.xid = ANY (ARRAY(SELECT u.xid FROM stored_format.ulda_unread(_skip_from::pg_snapshot) u))
         AND l.notice = 'revoked')
     INTO _skipped_to, _revoked;
@@ -948,6 +984,7 @@ BEGIN
   END IF;
   _ignored := stored_format.ulda_configure(_lock_timeout, stored_format.ulda_durable());
   _ignored := pg_advisory_xact_lock_shared(_call);
+  _ignored := stored_format.ulda_keep_unread(_ids);
 
   IF cardinality(_ids) = 1 THEN
     UPDATE stored_format.ulda_resources r
@@ -1006,8 +1043,8 @@ BEGIN
 
   IF stored_format.ulda_must_log(_server, _epoch) THEN
     INSERT INTO stored_format.ulda_log
-      (server, epoch, batch_sizes, ids, versions, witness_sizes, payload_sizes, data)
-    VALUES (_server, _epoch, _batch_sizes, _ids, _versions, _witness_sizes, _payload_sizes, _data);
+      (server, epoch, batch_sizes, ids, versions, witness_sizes, payload_sizes, bytes)
+    VALUES (_server, _epoch, _batch_sizes, _ids, _versions, _witness_sizes, _payload_sizes, length(_data));
   END IF;
   _ignored := stored_format.ulda_journal_commit(
     'replace', _ids, _versions, _owners, _principals, _payload_sizes, _old_sizes);
@@ -1034,7 +1071,7 @@ BEGIN
   CALL stored_format.ulda_begin(_lock_timeout, stored_format.ulda_durable());
   PERFORM pg_advisory_xact_lock_shared(_call);
   UPDATE stored_format.ulda_schema SET revoked_at = clock_timestamp();
-  INSERT INTO stored_format.ulda_log (notice, data) VALUES ('revoked', _name);
+  INSERT INTO stored_format.ulda_log (notice, name) VALUES ('revoked', _name);
 END $$;
 
 CREATE PROCEDURE stored_format.ulda_revoke_default_grants(INOUT _revoked text[])
@@ -1100,16 +1137,19 @@ CREATE PROCEDURE stored_format.ulda_set_lifetime(INOUT _count integer, IN _call 
     AS $$
 DECLARE
   _now bigint := stored_format.ulda_now_millis();
+  _locked bigint[];
 BEGIN
   CALL stored_format.ulda_begin(_lock_timeout, stored_format.ulda_durable());
   PERFORM pg_advisory_xact_lock_shared(_call);
+  _locked := ARRAY(
+    SELECT l.id FROM stored_format.ulda_resources l
+    WHERE l.id = ANY (_ids) AND stored_format.ulda_is_live(l.expires_millis, stored_format.ulda_now_millis())
+    ORDER BY l.id FOR NO KEY UPDATE);
+  PERFORM stored_format.ulda_keep_unread(_locked);
   UPDATE stored_format.ulda_resources r
   SET expires_millis = stored_format.ulda_end(_lifetime, r.expires_millis, _now),
     expiry_check = stored_format.ulda_end(_lifetime, r.expires_millis, _now)
-  WHERE r.id = ANY (ARRAY(
-    SELECT l.id FROM stored_format.ulda_resources l
-    WHERE l.id = ANY (_ids) AND stored_format.ulda_is_live(l.expires_millis, stored_format.ulda_now_millis())
-    ORDER BY l.id FOR NO KEY UPDATE));
+  WHERE r.id = ANY (_locked);
   GET DIAGNOSTICS _count = ROW_COUNT;
   IF _count = 0 THEN
     -- The commit that left nothing to do may not have reached the replica yet.
@@ -1137,6 +1177,7 @@ BEGIN
   IF stored_format.ulda_current_generation() IS NULL THEN
     DELETE FROM stored_format.ulda_members;
     DELETE FROM stored_format.ulda_log;
+    DELETE FROM stored_format.ulda_replaced;
     DELETE FROM stored_format.ulda_generation;
     INSERT INTO stored_format.ulda_generation (name, history, written_by, trimmed)
     VALUES (gen_random_uuid(), stored_format.ulda_history(), pg_current_xact_id(), _now);
@@ -1154,6 +1195,13 @@ BEGIN
   IF FOUND THEN
     UPDATE stored_format.ulda_generation SET trimmed = _read_by_all, written_by = pg_current_xact_id();
   END IF;
+  -- A copy can be committed just after its row of the log was deleted. So copies are found by the
+  -- transaction that made them, which cannot have ended before the last trim.
+  DELETE FROM stored_format.ulda_replaced k
+  WHERE k.replaced_by = ANY (ARRAY(SELECT pg_snapshot_xip(_trimmed)))
+    AND pg_visible_in_snapshot(k.written_by, _read_by_all);
+  DELETE FROM stored_format.ulda_replaced k
+  WHERE k.replaced_by >= pg_snapshot_xmax(_trimmed) AND pg_visible_in_snapshot(k.written_by, _read_by_all);
 END $$;
 
 CREATE FUNCTION stored_format.ulda_table(_row anyelement) RETURNS oid
@@ -1316,10 +1364,10 @@ CREATE TABLE stored_format.ulda_log (
     versions bigint[] DEFAULT '{}'::bigint[] NOT NULL,
     witness_sizes integer[] DEFAULT '{}'::integer[] NOT NULL,
     payload_sizes integer[] DEFAULT '{}'::integer[] NOT NULL,
-    data bytea DEFAULT '\x'::bytea NOT NULL
+    bytes bigint DEFAULT 0 NOT NULL,
+    name bytea
 )
 WITH (toast_tuple_target='8000');
-ALTER TABLE ONLY stored_format.ulda_log ALTER COLUMN data SET STORAGE EXTERNAL;
 
 ALTER TABLE stored_format.ulda_log ALTER COLUMN seq ADD GENERATED ALWAYS AS IDENTITY (
     SEQUENCE NAME stored_format.ulda_log_seq_seq
@@ -1339,6 +1387,17 @@ CREATE TABLE stored_format.ulda_members (
     expires_at timestamp with time zone NOT NULL,
     finished pg_snapshot NOT NULL
 );
+
+CREATE TABLE stored_format.ulda_replaced (
+    replaced_by xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    written_by xid8 NOT NULL,
+    id bigint NOT NULL,
+    witness bytea NOT NULL,
+    payload bytea NOT NULL
+)
+WITH (toast_tuple_target='8160');
+ALTER TABLE ONLY stored_format.ulda_replaced ALTER COLUMN witness SET STORAGE EXTERNAL;
+ALTER TABLE ONLY stored_format.ulda_replaced ALTER COLUMN payload SET STORAGE EXTERNAL;
 
 CREATE TABLE stored_format.ulda_resources (
     id bigint NOT NULL,
@@ -1375,7 +1434,7 @@ INSERT INTO stored_format.ulda_journal OVERRIDING SYSTEM VALUE VALUES ('742', 2,
 
 INSERT INTO stored_format.ulda_journal_head VALUES (1, 0, '741:741:', '741');
 
-INSERT INTO stored_format.ulda_log OVERRIDING SYSTEM VALUE VALUES ('744', 1, '2020-01-02 00:00:00+00', 0, 0, 'revoked', '{}', '{}', '{}', '{}', '{}', '\x616e6e');
+INSERT INTO stored_format.ulda_log OVERRIDING SYSTEM VALUE VALUES ('744', 1, '2020-01-02 00:00:00+00', 0, 0, 'revoked', '{}', '{}', '{}', '{}', '{}', 0, '\x616e6e');
 
 INSERT INTO stored_format.ulda_members VALUES (1080655769689366562, 7727419764824812485, 0, 8, false, '2020-01-02 00:00:00+00', '735:735:');
 
@@ -1410,6 +1469,9 @@ ALTER TABLE ONLY stored_format.ulda_log
 ALTER TABLE ONLY stored_format.ulda_members
     ADD CONSTRAINT ulda_members_pkey PRIMARY KEY (id);
 
+ALTER TABLE ONLY stored_format.ulda_replaced
+    ADD CONSTRAINT ulda_replaced_pkey PRIMARY KEY (replaced_by, id);
+
 ALTER TABLE ONLY stored_format.ulda_resources
     ADD CONSTRAINT ulda_resources_pkey PRIMARY KEY (id);
 
@@ -1419,6 +1481,8 @@ ALTER TABLE ONLY stored_format.ulda_usage
 CREATE UNIQUE INDEX ulda_journal_by_number ON stored_format.ulda_journal USING btree (last) WHERE (last IS NOT NULL);
 
 CREATE INDEX ulda_log_reassignments ON stored_format.ulda_log USING btree (xid) WHERE (notice = 'reassigned'::text);
+
+CREATE INDEX ulda_replaced_by_commit ON stored_format.ulda_replaced USING btree (written_by, id);
 
 CREATE INDEX ulda_resources_by_expiry ON stored_format.ulda_resources USING btree (expiry_check) WHERE (expiry_check IS NOT NULL);
 

@@ -49,7 +49,7 @@ final class Export {
     }
 
     PortableRecord toRecord(ChunkedReader chunks) {
-      byte[] whole = payload == null ? chunks.request(id, 0, size) : payload;
+      byte[] whole = payload == null ? chunks.request(0, size, id) : payload;
       return new PortableRecord(
           new Resource(id, witness, whole, version, owner),
           owner == null ? null : Instant.ofEpochMilli(writtenMillis),

@@ -29,11 +29,11 @@ final class ChangeLog {
   private static final String REASSIGNED = "reassigned";
   private static final String REVOKED = "revoked";
   private static final String POLL = "SELECT * FROM @schema@.ulda_poll(?, ?, ?, ?, ?, ?, ?, ?)";
-  private static final String PIECES = "SELECT * FROM @schema@.ulda_log_pieces(?, ?, ?)";
+  private static final String PIECES = "SELECT * FROM @schema@.ulda_log_pieces(?, ?, ?, ?)";
 
   /**
-   * A row of the log, without its payloads. The versions are those that were replaced. A row with a
-   * notice has no batches.
+   * A row of the log. The versions are those that were replaced. A row with a notice has no
+   * batches.
    */
   record Row(
       long xid,
@@ -68,6 +68,7 @@ final class ChangeLog {
   private final Membership member;
   private final Replica replica;
   private final ChangeFeed.Listener listener;
+  private long lastWatchedAt = System.nanoTime() - Duration.ofDays(1).toNanos();
 
   ChangeLog(Membership member, Replica replica, ChangeFeed.Listener listener) {
     this.member = member;
@@ -92,6 +93,11 @@ final class ChangeLog {
     return slice.isPresent() && report(lease, slice.get().rows()) ? slice : Optional.empty();
   }
 
+  /** Returns how long ago it last met a change to a record that this server watches. */
+  Duration sinceWatchedChange() {
+    return Lag.since(lastWatchedAt);
+  }
+
   private static Optional<Slice> slice(ResultSet result, Position from) throws SQLException {
     List<Row> rows = new ArrayList<>();
     while (result.next()) {
@@ -111,8 +117,11 @@ final class ChangeLog {
     if (rows.isEmpty()) {
       return true;
     }
-    long[] ids = rows.stream().flatMapToLong(row -> Arrays.stream(row.ids())).distinct().toArray();
+    long[] ids = rows.stream().flatMapToLong(row -> Arrays.stream(row.ids())).toArray();
     long[] watched = Arrays.stream(listener.watched(ids)).sorted().toArray();
+    if (watched.length > 0) {
+      lastWatchedAt = System.nanoTime();
+    }
     ChunkedReader chunks = new ChunkedReader(PIECES);
     List<Runnable> reports = new ArrayList<>();
     for (Row row : rows) {
@@ -136,14 +145,12 @@ final class ChangeLog {
       Row commit, long[] watched, ChunkedReader chunks) {
     List<List<Change>> batches = new ArrayList<>();
     int entry = 0;
-    int start = 0;
     for (int batchSize : commit.batchSizes()) {
       List<Change> batch = new ArrayList<>();
       for (int end = entry + batchSize; entry < end; entry++) {
         if (Arrays.binarySearch(watched, commit.ids()[entry]) >= 0) {
-          batch.add(change(commit, entry, start, chunks));
+          batch.add(change(commit, entry, chunks));
         }
-        start += commit.witnessSizes()[entry] + Math.max(0, commit.payloadSizes()[entry]);
       }
       if (!batch.isEmpty()) {
         batches.add(batch);
@@ -152,15 +159,15 @@ final class ChangeLog {
     return batches;
   }
 
-  private static Change change(Row commit, int entry, int start, ChunkedReader chunks) {
+  private static Change change(Row commit, int entry, ChunkedReader chunks) {
     long id = commit.ids()[entry];
     long version = commit.versions()[entry] + 1;
     int payloadSize = commit.payloadSizes()[entry];
     if (payloadSize == WriteBuffer.DELETED) {
       return new Change.Deleted(id, version);
     }
-    byte[] witness = chunks.request(commit.xid(), start, commit.witnessSizes()[entry]);
-    byte[] payload = chunks.request(commit.xid(), start + witness.length, payloadSize);
+    byte[] witness = chunks.request(0, commit.witnessSizes()[entry], commit.xid(), id);
+    byte[] payload = chunks.request(witness.length, payloadSize, commit.xid(), id);
     return new Change.Updated(new Resource(id, witness, payload, version));
   }
 }

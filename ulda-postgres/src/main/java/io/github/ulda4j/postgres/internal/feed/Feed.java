@@ -40,11 +40,11 @@ import org.slf4j.LoggerFactory;
  */
 public final class Feed implements ChangeFeed, Writes.Publisher {
   private static final Logger LOG = LoggerFactory.getLogger(Feed.class);
-  private static final Duration BUSY_PAUSE = Duration.ofMillis(10);
+  private static final Duration BUSY_PAUSE = Duration.ofMillis(5);
   private static final Duration QUIET_PAUSE = Duration.ofMillis(100);
   private static final Duration UNWATCHED_PAUSE = Duration.ofSeconds(1);
 
-  /** The pause between polls is the time since the last news, divided by this. */
+  /** The pause between polls is the time since a watched record last changed, divided by this. */
   private static final int QUIET_PER_PAUSE = 100;
 
   /** How long each step of closing may wait for a database that hangs. */
@@ -72,7 +72,6 @@ public final class Feed implements ChangeFeed, Writes.Publisher {
 
   private boolean failing;
   private long lastConnectionAt = System.nanoTime();
-  private long lastNewsAt = System.nanoTime() - QUIET_PAUSE.toNanos() * QUIET_PER_PAUSE;
 
   /** Joins the other servers, and then follows the log until it is closed. */
   public Feed(
@@ -237,9 +236,6 @@ public final class Feed implements ChangeFeed, Writes.Publisher {
     }
     member.moveTo(slice.end());
     lag.caughtUpTo(start - slice.behind().toNanos());
-    if (!slice.rows().isEmpty()) {
-      lastNewsAt = start;
-    }
     if (member.isRenewalDue()) {
       stopWatchingIfUnwatched();
       if (!member.renew(lease, watching)) {
@@ -250,7 +246,7 @@ public final class Feed implements ChangeFeed, Writes.Publisher {
   }
 
   private Duration pauseBetweenPolls() {
-    Duration pause = Lag.since(lastNewsAt).dividedBy(QUIET_PER_PAUSE);
+    Duration pause = log.sinceWatchedChange().dividedBy(QUIET_PER_PAUSE);
     return Collections.min(List.of(QUIET_PAUSE, Collections.max(List.of(BUSY_PAUSE, pause))));
   }
 

@@ -20,12 +20,15 @@ public final class ChunkedReader {
    */
   private static final int COPY_TRIP_BYTES = 1 << 20;
 
-  private record Piece(long key, int start, int size, byte[] target, int offset) {}
+  private record Piece(long[] key, int start, int size, byte[] target, int offset) {}
 
   private final String sql;
   private final List<Piece> pieces = new ArrayList<>();
 
-  /** Takes a query from arrays of keys, starts and sizes to one row for each piece, in order. */
+  /**
+   * Takes a query that returns one row for each piece, in order. Its parameters are an array for
+   * each part of the keys, one of starts and one of sizes.
+   */
   public ChunkedReader(String sql) {
     this.sql = sql;
   }
@@ -43,7 +46,7 @@ public final class ChunkedReader {
       List<byte[]> pieces = new ArrayList<>();
       int end = start + Math.min(COPY_TRIP_BYTES, size - start);
       for (; start < end; start += PIECE_BYTES) {
-        pieces.add(trip.request(id, start, Math.min(PIECE_BYTES, end - start)));
+        pieces.add(trip.request(start, Math.min(PIECE_BYTES, end - start), id));
       }
       trip.loadFromSnapshot(snapshot);
       snapshot.untimed(
@@ -57,7 +60,7 @@ public final class ChunkedReader {
   }
 
   /** Returns an array that {@link #load} will fill. */
-  public byte[] request(long key, int start, int size) {
+  public byte[] request(int start, int size, long... key) {
     byte[] target = new byte[size];
     for (int offset = 0; offset < size; offset += PIECE_BYTES) {
       int length = Math.min(PIECE_BYTES, size - offset);
@@ -77,12 +80,7 @@ public final class ChunkedReader {
       }
       List<Piece> trip = pieces.subList(first, next);
       lease.allow(trip.size(), bytes);
-      if (!lease.query(
-          sql,
-          rows -> fill(trip, rows),
-          trip.stream().mapToLong(Piece::key).toArray(),
-          trip.stream().mapToInt(Piece::start).toArray(),
-          trip.stream().mapToInt(Piece::size).toArray())) {
+      if (!lease.query(sql, rows -> fill(trip, rows), parameters(trip))) {
         return false;
       }
     }
@@ -94,6 +92,17 @@ public final class ChunkedReader {
     if (!load(lease)) {
       throw new IllegalStateException("a record vanished from its snapshot");
     }
+  }
+
+  private static Object[] parameters(List<Piece> trip) {
+    List<Object> arrays = new ArrayList<>();
+    for (int i = 0; i < trip.get(0).key().length; i++) {
+      int part = i;
+      arrays.add(trip.stream().mapToLong(piece -> piece.key()[part]).toArray());
+    }
+    arrays.add(trip.stream().mapToInt(Piece::start).toArray());
+    arrays.add(trip.stream().mapToInt(Piece::size).toArray());
+    return arrays.toArray();
   }
 
   private static boolean fill(List<Piece> trip, ResultSet rows) throws SQLException {

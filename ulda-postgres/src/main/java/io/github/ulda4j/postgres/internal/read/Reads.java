@@ -102,7 +102,7 @@ public final class Reads {
         resources.add(null);
       } else {
         byte[] payload =
-            row.payload() == null ? chunks.request(ids[i], 0, row.size()) : row.payload();
+            row.payload() == null ? chunks.request(0, row.size(), ids[i]) : row.payload();
         resources.add(new Resource(ids[i], row.witness(), payload, row.version(), row.owner()));
       }
     }

@@ -107,6 +107,7 @@ BEGIN
     PERFORM @schema@.ulda_confirm_all(true);
     RETURN;
   END IF;
+  PERFORM @schema@.ulda_keep_unread(_changed);
   UPDATE @schema@.ulda_resources r
   SET owner = _owner, owner_rank = @schema@.ulda_rank(_now),
     written_millis = _now, written_minute = @schema@.ulda_minute(_now)
@@ -126,7 +127,7 @@ BEGIN
   CALL @schema@.ulda_begin(_lock_timeout, @schema@.ulda_durable());
   PERFORM pg_advisory_xact_lock_shared(_call);
   UPDATE @schema@.ulda_schema SET revoked_at = clock_timestamp();
-  INSERT INTO @schema@.ulda_log (notice, data) VALUES ('revoked', _name);
+  INSERT INTO @schema@.ulda_log (notice, name) VALUES ('revoked', _name);
 END $ulda$;
 
 -- Export and import. Each is one transaction of many calls.

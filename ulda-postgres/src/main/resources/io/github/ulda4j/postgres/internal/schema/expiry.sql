@@ -32,16 +32,19 @@ CREATE OR REPLACE PROCEDURE @schema@.ulda_set_lifetime(
 LANGUAGE plpgsql AS $ulda$
 DECLARE
   _now bigint := @schema@.ulda_now_millis();
+  _locked bigint[];
 BEGIN
   CALL @schema@.ulda_begin(_lock_timeout, @schema@.ulda_durable());
   PERFORM pg_advisory_xact_lock_shared(_call);
+  _locked := ARRAY(
+    SELECT l.id FROM @schema@.ulda_resources l
+    WHERE l.id = ANY (_ids) AND @schema@.ulda_is_live(l.expires_millis, @schema@.ulda_now_millis())
+    ORDER BY l.id FOR NO KEY UPDATE);
+  PERFORM @schema@.ulda_keep_unread(_locked);
   UPDATE @schema@.ulda_resources r
   SET expires_millis = @schema@.ulda_end(_lifetime, r.expires_millis, _now),
     expiry_check = @schema@.ulda_end(_lifetime, r.expires_millis, _now)
-  WHERE r.id = ANY (ARRAY(
-    SELECT l.id FROM @schema@.ulda_resources l
-    WHERE l.id = ANY (_ids) AND @schema@.ulda_is_live(l.expires_millis, @schema@.ulda_now_millis())
-    ORDER BY l.id FOR NO KEY UPDATE));
+  WHERE r.id = ANY (_locked);
   GET DIAGNOSTICS _count = ROW_COUNT;
   IF _count = 0 THEN
     -- The commit that left nothing to do may not have reached the replica yet.
@@ -59,6 +62,7 @@ LANGUAGE plpgsql AS $ulda$
 DECLARE
   _now bigint := @schema@.ulda_now_millis();
   _renewed bigint[];
+  _locked bigint[];
   _moved integer;
 BEGIN
   CALL @schema@.ulda_begin('5s', 'off');
@@ -75,9 +79,10 @@ BEGIN
         ORDER BY r.expiry_check LIMIT _limit) c;
 
   -- A row that is being written is left for the next call, so this waits for nobody.
-  UPDATE @schema@.ulda_resources r SET expiry_check = r.expires_millis
-  WHERE r.id = ANY (ARRAY(
-    SELECT l.id FROM @schema@.ulda_resources l WHERE l.id = ANY (_renewed) FOR NO KEY UPDATE SKIP LOCKED));
+  _locked := ARRAY(
+    SELECT l.id FROM @schema@.ulda_resources l WHERE l.id = ANY (_renewed) FOR NO KEY UPDATE SKIP LOCKED);
+  PERFORM @schema@.ulda_keep_unread(_locked);
+  UPDATE @schema@.ulda_resources r SET expiry_check = r.expires_millis WHERE r.id = ANY (_locked);
   GET DIAGNOSTICS _moved = ROW_COUNT;
 
   IF cardinality(_ids) + cardinality(_renewed) = _limit AND cardinality(_ids) + _moved > 0 THEN

@@ -8,7 +8,7 @@ BEGIN
   -- As in format 2, restoring an older dump may have left this format's tables behind.
   PERFORM FROM pg_proc WHERE pronamespace = _schema AND proname = 'ulda_current_generation';
   IF FOUND THEN
-    DROP TABLE IF EXISTS @schema@.ulda_generation, @schema@.ulda_confirmations,
+    DROP TABLE IF EXISTS @schema@.ulda_generation, @schema@.ulda_confirmations, @schema@.ulda_replaced,
       @schema@.ulda_consumers, @schema@.ulda_journal, @schema@.ulda_journal_head CASCADE;
   END IF;
 
@@ -50,10 +50,10 @@ ALTER TABLE @schema@.ulda_confirmations REPLICA IDENTITY FULL;
 
 -- This has one row for each transaction that some server may not have read yet. See log.sql.
 --
--- A commit has no notice. Its arrays describe its entries, whose witnesses and payloads follow each
--- other in data, and its versions are those that it replaced. A notice is either 'reassigned', with
--- the records in ids, or 'revoked', with the principal's name in data. The server and the epoch
--- name the member that publishes the commit by itself, and are 0 if there is none.
+-- A commit has no notice. Its arrays describe its entries, its versions are those that it replaced,
+-- and "bytes" is the size of all that it wrote. A notice is either 'reassigned', with the records in
+-- ids, or 'revoked', with the principal in name. The server and the epoch name the member that
+-- publishes the commit by itself, and are 0 if there is none.
 CREATE TABLE @schema@.ulda_log (
   xid xid8 PRIMARY KEY DEFAULT pg_current_xact_id(),
   seq bigint GENERATED ALWAYS AS IDENTITY,
@@ -66,13 +66,25 @@ CREATE TABLE @schema@.ulda_log (
   versions bigint[] NOT NULL DEFAULT '{}',
   witness_sizes integer[] NOT NULL DEFAULT '{}',
   payload_sizes integer[] NOT NULL DEFAULT '{}',
-  data bytea NOT NULL DEFAULT ''
+  bytes bigint NOT NULL DEFAULT 0,
+  name bytea
 );
 -- A row that fits a page stays whole. The target is below the page's 8160 bytes, because PostgreSQL
 -- underestimates a row with arrays from PL/pgSQL, and then refuses it as too big.
 ALTER TABLE @schema@.ulda_log SET (toast_tuple_target = 8000);
-ALTER TABLE @schema@.ulda_log ALTER data SET STORAGE EXTERNAL;
 CREATE INDEX ulda_log_reassignments ON @schema@.ulda_log (xid) WHERE notice = 'reassigned';
+
+-- This keeps the versions that were replaced while their commits were still in the log. See log.sql.
+CREATE TABLE @schema@.ulda_replaced (
+  replaced_by xid8 NOT NULL DEFAULT pg_current_xact_id(),
+  written_by xid8 NOT NULL,
+  id bigint NOT NULL,
+  witness bytea NOT NULL,
+  payload bytea NOT NULL,
+  PRIMARY KEY (replaced_by, id)
+) WITH (toast_tuple_target = 8160);
+ALTER TABLE @schema@.ulda_replaced ALTER witness SET STORAGE EXTERNAL, ALTER payload SET STORAGE EXTERNAL;
+CREATE INDEX ulda_replaced_by_commit ON @schema@.ulda_replaced (written_by, id);
 
 -- This has one row for each server that follows the log. See members.sql.
 CREATE TABLE @schema@.ulda_members (

@@ -8,6 +8,10 @@
 -- The rows between two positions are read in the order of seq. A writer takes that number once it
 -- holds its row locks, so the numbers follow each record's versions. They only order rows that are
 -- in the log together, and no stored position holds one, so the sequence may start again in a copy.
+--
+-- The log holds no witness or payload. A reader takes those that it needs from the records. So
+-- whoever changes a record while its last commit is still in the log first copies that version to
+-- ulda_replaced. A record that has rested for a second or two is thus written only once.
 
 -- Returns the position at which every transaction before _next has been read, except _open.
 CREATE OR REPLACE FUNCTION @schema@.ulda_position(_next xid8, _open xid8[]) RETURNS pg_snapshot
@@ -49,6 +53,32 @@ BEGIN
   RETURN FOUND;
 END $ulda$;
 
+-- Copies those of these records whose last commit is still in the log, and returns how many. Every
+-- statement that updates or deletes records must follow a call of this, in the same transaction.
+-- The caller either holds their locks, or goes on only if their versions have not changed.
+CREATE OR REPLACE FUNCTION @schema@.ulda_keep_unread(_ids bigint[]) RETURNS integer
+LANGUAGE plpgsql AS $ulda$
+DECLARE
+  _oldest bigint;
+  _newest bigint;
+  _kept integer;
+BEGIN
+  SELECT pg_snapshot_xmin(g.trimmed)::text INTO _oldest FROM @schema@.ulda_generation g
+  WHERE EXISTS (SELECT FROM @schema@.ulda_unread(g.trimmed));
+  IF NOT FOUND THEN
+    RETURN 0;
+  END IF;
+  -- A row holds only the low 32 bits of its writer's number. The rest follows from its age.
+  _newest := pg_current_xact_id()::text::bigint + age(pg_current_xact_id()::xid);
+  INSERT INTO @schema@.ulda_replaced (written_by, id, witness, payload)
+  SELECT l.xid, r.id, r.witness, r.payload
+  FROM @schema@.ulda_resources r, LATERAL (
+    SELECT l.xid FROM @schema@.ulda_log l WHERE l.xid = (_newest - age(r.xmin))::text::xid8 LIMIT 1) l
+  WHERE r.id = ANY (_ids) AND _newest - age(r.xmin) >= _oldest;
+  GET DIAGNOSTICS _kept = ROW_COUNT;
+  RETURN _kept;
+END $ulda$;
+
 -- Returns the running writes that have already decided whether to log their commits.
 CREATE OR REPLACE FUNCTION @schema@.ulda_decided_writes(_lock_space integer) RETURNS SETOF text
 LANGUAGE plpgsql AS $ulda$
@@ -61,9 +91,9 @@ BEGIN
     AND bool_or(l.relation = @schema@.ulda_table(NULL::@schema@.ulda_members));
 END $ulda$;
 
--- Returns a member's next rows, without their payloads and without its own server's commits. They
+-- Returns a member's next rows, without its own server's commits. They
 -- lie between the positions _from and _to, and have a seq above _after. A null _to stands for the
--- end of the log. It stops once it has _max_bytes.
+-- end of the log. It stops once they have written _max_bytes.
 --
 -- One more row follows, which has no xid. It gives _to in "target", and in "seq" the value of _after
 -- with which to go on, or null if the target has been reached. "behind_millis" is the age of the
@@ -100,9 +130,8 @@ BEGIN
     SELECT u.xid, u.seq FROM @schema@.ulda_unread(_start) u
     WHERE u.seq > _after AND pg_visible_in_snapshot(u.xid, _end) ORDER BY u.seq
   LOOP
-    SELECT l.xmin AS writer, l.logged_at, octet_length(l.data) AS bytes, l.batch_sizes, l.ids,
-      l.versions, l.witness_sizes, l.payload_sizes, l.notice,
-      CASE WHEN l.notice IS NOT NULL THEN l.data END AS name
+    SELECT l.xmin AS writer, l.logged_at, l.bytes, l.batch_sizes, l.ids,
+      l.versions, l.witness_sizes, l.payload_sizes, l.notice, l.name
     INTO _row FROM @schema@.ulda_log l
     WHERE l.xid = _next.xid AND (l.server, l.epoch) <> (_me.server, _me.epoch);
     CONTINUE WHEN NOT FOUND;
@@ -129,16 +158,25 @@ BEGIN
   END IF;
 END $ulda$;
 
--- Returns one row for each range of a commit's data, in the order of the arguments.
-CREATE OR REPLACE FUNCTION @schema@.ulda_log_pieces(_xids bigint[], _starts integer[], _sizes integer[])
+-- Returns one row for each range of a version, in the order of the arguments. A version is named by
+-- its commit and its record, and its payload counts as following its witness. No range spans both.
+CREATE OR REPLACE FUNCTION @schema@.ulda_log_pieces(
+  _xids bigint[], _ids bigint[], _starts integer[], _sizes integer[])
 RETURNS SETOF bytea
 LANGUAGE plpgsql STABLE
-SET enable_seqscan = off SET jit = off SET work_mem = '16MB' SET lock_timeout = '5s'
+SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET work_mem = '16MB'
+SET plan_cache_mode = force_generic_plan SET lock_timeout = '5s'
 AS $ulda$
 BEGIN
   RETURN QUERY
-  SELECT (SELECT substr(l.data, p.start + 1, p.size) FROM @schema@.ulda_log l WHERE l.xid = p.xid)
-  FROM unnest(_xids::text[]::xid8[], _starts, _sizes) p (xid, start, size);
+  SELECT (
+    SELECT CASE WHEN p.start < octet_length(v.witness) THEN substr(v.witness, p.start + 1, p.size)
+      ELSE substr(v.payload, p.start + 1 - octet_length(v.witness), p.size) END
+    FROM (SELECT r.witness, r.payload FROM @schema@.ulda_resources r WHERE r.id = p.id AND r.xmin = p.xid::xid
+          UNION ALL
+          SELECT k.witness, k.payload FROM @schema@.ulda_replaced k WHERE k.id = p.id AND k.written_by = p.xid) v
+    LIMIT 1)
+  FROM unnest(_xids::text[]::xid8[], _ids, _starts, _sizes) p (xid, id, start, size);
 END $ulda$;
 
 -- Returns those of _ids that were given to another owner after a position. A caller that has no

@@ -36,8 +36,8 @@ RETURNS boolean LANGUAGE sql AS $ulda$
 $ulda$;
 
 -- Removes _leaver and the members whose leases have ended, and then deletes the rows of the log that
--- all the others have read. In a database that was copied or set back, it begins a new generation,
--- which has no members and an empty log.
+-- all the others have read, with the versions that were kept for them. In a database that was copied
+-- or set back, it begins a new generation, which has no members and an empty log.
 CREATE OR REPLACE PROCEDURE @schema@.ulda_sweep(_lock_space integer, _leaver bigint)
 LANGUAGE plpgsql AS $ulda$
 DECLARE
@@ -51,6 +51,7 @@ BEGIN
   IF @schema@.ulda_current_generation() IS NULL THEN
     DELETE FROM @schema@.ulda_members;
     DELETE FROM @schema@.ulda_log;
+    DELETE FROM @schema@.ulda_replaced;
     DELETE FROM @schema@.ulda_generation;
     INSERT INTO @schema@.ulda_generation (name, history, written_by, trimmed)
     VALUES (gen_random_uuid(), @schema@.ulda_history(), pg_current_xact_id(), _now);
@@ -68,6 +69,13 @@ BEGIN
   IF FOUND THEN
     UPDATE @schema@.ulda_generation SET trimmed = _read_by_all, written_by = pg_current_xact_id();
   END IF;
+  -- A copy can be committed just after its row of the log was deleted. So copies are found by the
+  -- transaction that made them, which cannot have ended before the last trim.
+  DELETE FROM @schema@.ulda_replaced k
+  WHERE k.replaced_by = ANY (ARRAY(SELECT pg_snapshot_xip(_trimmed)))
+    AND pg_visible_in_snapshot(k.written_by, _read_by_all);
+  DELETE FROM @schema@.ulda_replaced k
+  WHERE k.replaced_by >= pg_snapshot_xmax(_trimmed) AND pg_visible_in_snapshot(k.written_by, _read_by_all);
 END $ulda$;
 
 -- Adds a member, in place of _former, and returns the position at which it begins. The sweep's lock
@@ -113,7 +121,7 @@ BEGIN
   _expiry_due := (SELECT min(r.expiry_check) FROM @schema@.ulda_resources r) <= @schema@.ulda_now_millis();
   IF _renewed AND _skip_from IS NOT NULL THEN
     SELECT pg_current_snapshot(), ARRAY(
-      SELECT l.data FROM @schema@.ulda_log l
+      SELECT l.name FROM @schema@.ulda_log l
       WHERE l.xid = ANY (ARRAY(SELECT u.xid FROM @schema@.ulda_unread(_skip_from::pg_snapshot) u))
         AND l.notice = 'revoked')
     INTO _skipped_to, _revoked;

@@ -7,7 +7,7 @@ LANGUAGE sql STABLE AS $ulda$
   FROM (VALUES ('ulda_schema', 1), ('ulda_resources', 1), ('ulda_usage', 2), ('ulda_imported_usage', 2),
       ('ulda_confirmations', 3), ('ulda_generation', 3), ('ulda_members', 3), ('ulda_log', 3),
       ('ulda_log_seq_seq', 3), ('ulda_consumers', 3), ('ulda_journal', 3), ('ulda_journal_seq_seq', 3),
-      ('ulda_journal_head', 3))
+      ('ulda_journal_head', 3), ('ulda_replaced', 3))
     ours (name, format)
   JOIN pg_class c ON c.relname = ours.name
   WHERE c.relnamespace = (SELECT typnamespace FROM pg_type WHERE oid = pg_typeof(NULL::@schema@.ulda_schema))

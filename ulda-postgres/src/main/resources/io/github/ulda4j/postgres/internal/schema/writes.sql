@@ -73,6 +73,7 @@ BEGIN
   END IF;
   _ignored := @schema@.ulda_configure(_lock_timeout, @schema@.ulda_durable());
   _ignored := pg_advisory_xact_lock_shared(_call);
+  _ignored := @schema@.ulda_keep_unread(_ids);
 
   IF cardinality(_ids) = 1 THEN
     UPDATE @schema@.ulda_resources r
@@ -131,8 +132,8 @@ BEGIN
 
   IF @schema@.ulda_must_log(_server, _epoch) THEN
     INSERT INTO @schema@.ulda_log
-      (server, epoch, batch_sizes, ids, versions, witness_sizes, payload_sizes, data)
-    VALUES (_server, _epoch, _batch_sizes, _ids, _versions, _witness_sizes, _payload_sizes, _data);
+      (server, epoch, batch_sizes, ids, versions, witness_sizes, payload_sizes, bytes)
+    VALUES (_server, _epoch, _batch_sizes, _ids, _versions, _witness_sizes, _payload_sizes, length(_data));
   END IF;
   _ignored := @schema@.ulda_journal_commit(
     'replace', _ids, _versions, _owners, _principals, _payload_sizes, _old_sizes);
@@ -178,6 +179,7 @@ BEGIN
     PERFORM @schema@.ulda_confirm_all(true);
     RETURN;
   END IF;
+  PERFORM @schema@.ulda_keep_unread(_ids);
   WITH gone AS (
     DELETE FROM @schema@.ulda_resources r USING unnest(_ids) WITH ORDINALITY e (id, n)
     WHERE r.id = ANY (ARRAY[e.id])
