@@ -150,6 +150,7 @@ final class Session implements AutoCloseable {
       connection = config.createConnection(url);
       if (durable) {
         Durability.require(this);
+        script("PRAGMA wal_autocheckpoint = " + WriteAheadLog.CHECKPOINT_PAGES);
       }
     }
     return connection;

@@ -15,6 +15,13 @@ import java.sql.SQLException;
  */
 final class WriteAheadLog {
   static final int BUSY_MILLIS = 10_000;
+
+  /**
+   * The commit that makes the log this long copies it to the database file. With SQLite's own
+   * 1,000, a busy server syncs that file so often that it loses a tenth of its throughput or more.
+   */
+  static final int CHECKPOINT_PAGES = 12_000;
+
   private static final long MAX_BYTES = 64 << 20;
   private static final int READER_WAIT_MILLIS = 250;
 
