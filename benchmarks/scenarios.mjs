@@ -175,6 +175,13 @@ async function journal() {
   return { 'no journal ops/s': off, ratio: on / off };
 }
 
+/** Updates of cold records in Spring Boot: unobserved, with Actuator's timers, and with spans too. */
+async function observed() {
+  const rivals = [await servers.spring(), await servers.spring('--observations=meters'), await servers.spring('--observations=spans')];
+  const [off, meters, spans] = await loadInTurns(rivals, COLD);
+  return { 'unobserved ops/s': off, 'meters ratio': meters / off, 'spans ratio': spans / off };
+}
+
 /** The latency of bystanders while a million records of a hundred owners are being deleted. */
 async function massExpiry() {
   const records = 1_000_000;
@@ -271,6 +278,7 @@ export const suites = {
     'export-import-mid-size': exportAndImport(30_000, 30_000),
     'export-import-large': exportAndImport(1000, 1_000_000),
   },
+  monitoring: { observed },
   journal: { 'one-consumer': journal },
   expiry: { lifetimes, 'mass-expiry': massExpiry },
   cluster: { 'two-servers': twoServers, 'one-of-two': oneOf(2), 'one-of-eight': oneOf(8), relay: relay(), 'relay-cold': relay({ sets: 200 }) },
