@@ -148,6 +148,17 @@ class FeedTest extends Fixtures {
     await().until(() -> database.count("ulda_replaced") == 0);
   }
 
+  /** A row that is written after a savepoint would not name the transaction that the log names. */
+  @Test
+  void aDriverThatSetsSavepointsByItselfHidesNoPayload() {
+    Watcher watcher = watch(open());
+
+    write(open(database.url() + "&autosave=always", DEFAULTS), id, "new");
+
+    watcher.awaitVersions(1L);
+    assertThat(watcher.losses).hasValue(0);
+  }
+
   @Test
   void aCopyThatIsCommittedAfterItsRowOfTheLogWasSweptIsSweptToo() throws Exception {
     TcpProxy proxy = proxy();
