@@ -115,7 +115,7 @@
       </build>
     </profile>
     <profile>
-      <!-- Drives the app in headless Chromium. Needs chromium and chromedriver on PATH. -->
+      <!-- Drives the app in a headless browser. The README says what must be on PATH. -->
       <id>browser</id>
       <properties>
         <bundle.phase>generate-resources</bundle.phase>
@@ -125,6 +125,12 @@
         <dependency>
           <groupId>org.seleniumhq.selenium</groupId>
           <artifactId>selenium-chrome-driver</artifactId>
+          <version>4.53.0</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.seleniumhq.selenium</groupId>
+          <artifactId>selenium-firefox-driver</artifactId>
           <version>4.53.0</version>
           <scope>test</scope>
         </dependency>

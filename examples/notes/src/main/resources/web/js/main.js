@@ -7,12 +7,15 @@ import { events } from './events.js';
 import { drawFiles } from './files-view.js';
 import { isUnsaved } from './notebook.js';
 import { drawNotes, focusList, open } from './notes-view.js';
-import { openOutbox } from './outbox.js';
+import { isKeepingFiles, isNotKept, openOutbox } from './outbox.js';
 import { catalog, createCatalog } from './replica.js';
+import { drawSearch } from './search-view.js';
 import { drawServer } from './server-view.js';
 import { problem, startSync, upToDate } from './sync.js';
+import { pendingUploads } from './uploads.js';
 import { overdue, socket } from './wire.js';
 
+const NOT_KEPT = 'The browser could not keep your changes. Leave this window open until it says Saved.';
 /** Notices stay until they are dismissed, so that one cannot hide another. */
 const notices = new Set();
 
@@ -29,6 +32,7 @@ async function openNotebook() {
   catalog.id = id;
   await openOutbox(id);
   events.on('change', draw);
+  events.on('kept', drawStatus);
   startSync();
 
   // The address bar keeps another link if the user enters one and then decides to stay.
@@ -43,18 +47,31 @@ async function openNotebook() {
 
 function draw() {
   drawNotes();
-  drawFiles(open);
+  drawFiles();
+  drawSearch();
   drawServer(open);
-  const kept = isUnsaved() ? ', changes kept' : '';
-  if (!socket.connected) showStatus('offline', `Offline${kept}`);
-  else if (overdue.size) showStatus('offline', `No reply${kept}`);
+  drawStatus();
+}
+
+function drawStatus() {
+  if (!socket.connected) showStatus('offline', `Offline${fateOfChanges()}`);
+  else if (overdue.size) showStatus('offline', `No reply${fateOfChanges()}`);
   else if (problem) showStatus('offline', 'Not in step');
   else if (!upToDate) showStatus('busy', 'Opening…');
+  else if (pendingUploads().some(({ failed }) => failed)) showStatus('offline', 'Upload failed');
   else if (isUnsaved()) showStatus('busy', 'Saving…');
   else showStatus('saved', 'Saved');
 }
 
-function showStatus(state, text, message = problem) {
+function fateOfChanges() {
+  if (!isUnsaved()) return '';
+  if (isNotKept()) return ', changes not kept';
+  return isKeepingFiles() ? ', keeping files…' : ', changes kept';
+}
+
+function showStatus(state, text, reason = problem) {
+  const atRisk = state === 'offline' && isUnsaved() && isNotKept();
+  const message = [reason, atRisk && NOT_KEPT].filter(Boolean).join(' ');
   $('#status').dataset.state = state;
   $('#status').textContent = text;
   $('#problem').hidden = !message;

@@ -22,6 +22,10 @@ export class Note extends Y.Doc {
   text = this.getText();
   /** By ID: the listing of each file that was attached, or null for one that was deleted. */
   files = this.getMap('files');
+  /** The files that are waiting to be sent. */
+  uploads = new Set();
+  /** The files that the catalog listed for the note before it was deleted. */
+  formerListing = [];
   undoManager = new Y.UndoManager(this.text);
   #confirmed = stateOf(this);
   #holding = false;

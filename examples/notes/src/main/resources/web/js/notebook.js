@@ -1,25 +1,19 @@
 // What the user does to notes. Each change stays with its note until the server has confirmed it.
 import { events } from './events.js';
-import { commit, entries, entryOf, filesOf, notes, seen, unlist, upload } from './replica.js';
-
-let uploads = 0;
+import { entries, entryOf, filesOf, notes, seen, unlist } from './replica.js';
+import { pendingUploads } from './uploads.js';
 
 export const pendingNotes = () => [...notes.values()].filter(({ unsaved, deletion }) => unsaved || deletion);
-export const isUnsaved = () => pendingNotes().length + uploads > 0;
+export const isUnsaved = () => pendingNotes().length + pendingUploads().length > 0;
+
+/** A deleted note stays listed while it has a refused file, so that the file can be tried again or cancelled. */
+const needsListing = ({ unsaved, uploads }) => unsaved || [...uploads].some(({ failed }) => failed);
 
 /** The notes, newest first, as they will be when this window's changes have arrived. */
 export function listNotes() {
-  const unlisted = pendingNotes().filter(({ label }) => !entryOf(label)).reverse();
+  const unlisted = [...notes.values()].filter((note) => !entryOf(note.label) && needsListing(note)).reverse();
   const listed = entries.flatMap(({ label }) => notes.get(label) ?? []);
   return [...unlisted, ...listed].filter(({ deletion }) => !deletion);
-}
-
-export async function attach(note, source, onProgress) {
-  uploads++;
-  const file = await upload(source, onProgress).finally(() => uploads--);
-  if (!note.deletion) return note.files.set(file.id, file);
-  await Promise.allSettled([commit([], [file])]);
-  throw new Error('The note was deleted.');
 }
 
 /** Returns a function that asks for the note's deletion, unless the note has gained something by then. */
@@ -45,4 +39,6 @@ function reviewDeletion(note) {
   note.deletion = undefined;
   const deed = newFile ? 'attached a file to' : 'changed';
   events.emit('notice', `The note was not deleted, because another window has ${deed} it.`);
+  // The note's unsent text and files were held back by the deletion.
+  events.emit('edit');
 }

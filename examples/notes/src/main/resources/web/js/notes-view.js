@@ -1,18 +1,20 @@
 // The list of notes, and the one that is open.
 import { html } from '../lib/libraries.js';
-import { $, confirmDeletion, fill } from './dom.js';
+import { $, confirmDeletion, singleTabStop } from './dom.js';
 import { openEditor } from './editor.js';
 import { events } from './events.js';
 import { listNotes, prepareDeletion } from './notebook.js';
 import { filesOf, noteOf } from './replica.js';
+import { isFound, searchFor } from './search.js';
 import { loaded } from './sync.js';
 
 /** The note in the editor. It stays there when another window deletes it. */
 export let open;
-let editor;
+export let editor;
 let added;
 let openIndex = 0;
 
+const fillNotes = singleTabStop('#notes');
 const openRow = () => $('#notes [aria-current="true"]');
 
 /** Takes the focus from a control that is gone. The editor would open a phone's keyboard. */
@@ -29,7 +31,7 @@ export function drawNotes() {
   $('#note').hidden = !open;
   $('#deleted').hidden = notes.includes(open);
   $('#attach').disabled = $('#delete').disabled = !notes.includes(open);
-  fill('#notes', notes.map(row));
+  fillNotes(notes.filter(isFound).map(row));
 }
 
 function row(note) {
@@ -42,7 +44,7 @@ function row(note) {
     </li>`;
 }
 
-function choose(note) {
+export function choose(note) {
   if (note === open) return;
   const closed = open;
   open = note;
@@ -50,6 +52,7 @@ function choose(note) {
   editor = note && openEditor(note);
   closed?.release();
   history.replaceState(note?.label, '');
+  events.emit('open');
   events.emit('change');
   openRow()?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
 }
@@ -59,21 +62,19 @@ function keepOpenNote() {
   editor.focus();
 }
 
-$('#restore').onclick = keepOpenNote;
-
-$('#new').onclick = () => {
+export function addNote() {
+  searchFor('');
   // A double click or a double tap finds the note that its first half made.
-  const unused = added && added === open && !added.text.length && !filesOf(added).length;
+  const unused = added && added === open && !added.text.length && !filesOf(added).length && !added.uploads.size;
   if (!unused) choose((added = noteOf(crypto.randomUUID())));
   keepOpenNote();
-};
+  return open;
+}
 
+// The editor marks the matches anew at any update, even an empty one.
+events.on('search', () => editor?.dispatch({}));
+$('#restore').onclick = keepOpenNote;
+$('#new').onclick = addNote;
 $('#delete').onclick = () => {
   confirmDeletion('Delete this note and its attachments?', prepareDeletion(open), focusList);
-};
-
-$('#notes').onkeydown = ({ key, target }) => {
-  const item = target.closest('li');
-  const neighbour = { ArrowUp: item?.previousElementSibling, ArrowDown: item?.nextElementSibling }[key];
-  neighbour?.querySelector('button').focus();
 };

@@ -1,6 +1,7 @@
 // This window's copy of the notebook's records: a catalog, one for each note and one for each file.
 import { bytesToHex, bytesToUtf8, differenceBy, hexToBytes, isEqual, unionBy, utf8ToBytes } from '../lib/libraries.js';
 import { seal, unseal } from './cipher.js';
+import { events } from './events.js';
 import { Note } from './note.js';
 import * as wire from './wire.js';
 import { ageOf, firstLink, nextLink, witnessOf } from './witness.js';
@@ -23,8 +24,15 @@ export const noteOf = (label) => notes.get(label) ?? notes.set(label, new Note(l
 export const isJsonNote = (content) => bytesToUtf8(content.subarray(0, 8)) === '{"text":';
 export const createCatalog = () => create(CATALOG, utf8ToBytes('[]'));
 
+/** The files that the catalog lists for a note, or did when it last had the note. */
+export const lastListing = (note) => entryOf(note.label)?.files ?? note.formerListing;
+/** The files that were deleted with a note that is still in this window. */
+export const lostFiles = (note) => (entryOf(note.label) ? [] : note.formerListing);
+export const lostFilesMessage = (files) =>
+  `Its attachments were deleted, and cannot be brought back: ${files.map(({ name }) => name).join(', ')}.`;
+
 export function filesOf(note) {
-  const listed = listedFiles(note).map((file) => [file.id, file]);
+  const listed = lastListing(note).map((file) => [file.id, file]);
   return [...new Map([...listed, ...note.files]).values()].filter(Boolean);
 }
 
@@ -80,10 +88,10 @@ export async function unlist(note) {
 }
 
 /** A file never changes, so its listing carries the witness that deletes it. That saves a download. */
-export async function upload(file, onProgress) {
+export async function createFile({ label, name, size, read }, onProgress) {
   onProgress(0);
-  const record = await create(crypto.randomUUID(), new Uint8Array(await file.arrayBuffer()), onProgress);
-  return { ...handleOf(see(record)), name: file.name, size: file.size };
+  const record = await create(label, await read(), onProgress);
+  return { ...handleOf(see(record)), name, size };
 }
 
 export async function download(file, onProgress) {
@@ -103,13 +111,15 @@ async function create(label, content, onProgress) {
  * A note that comes back still names the files that were deleted with it. The server refuses any witness
  * of age 0, so offering one is harmless, and the refusal says without a download whether a file exists.
  */
-function forgetDeletedFiles(note) {
-  const probe = ({ id }) =>
-    wire.write('delete', [{ id, witness: witnessOf(firstLink()) }]).catch((error) => {
-      if (error.cause === 'not_found') note.files.set(id, null);
-      else if (error.cause !== 'conflict') throw error;
+async function forgetDeletedFiles(note) {
+  const probe = (file) =>
+    wire.write('delete', [{ id: file.id, witness: witnessOf(firstLink()) }]).catch((error) => {
+      if (!['not_found', 'conflict'].includes(error.cause)) throw error;
+      return error.cause === 'not_found' ? [file] : [];
     });
-  return Promise.all(differenceBy(filesOf(note), listedFiles(note), idOf).map(probe));
+  const gone = (await Promise.all(differenceBy(filesOf(note), listedFiles(note), idOf).map(probe))).flat();
+  for (const { id } of gone) note.files.set(id, null);
+  if (gone.length && !entryOf(note.label)) events.emit('notice', `A deleted note is back. ${lostFilesMessage(gone)}`);
 }
 
 async function read(known) {
@@ -121,6 +131,7 @@ function adopt(record) {
   const { label, content } = see(record);
   if (label === CATALOG) {
     catalog = record;
+    for (const note of notes.values()) note.formerListing = lastListing(note);
     entries = JSON.parse(bytesToUtf8(content));
   } else {
     noteOf(label).record = record;

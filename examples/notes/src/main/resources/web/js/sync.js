@@ -5,6 +5,7 @@ import { events } from './events.js';
 import { carryOutDeletion, pendingNotes } from './notebook.js';
 import { readAll, readNew, receive, save } from './replica.js';
 import { upgrade } from './upgrade.js';
+import { sendUploads } from './uploads.js';
 import { Unanswered, received, socket } from './wire.js';
 
 /** A write wins only if no other came during its round trip, so a fast window leaves gaps for slow ones. */
@@ -55,6 +56,7 @@ async function round() {
   await readNew();
   await upgrade();
   loaded = upToDate = true;
+  sendUploads();
   publish();
 
   const drafts = pendingNotes().filter(({ deletion }) => !deletion);

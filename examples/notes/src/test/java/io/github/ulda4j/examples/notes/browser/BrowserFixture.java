@@ -1,5 +1,6 @@
 package io.github.ulda4j.examples.notes.browser;
 
+import static io.github.ulda4j.examples.notes.browser.Page.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.ulda4j.examples.notes.NotesApp;
@@ -19,8 +20,10 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Gives each test a server and a new notebook, and checks what its pages asked for and logged. */
 abstract class BrowserFixture {
+  private static final boolean HTTPS = Boolean.getBoolean("notes.https");
+
   @TempDir static Path downloads;
-  static Chromium browser;
+  static Browser<?> browser;
 
   @TempDir Path data;
   @TempDir Path files;
@@ -28,11 +31,12 @@ abstract class BrowserFixture {
   Server server;
   Page first;
   Relay relay;
-  private int port;
+  int port;
+  private HttpsProxy proxy;
 
   @BeforeAll
   static void startBrowser() {
-    browser = new Chromium(downloads);
+    browser = Browser.start(downloads);
   }
 
   @AfterAll
@@ -41,10 +45,13 @@ abstract class BrowserFixture {
   }
 
   @BeforeEach
-  void openNotebook() throws Exception {
+  void openNotebook(@TempDir Path proxyFiles) throws Exception {
     startServer();
-    relay = new Relay(port);
-    first = browser.open(server.getURI().toString()).awaitSaved();
+    if (HTTPS) {
+      proxy = new HttpsProxy(port, proxyFiles);
+    }
+    relay = new Relay(publicPort());
+    first = browser.open(address()).awaitSaved();
   }
 
   @AfterEach
@@ -52,12 +59,14 @@ abstract class BrowserFixture {
     List<String> errors = browser.errors();
     browser.closePages();
     relay.close();
+    if (HTTPS) {
+      proxy.close();
+    }
     server.stop();
+    String ports = "(" + publicPort() + "|" + relay.port() + ")";
     assertThat(browser.requests())
         .anyMatch(url -> url.endsWith("/lib/libraries.js"))
-        .allMatch(
-            url ->
-                url.matches("(http|ws)://127\\.0\\.0\\.1:(" + port + "|" + relay.port() + ")/.*"));
+        .allMatch(url -> url.matches("(http|ws)s?://127\\.0\\.0\\.1:" + ports + "/.*"));
     assertThat(errors).isEmpty();
   }
 
@@ -68,12 +77,21 @@ abstract class BrowserFixture {
     port = server.getURI().getPort();
   }
 
+  /** Returns the page's address, which with {@code -Dnotes.https} is the proxy's. */
+  final String address() {
+    return (HTTPS ? "https" : "http") + "://127.0.0.1:" + publicPort() + "/";
+  }
+
+  private int publicPort() {
+    return HTTPS ? proxy.port() : port;
+  }
+
   final Page anotherWindow() {
     return browser.open(first.link()).awaitSaved();
   }
 
   final Page anotherWindowBehindTheRelay() {
-    return browser.open(first.link().replace(":" + port, ":" + relay.port())).awaitSaved();
+    return browser.open(first.link().replace(":" + publicPort(), ":" + relay.port())).awaitSaved();
   }
 
   final void bothShow(String text, Page second) {
@@ -85,6 +103,14 @@ abstract class BrowserFixture {
     byte[] content = new byte[size];
     new Random(size).nextBytes(content);
     return Files.write(files.resolve(name), content);
+  }
+
+  /** Downloads a file of the open note, and compares it with the one that was attached. */
+  static void assertDownloads(Page page, Path original) throws IOException {
+    String name = original.getFileName().toString();
+    page.click("li:has([aria-label='Delete " + name + "']) .download");
+    eventually(() -> assertThat(downloads.resolve(name)).hasSize(Files.size(original)));
+    assertThat(Files.mismatch(downloads.resolve(name), original)).isEqualTo(-1);
   }
 
   /** Returns the IDs in a page's side panel: the catalog's, then each note's and its files'. */

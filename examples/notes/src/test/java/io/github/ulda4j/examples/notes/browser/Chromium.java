@@ -1,16 +1,12 @@
 package io.github.ulda4j.examples.notes.browser;
 
 import com.sun.security.auth.module.UnixSystem;
-import java.io.File;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.logging.Level;
 import java.util.stream.Stream;
 import org.json.JSONObject;
-import org.openqa.selenium.WindowType;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
@@ -18,18 +14,20 @@ import org.openqa.selenium.logging.LogEntry;
 import org.openqa.selenium.logging.LogType;
 import org.openqa.selenium.logging.LoggingPreferences;
 
-/** Headless Chromium from PATH. Given both programs, Selenium looks for and downloads nothing. */
-final class Chromium implements AutoCloseable {
-  private final ChromeDriver driver;
-  private final String firstWindow;
-
+/** Chromium from PATH. */
+final class Chromium extends Browser<ChromeDriver> {
   Chromium(Path downloads) {
+    super(launch(downloads));
+    requests();
+  }
+
+  private static ChromeDriver launch(Path downloads) {
     LoggingPreferences logs = new LoggingPreferences();
     logs.enable(LogType.PERFORMANCE, Level.ALL);
     logs.enable(LogType.BROWSER, Level.SEVERE);
     ChromeOptions options =
         new ChromeOptions()
-            .setBinary(onPath("chromium"))
+            .setBinary(Programs.find("chromium"))
             .setExperimentalOption(
                 "prefs", Map.of("download.default_directory", downloads.toString()))
             .addArguments(
@@ -46,29 +44,21 @@ final class Chromium implements AutoCloseable {
       options.addArguments("--no-sandbox");
     }
     options.setCapability(ChromeOptions.LOGGING_PREFS, logs);
-    driver =
-        new ChromeDriver(
-            new ChromeDriverService.Builder().usingDriverExecutable(onPath("chromedriver")).build(),
-            options);
-    firstWindow = driver.getWindowHandle();
-    requests();
+    options.setAcceptInsecureCerts(true);
+    return new ChromeDriver(
+        new ChromeDriverService.Builder()
+            .usingDriverExecutable(Programs.find("chromedriver"))
+            .build(),
+        options);
   }
 
+  @Override
   Page open(String url) {
-    driver.switchTo().window(firstWindow).switchTo().newWindow(WindowType.WINDOW).get(url);
-    return new Page(driver);
+    // Each window stands for a device of its own, so none loses the focus to another.
+    return super.open(url).devTools("Emulation.setFocusEmulationEnabled", Map.of("enabled", true));
   }
 
-  void closePages() {
-    for (String window : driver.getWindowHandles()) {
-      if (!window.equals(firstWindow)) {
-        driver.switchTo().window(window).close();
-      }
-    }
-    driver.switchTo().window(firstWindow);
-  }
-
-  /** Returns every address that a page has asked for since the last call, WebSockets included. */
+  @Override
   List<String> requests() {
     return log(LogType.PERFORMANCE)
         .filter(line -> line.contains("requestWillBeSent\"") || line.contains("webSocketCreated"))
@@ -77,27 +67,24 @@ final class Chromium implements AutoCloseable {
         .toList();
   }
 
-  /** Returns the errors and policy violations since the last call, other than lost connections. */
+  @Override
   List<String> errors() {
     return log(LogType.BROWSER).filter(line -> !line.contains("/socket.io/?")).toList();
   }
 
   @Override
-  public void close() {
-    driver.quit();
+  void insert(String text) {
+    driver.executeCdpCommand("Input.insertText", Map.of("text", text));
+  }
+
+  @Override
+  void resize(int width, int height) {
+    driver.executeCdpCommand(
+        "Emulation.setDeviceMetricsOverride",
+        Map.of("width", width, "height", height, "deviceScaleFactor", 1.5, "mobile", false));
   }
 
   private Stream<String> log(String type) {
     return driver.manage().logs().get(type).getAll().stream().map(LogEntry::getMessage);
-  }
-
-  private static File onPath(String program) {
-    return Stream.of(
-            Objects.requireNonNullElse(System.getenv("PATH"), "").split(File.pathSeparator))
-        .map(directory -> Path.of(directory, program))
-        .filter(Files::isExecutable)
-        .findFirst()
-        .orElseThrow(() -> new IllegalStateException(program + " is not on PATH"))
-        .toFile();
   }
 }

@@ -9,6 +9,7 @@ import io.github.ulda4j.testkit.FaultyStorage.Fault;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.openqa.selenium.Keys;
 
 /** Where things are on the page, and where the focus goes. */
 class LayoutIT extends BrowserFixture {
@@ -21,9 +22,16 @@ class LayoutIT extends BrowserFixture {
       return [...document.querySelectorAll('#share, #new, #notice button, #text, footer button')]
         .filter(isCovered).map((control) => control.outerHTML);
       """;
+  private static final String CUT_NAMES =
+      """
+      return [...document.querySelectorAll('#files span, #transfers span')]
+        .filter((span) => span.scrollWidth > span.clientWidth || span.getBoundingClientRect().right > innerWidth)
+        .map((span) => span.textContent);
+      """;
   private static final String SCROLLED = EDITOR + "return editor.scrollDOM.scrollTop > 0";
 
   @Test
+  @ChromiumOnly
   void thePageFitsWideAndNarrowWindows() throws Exception {
     first.addNote("Sourdough\n500 g flour, 360 g water, 10 g salt");
     first.addNote("Flat handover\nMeter readings and spare keys");
@@ -42,9 +50,9 @@ class LayoutIT extends BrowserFixture {
         Still to pack: stove, tide table, blister plasters.""");
     first.attach(file("route-map.pdf", 2_480_000)).await("#files .name", "route-map.pdf");
 
-    first.awaitSaved().resize(1200, 680).screenshot("light", "light");
-    first.screenshot("dark", "dark");
-    first.resize(360, 780).screenshot("narrow", "light");
+    first.awaitSaved().resize(1200, 680).colorScheme("light").screenshot("light");
+    first.colorScheme("dark").screenshot("dark");
+    first.resize(360, 780).colorScheme("light").screenshot("narrow");
 
     assertThat((Long) first.run("return document.documentElement.scrollWidth"))
         .isLessThanOrEqualTo(360);
@@ -95,10 +103,46 @@ class LayoutIT extends BrowserFixture {
     first.deleteNote().await(":focus", "New note");
   }
 
+  @Test
+  void theListOfNotesTakesOneTabAndTheArrowKeysMoveInIt() {
+    first.addNote("One").addNote("Two").addNote("Three").addNote("Four").choose("Three");
+    first.run("document.querySelector('#new').focus()");
+
+    first.keys(Keys.TAB).await(":focus", "Three").keys(Keys.TAB).await("#text:focus-within", "");
+    first.keys(Keys.chord(Keys.SHIFT, Keys.TAB)).await(":focus", "Three");
+    first.keys(Keys.DOWN).await(":focus", "Two").keys(Keys.RIGHT).await(":focus", "One");
+    first.keys(Keys.HOME).await(":focus", "Four").keys(Keys.TAB).keys("!").awaitText("!Three");
+  }
+
+  @Test
+  void theListOfFilesTakesOneTabToo() throws Exception {
+    first.addNote("Papers").attach(file("a.txt", 1), file("b.txt", 2));
+    first.await("#files .name", "a.txt", "b.txt");
+
+    first.press("" + Keys.TAB).await(":focus .name", "a.txt");
+    first.keys(Keys.END).await(":focus", "×").keys(Keys.LEFT).await(":focus .name", "b.txt");
+    first.keys(Keys.HOME).keys(Keys.TAB).await(":focus", "Attach a file");
+  }
+
+  @Test
+  void aPhoneShowsAllOfALongFileName() throws Exception {
+    String name = "Scan_of_the_signed_rental_agreement_for_the_flat_page_%d.pdf";
+    first.addNote("Flat").resize(360, 640).attach(file(name.formatted(1), 10));
+    first.await("#files .name", name.formatted(1));
+
+    try (Fault held = storage.before(Call.CREATE).hold()) {
+      first.attach(file(name.formatted(2), 10));
+      held.awaitHits(1);
+      first.awaitWords("#transfers span", name.formatted(2)).screenshot("long-names-narrow");
+
+      assertThat(first.run(CUT_NAMES)).isEqualTo(List.of());
+    }
+  }
+
   private void assertNothingIsCovered(String name) throws Exception {
-    first.resize(1200, 680).screenshot(name, "light");
+    first.resize(1200, 680).screenshot(name);
     assertThat(first.run(COVERED_CONTROLS)).isEqualTo(List.of());
-    first.resize(360, 640).screenshot(name + "-narrow", "light");
+    first.resize(360, 640).screenshot(name + "-narrow");
     assertThat(first.run(COVERED_CONTROLS)).isEqualTo(List.of());
   }
 }

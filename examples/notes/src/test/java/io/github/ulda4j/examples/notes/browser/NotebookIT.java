@@ -1,6 +1,5 @@
 package io.github.ulda4j.examples.notes.browser;
 
-import static io.github.ulda4j.examples.notes.browser.Page.eventually;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,7 +8,6 @@ import io.github.ulda4j.storage.Resource;
 import io.github.ulda4j.testkit.FaultyStorage.Call;
 import io.github.ulda4j.testkit.FaultyStorage.Fault;
 import java.io.RandomAccessFile;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
@@ -62,10 +60,9 @@ class NotebookIT extends BrowserFixture {
     second.run(RECORD_PROGRESS);
 
     first.attach(original);
-    second.await("#files .size", "9 MiB").click(".download");
+    second.await("#files .size", "9 MiB");
 
-    eventually(() -> assertThat(downloads.resolve("survey.bin")).hasSize(Files.size(original)));
-    assertThat(Files.mismatch(downloads.resolve("survey.bin"), original)).isEqualTo(-1);
+    assertDownloads(second, original);
     for (Page page : List.of(first, second)) {
       assertThat(page.run("return [...shown].filter((v) => v > 0 && v < 1).length")).isEqualTo(9L);
       page.await("progress");

@@ -15,27 +15,30 @@ import org.awaitility.core.ThrowingRunnable;
 import org.openqa.selenium.By;
 import org.openqa.selenium.Keys;
 import org.openqa.selenium.OutputType;
+import org.openqa.selenium.Rectangle;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.interactions.Actions;
+import org.openqa.selenium.remote.RemoteWebDriver;
 
 /** One window of the notebook, as its user works it. */
 final class Page {
-  /** A script's first lines, which name CodeMirror's view {@code editor}. */
+  /** A script's first lines, which name CodeMirror's view {@code editor}, if there is one. */
   static final String EDITOR =
       """
       const { EditorView } = await import('/lib/libraries.js');
-      const editor = EditorView.findFromDOM(document.querySelector('#text').shadowRoot);
+      const { shadowRoot } = document.querySelector('#text');
+      const editor = shadowRoot && EditorView.findFromDOM(shadowRoot);
       """;
 
-  private final ChromeDriver driver;
+  private final Browser<?> browser;
+  private final RemoteWebDriver driver;
   private final String window;
 
-  Page(ChromeDriver driver) {
-    this.driver = driver;
+  Page(Browser<?> browser) {
+    this.browser = browser;
+    this.driver = browser.driver;
     this.window = driver.getWindowHandle();
-    // Each window stands for a device of its own, so none loses the focus to another.
-    devTools("Emulation.setFocusEmulationEnabled", Map.of("enabled", true));
   }
 
   static void eventually(ThrowingRunnable assertion) {
@@ -100,8 +103,13 @@ final class Page {
   /** Presses keys and chords at the caret. Sending them to the element would move the caret. */
   Page press(String keys) {
     run(EDITOR + "editor.focus()");
-    Actions actions = new Actions(driver);
-    for (String key : keys.replace('\n', Keys.ENTER.charAt(0)).split("")) {
+    return keys(keys);
+  }
+
+  /** Presses keys and chords wherever the focus is. */
+  Page keys(CharSequence keys) {
+    Actions actions = new Actions(front());
+    for (String key : keys.toString().replace('\n', Keys.ENTER.charAt(0)).split("")) {
       if (key.contentEquals(Keys.CONTROL) || key.contentEquals(Keys.SHIFT)) {
         actions.keyDown(key);
       } else if (key.contentEquals(Keys.NULL)) {
@@ -116,7 +124,9 @@ final class Page {
 
   /** Enters text in one piece, as an input method does when it ends a composition. */
   Page insert(String text) {
-    return devTools("Input.insertText", Map.of("text", text));
+    front();
+    browser.insert(text);
+    return this;
   }
 
   /** Shows an input method's unfinished text. */
@@ -140,7 +150,7 @@ final class Page {
     return this;
   }
 
-  /** Returns each outbox that the browser keeps for this origin, with a character for each byte. */
+  /** Returns all that the outboxes of this origin hold, with a character for each byte. */
   List<String> outboxes() {
     String script =
         """
@@ -152,6 +162,19 @@ final class Page {
 
   Page attach(Path... files) {
     find("#picker").sendKeys(Stream.of(files).map(Path::toString).collect(joining("\n")));
+    return this;
+  }
+
+  /** Drags files from outside the browser, and lets go of them over an element. */
+  Page drop(String selector, Path... files) {
+    Rectangle box = find(selector).getRect();
+    List<String> paths = Stream.of(files).map(Path::toString).toList();
+    Map<String, Object> data = Map.of("items", List.of(), "files", paths, "dragOperationsMask", 1);
+    for (String type : List.of("dragEnter", "dragOver", "drop")) {
+      devTools(
+          "Input.dispatchDragEvent",
+          Map.of("type", type, "x", box.x + 20, "y", box.y + 10, "data", data));
+    }
     return this;
   }
 
@@ -193,21 +216,25 @@ final class Page {
   }
 
   Page resize(int width, int height) {
-    return devTools(
-        "Emulation.setDeviceMetricsOverride",
-        Map.of("width", width, "height", height, "deviceScaleFactor", 1.5, "mobile", false));
+    front();
+    browser.resize(width, height);
+    return this;
   }
 
-  void screenshot(String name, String scheme) throws IOException {
-    devTools(
+  Page colorScheme(String scheme) {
+    return devTools(
         "Emulation.setEmulatedMedia",
         Map.of("features", List.of(Map.of("name", "prefers-color-scheme", "value", scheme))));
-    Path directory = Files.createDirectories(Path.of("target", "screenshots"));
-    Files.write(directory.resolve(name + ".png"), driver.getScreenshotAs(OutputType.BYTES));
   }
 
-  private Page devTools(String command, Map<String, Object> parameters) {
-    front().executeCdpCommand(command, parameters);
+  void screenshot(String name) throws IOException {
+    Path directory = Files.createDirectories(Path.of("target", "screenshots"));
+    Files.write(directory.resolve(name + ".png"), front().getScreenshotAs(OutputType.BYTES));
+  }
+
+  /** For tests that are {@link ChromiumOnly}. */
+  Page devTools(String command, Map<String, Object> parameters) {
+    ((ChromeDriver) front()).executeCdpCommand(command, parameters);
     return this;
   }
 
@@ -215,7 +242,7 @@ final class Page {
     return front().findElement(By.cssSelector(selector));
   }
 
-  private ChromeDriver front() {
+  private RemoteWebDriver front() {
     driver.switchTo().window(window);
     return driver;
   }

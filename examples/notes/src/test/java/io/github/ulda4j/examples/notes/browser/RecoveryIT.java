@@ -232,6 +232,22 @@ class RecoveryIT extends BrowserFixture {
   }
 
   @Test
+  void keepingADeletedNoteSaysWhichFilesAreLostBeforeAndAfter() throws Exception {
+    first.addNote("Photos").attach(file("gate.jpg", 1), file("pond.jpg", 2));
+    first.await("#files .name", "gate.jpg", "pond.jpg").awaitSaved();
+    anotherWindow().deleteNote();
+
+    first.awaitWords("#deleted", "cannot be brought back: gate.jpg, pond.jpg");
+    first.resize(360, 640).screenshot("deleted-narrow");
+    server.stop();
+    assertThat(first.click("#restore").texts("#files .name")).isEmpty();
+    startServer();
+
+    first.awaitSaved().awaitWords("#notice p", "cannot be brought back: gate.jpg, pond.jpg");
+    assertThat(first.texts("#files .name")).isEmpty();
+  }
+
+  @Test
   void aDeletionThatLosesToTypingIsCalledOff() {
     first.addNote("Ideas");
     Page second = anotherWindow();
@@ -261,6 +277,7 @@ class RecoveryIT extends BrowserFixture {
 
     bothShow("Photos", second);
     second.await("#files .name", "new.jpg");
+    first.awaitWords("#notice p", "cannot be brought back: old.jpg");
     assertThat(storage.readWitnesses(ids(second))).hasSize(3).doesNotContainNull();
   }
 

@@ -47,6 +47,14 @@ final class Relay implements AutoCloseable {
     resumed = new CompletableFuture<>();
   }
 
+  /** Breaks the open connections, and leaves new ones unanswered until {@link #resume}. */
+  void cut() throws IOException {
+    fallSilent();
+    for (Socket socket : sockets) {
+      socket.close();
+    }
+  }
+
   void resume() {
     resumed.complete(null);
   }

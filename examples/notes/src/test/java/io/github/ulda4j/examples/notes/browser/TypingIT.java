@@ -69,6 +69,7 @@ class TypingIT extends BrowserFixture {
   }
 
   @Test
+  @ChromiumOnly
   void aCompositionGoesOnWhileTheOtherWindowTypesOnItsLine() {
     first.addNote("hello ");
     Page second = anotherWindow();

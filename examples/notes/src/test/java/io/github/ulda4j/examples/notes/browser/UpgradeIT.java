@@ -60,6 +60,21 @@ class UpgradeIT extends BrowserFixture {
   }
 
   @Test
+  void itsAttachmentIsSaidToBeLostWhenAnOutboxBringsItsNoteBack() {
+    first = open(Map.of()).awaitSaved();
+    Page cutOff = anotherWindowBehindTheRelay();
+    String link = cutOff.link();
+    relay.fallSilent();
+    first.deleteNote().awaitSaved();
+    cutOff.type("!");
+    eventually(() -> assertThat(cutOff.outboxes()).hasSize(1));
+    cutOff.visit("about:blank");
+    relay.resume();
+
+    cutOff.visit(link).awaitWords("#notice p", "cannot be brought back: tickets.txt");
+  }
+
+  @Test
   void draftsJoinNotesThatAnotherWindowHasAlreadyConvertedAndChanged() {
     Page other = open(Map.of()).awaitSaved().choose("Count").typeAtStart("" + Keys.END + "\nzero");
     other.awaitSaved();
@@ -86,9 +101,9 @@ class UpgradeIT extends BrowserFixture {
   }
 
   private Page open(Map<String, Object> sessionStorage) {
-    Page page = browser.open(server.getURI() + "#");
+    Page page = browser.open(address() + "#");
     page.run("Object.assign(sessionStorage, arguments[0])", sessionStorage);
-    return page.visit("about:blank").visit(server.getURI() + left.getString("hash"));
+    return page.visit("about:blank").visit(address() + left.getString("hash"));
   }
 
   private static void assertDraftsArrived(Page page, String count) {
