@@ -15,16 +15,15 @@ async function measure(server, plan, database) {
   return result;
 }
 
-/** One plan on this build and on another, which take turns. */
-async function versusJar(jar, server, plan, database) {
-  const start = async () => servers[server](await database?.());
-  const [ours, other] = await loadInTurns([await start(), await fromJar(jar, start)], plan);
+/** One plan on this build and on the one that AGAINST names, which take turns. */
+async function versusJar(start, plan) {
+  const [ours, other] = await loadInTurns([await start(), await fromJar(process.env.AGAINST, start)], plan);
   return { 'ops/s': ours, 'other build ops/s': other, ratio: ours / other };
 }
 
 /** One plan on ulda4j and then on a peer or the Node baseline, or against the build that AGAINST names. */
 const versus = (server, plan = {}, { database, peer } = {}) => async () => {
-  if (process.env.AGAINST) return versusJar(process.env.AGAINST, server, plan, database);
+  if (process.env.AGAINST) return versusJar(async () => servers[server](await database?.()), plan);
   const ours = await measure(server, plan, database);
   const other = peer ? await peers[peer](plan) : await measure(server === 'memory' ? 'nodeMemory' : 'nodePostgres', plan, database);
   return {
@@ -130,10 +129,13 @@ async function twoOnOneDatabase() {
   return { ...await servers.postgres(url), otherPort: (await servers.postgres(url)).port };
 }
 
-async function twoServers() {
-  const [one, two] = await loadInTurns([await servers.postgres(), await twoOnOneDatabase()], { warmup: 20, seconds: 10 });
+/** Updates that two servers share, as a share of a lone server's, or of the build's that AGAINST names. */
+const twoServers = (plan) => async () => {
+  const longer = { warmup: 20, seconds: 10, ...plan };
+  if (process.env.AGAINST) return versusJar(twoOnOneDatabase, longer);
+  const [one, two] = await loadInTurns([await servers.postgres(), await twoOnOneDatabase()], longer);
   return { 'one ops/s': one, 'two ops/s': two, ratio: two / one };
-}
+};
 
 /** Writers keep a schedule. If each paused after its notification, all would fall into step with the polls. */
 const relay = (plan) => async () => {
@@ -281,5 +283,12 @@ export const suites = {
   monitoring: { observed },
   journal: { 'one-consumer': journal },
   expiry: { lifetimes, 'mass-expiry': massExpiry },
-  cluster: { 'two-servers': twoServers, 'one-of-two': oneOf(2), 'one-of-eight': oneOf(8), relay: relay(), 'relay-cold': relay({ sets: 200 }) },
+  cluster: {
+    'two-servers': twoServers({}),
+    'two-servers-cold': twoServers(COLD),
+    'one-of-two': oneOf(2),
+    'one-of-eight': oneOf(8),
+    relay: relay(),
+    'relay-cold': relay({ sets: 200 }),
+  },
 };
