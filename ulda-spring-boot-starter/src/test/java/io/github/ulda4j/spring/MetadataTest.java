@@ -3,17 +3,20 @@ package io.github.ulda4j.spring;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.ulda4j.Timeout;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
+import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.json.JSONArray;
 import org.json.JSONObject;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.boot.convert.DurationStyle;
 import org.springframework.core.io.Resource;
 import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
 
@@ -22,13 +25,22 @@ class MetadataTest {
   void theMetadataForIdesDescribesEveryPropertyLimitAndTimeoutAndNothingElse() throws Exception {
     Class<?> properties = Class.forName("io.github.ulda4j.spring.internal.UldaProperties");
 
-    assertThat(described())
+    assertThat(described().keySet())
         .as("spring-configuration-metadata.json")
         .containsExactlyInAnyOrderElementsOf(names("ulda", properties).toList());
   }
 
-  private static List<String> described() throws Exception {
-    List<String> names = new ArrayList<>();
+  @ParameterizedTest
+  @EnumSource(Timeout.class)
+  void theMetadataGivesATimeoutsTrueDefault(Timeout timeout) throws Exception {
+    JSONObject property = described().get("ulda.timeouts." + dashed(timeout.name()));
+
+    assertThat(DurationStyle.detectAndParse(property.getString("defaultValue")))
+        .isEqualTo(timeout.defaultValue());
+  }
+
+  private static Map<String, JSONObject> described() throws Exception {
+    Map<String, JSONObject> byName = new HashMap<>();
     for (Resource file :
         new PathMatchingResourcePatternResolver()
             .getResources("classpath*:META-INF/spring-configuration-metadata.json")) {
@@ -37,11 +49,11 @@ class MetadataTest {
       for (int i = 0; i < properties.length(); i++) {
         JSONObject property = properties.getJSONObject(i);
         if (property.getString("name").startsWith("ulda.") && property.has("description")) {
-          names.add(property.getString("name"));
+          byName.put(property.getString("name"), property);
         }
       }
     }
-    return names;
+    return byName;
   }
 
   private static Stream<String> names(String prefix, Class<?> record) {
