@@ -12,7 +12,9 @@ class CipherIT extends BrowserFixture {
     Object outcomes =
         first.run(
             """
-            const { seal, unseal } = await import('/js/cipher.js');
+            const { seal, unseal, useKey } = await import('/js/cipher.js');
+            // Firefox gives a test's script its own copy of each module.
+            useKey(crypto.getRandomValues(new Uint8Array(32)));
             const { firstLink, nextLink } = await import('/js/witness.js');
             const sealAt = (link) => seal({ label: 'a' }, link, new Uint8Array(1));
             const links = [firstLink()];

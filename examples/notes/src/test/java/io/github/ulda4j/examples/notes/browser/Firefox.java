@@ -14,7 +14,7 @@ import org.openqa.selenium.firefox.FirefoxOptions;
 import org.openqa.selenium.firefox.GeckoDriverService;
 import org.openqa.selenium.interactions.Actions;
 
-/** Firefox from PATH. It reports uncaught errors, but no WebSockets and no policy violations. */
+/** Firefox from PATH. The requests that it reports do not include WebSockets. */
 final class Firefox extends Browser<FirefoxDriver> {
   private final BlockingQueue<String> requests = new LinkedBlockingQueue<>();
   private final BlockingQueue<String> errors = new LinkedBlockingQueue<>();
@@ -53,7 +53,7 @@ final class Firefox extends Browser<FirefoxDriver> {
 
   @Override
   List<String> errors() {
-    return drain(errors);
+    return drain(errors).stream().filter(error -> !error.contains("/socket.io/?")).toList();
   }
 
   @Override

@@ -23,12 +23,15 @@ import org.openqa.selenium.remote.RemoteWebDriver;
 
 /** One window of the notebook, as its user works it. */
 final class Page {
+  /** Firefox fetches a module anew for a test's script, so the window keeps it for when offline. */
+  private static final String LIBRARIES = "window.libraries ??= await import('/lib/libraries.js');";
+
   /** A script's first lines, which name CodeMirror's view {@code editor}, if there is one. */
   static final String EDITOR =
-      """
-      const { EditorView } = await import('/lib/libraries.js');
+      LIBRARIES
+          + """
       const { shadowRoot } = document.querySelector('#text');
-      const editor = shadowRoot && EditorView.findFromDOM(shadowRoot);
+      const editor = shadowRoot && libraries.EditorView.findFromDOM(shadowRoot);
       """;
 
   private final Browser<?> browser;
@@ -153,9 +156,9 @@ final class Page {
   /** Returns all that the outboxes of this origin hold, with a character for each byte. */
   List<String> outboxes() {
     String script =
-        """
-        const { idb } = await import('/lib/libraries.js');
-        return (await idb.values()).map((bytes) => new TextDecoder('latin1').decode(bytes));
+        LIBRARIES
+            + """
+        return (await libraries.idb.values()).map((bytes) => new TextDecoder('latin1').decode(bytes));
         """;
     return ((List<?>) run(script)).stream().map(String.class::cast).toList();
   }
@@ -179,7 +182,8 @@ final class Page {
   }
 
   Page awaitSaved() {
-    return await("#status", "Saved");
+    await("#status", "Saved").run(LIBRARIES);
+    return this;
   }
 
   String text() {
@@ -210,9 +214,9 @@ final class Page {
     return ((List<?>) run(script, selector)).stream().map(String.class::cast).toList();
   }
 
-  /** Runs a function body, and waits for the promise that it may return. */
+  /** Runs the body of an async function, and waits for its result. */
   Object run(String script, Object... arguments) {
-    return front().executeScript(script, arguments);
+    return front().executeScript("return (async () => {" + script + "\n})()", arguments);
   }
 
   Page resize(int width, int height) {

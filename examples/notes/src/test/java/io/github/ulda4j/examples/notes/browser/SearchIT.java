@@ -24,9 +24,9 @@ class SearchIT extends BrowserFixture {
   void findReachesEveryLineOfALongNote() throws Exception {
     first.addNote("Diary").paste(FILLER + "\nThe Key is under the mat" + FILLER + "\nspare key");
 
-    first.typeAtStart(FIND).keys("key").await("#found", "1 of 2");
+    first.resize(1200, 680).typeAtStart(FIND).keys("key").await("#found", "1 of 2");
     awaitMatchIn("The Key is under the mat");
-    first.resize(1200, 680).screenshot("search");
+    first.screenshot("search");
     first.keys(Keys.ENTER).await("#found", "2 of 2");
     awaitMatchIn("spare key");
     first.resize(360, 640).click("#previous").await("#found", "1 of 2");
