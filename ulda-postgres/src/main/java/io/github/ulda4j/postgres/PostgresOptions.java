@@ -2,6 +2,7 @@ package io.github.ulda4j.postgres;
 
 import io.github.ulda4j.postgres.internal.connection.Settings;
 import java.time.Duration;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,19 +13,22 @@ public final class PostgresOptions {
   private static final Duration LONGEST = Duration.ofDays(1);
 
   final Settings settings;
+  final boolean upgrades;
 
-  private PostgresOptions(int connections, Duration timeout, Duration feedTimeout) {
+  private PostgresOptions(
+      int connections, Duration timeout, Duration feedTimeout, boolean upgrades) {
     if (connections < 1) {
       throw new IllegalArgumentException("connections must be positive: " + connections);
     }
     checkRange("timeout", timeout);
     checkRange("feedTimeout", feedTimeout);
     settings = new Settings(connections, timeout, feedTimeout);
+    this.upgrades = upgrades;
   }
 
   /** Returns the default settings. */
   public static PostgresOptions defaults() {
-    return new PostgresOptions(10, Duration.ofSeconds(10), Duration.ofSeconds(10));
+    return new PostgresOptions(10, Duration.ofSeconds(10), Duration.ofSeconds(10), true);
   }
 
   /**
@@ -56,33 +60,43 @@ public final class PostgresOptions {
 
   /** Returns these settings with another number of {@link #connections()}. */
   public PostgresOptions withConnections(int connections) {
-    return new PostgresOptions(connections, timeout(), feedTimeout());
+    return new PostgresOptions(connections, timeout(), feedTimeout(), upgrades);
   }
 
   /** Returns these settings with another {@link #timeout()}, from half a second to a day. */
   public PostgresOptions withTimeout(Duration timeout) {
-    return new PostgresOptions(connections(), timeout, feedTimeout());
+    return new PostgresOptions(connections(), timeout, feedTimeout(), upgrades);
   }
 
   /** Returns these settings with another {@link #feedTimeout()}, from half a second to a day. */
   public PostgresOptions withFeedTimeout(Duration feedTimeout) {
-    return new PostgresOptions(connections(), timeout(), feedTimeout);
+    return new PostgresOptions(connections(), timeout(), feedTimeout, upgrades);
+  }
+
+  /**
+   * Returns settings with which opening refuses the tables of an earlier release instead of
+   * migrating them. Use it in a tool, because a migration stops that release's running servers.
+   */
+  public PostgresOptions withoutUpgrade() {
+    return new PostgresOptions(connections(), timeout(), feedTimeout(), false);
   }
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof PostgresOptions that && settings.equals(that.settings);
+    return other instanceof PostgresOptions that
+        && settings.equals(that.settings)
+        && upgrades == that.upgrades;
   }
 
   @Override
   public int hashCode() {
-    return settings.hashCode();
+    return Objects.hash(settings, upgrades);
   }
 
   @Override
   public String toString() {
-    return "PostgresOptions[connections=%s, timeout=%s, feedTimeout=%s]"
-        .formatted(connections(), timeout(), feedTimeout());
+    return "PostgresOptions[connections=%s, timeout=%s, feedTimeout=%s, upgrades=%s]"
+        .formatted(connections(), timeout(), feedTimeout(), upgrades);
   }
 
   private static void checkRange(String name, Duration value) {

@@ -119,13 +119,13 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
   }
 
   /**
-   * Does what {@link #open(String, PostgresOptions)} does, but only where the tables exist. It is
-   * for a tool to which a mistyped URL must not look like empty storage.
+   * Does what {@link #open(String, PostgresOptions)} does, but neither creates nor migrates the
+   * tables. It is for a tool, to which a mistyped URL must not look like empty storage.
    *
-   * @throws StorageException also if the schema has no tables, and then it has created nothing
+   * @throws StorageException also if the schema has no tables, or those of an earlier release
    */
   public static PostgresStorage openExisting(String url, PostgresOptions options) {
-    return open(url, options, ResourceIds::random, Schema.IfAbsent.FAIL);
+    return open(url, options.withoutUpgrade(), ResourceIds::random, Schema.IfAbsent.FAIL);
   }
 
   /**
@@ -183,7 +183,7 @@ public final class PostgresStorage implements GroupCommitStorage, PiecewiseStora
       database.bindSchema(searchPath);
       database.run(
           lease -> {
-            Schema.migrate(lease, database.binding(), ifAbsent);
+            Schema.migrate(lease, database.binding(), ifAbsent, options.upgrades);
             for (String setting : lease.queryRows(UNSAFE_SETTINGS, row -> row.getString(1))) {
               LOG.warn(
                   "PostgreSQL runs with {} off: unless its storage makes up for that, a power cut can lose acknowledged writes",

@@ -1,6 +1,7 @@
 package io.github.ulda4j.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.sql.Connection;
@@ -31,6 +32,30 @@ class UpgradeTest extends Fixtures {
 
     assertThat(database.query(places)).isEqualTo(before);
     assertThat(database.count(INDEXES)).isEqualTo(3);
+  }
+
+  @Test
+  void theMigrationIsLogged() {
+    try (LogCapture log = new LogCapture()) {
+      open();
+
+      assertThat(log.text).contains("Migrated the tables from format 1 to format 3");
+    }
+  }
+
+  @Test
+  void aMigrationThatCannotLockTheTablesSaysThatNothingChanged() throws Exception {
+    hold("LOCK ulda_resources IN ACCESS SHARE MODE");
+
+    assertThatThrownBy(this::open).hasMessageContaining("the tables are unchanged");
+    assertThat(database.count("ulda_schema WHERE version = 1")).isOne();
+  }
+
+  @Test
+  void aToolLeavesTheTablesOfRunningOldServersAlone() {
+    assertThatThrownBy(() -> PostgresStorage.openExisting(database.url(), DEFAULTS))
+        .hasMessageContaining("upgrade the servers first");
+    assertThat(database.count("ulda_schema WHERE version = 1")).isOne();
   }
 
   @Test

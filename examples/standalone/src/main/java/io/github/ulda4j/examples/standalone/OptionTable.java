@@ -98,7 +98,7 @@ final class OptionTable {
         spec,
         EXPIRE_AFTER,
         "TIME",
-        "Delete a record this long after its last write. Default: never");
+        "Delete a record this long after its last write with this option. Default: never");
     addJournal(spec);
     addLogin(spec);
     add(spec, ORIGINS, "LIST", "Other origins whose pages may connect, separated by commas.");

@@ -80,6 +80,13 @@ sealed interface Store {
     }
 
     @Override
+    public long fill(Importer importer) throws IOException {
+      try (StorageAdapter storage = PostgresStorage.open(url, options.withoutUpgrade())) {
+        return importer.importInto(storage);
+      }
+    }
+
+    @Override
     public String toString() {
       return "PostgreSQL";
     }

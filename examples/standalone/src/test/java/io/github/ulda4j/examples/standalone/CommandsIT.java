@@ -127,6 +127,18 @@ class CommandsIT extends JarRuns {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"usage", "export new", "import all", "erase ann", "journal billing"})
+  void noCommandMigratesTheTablesThatOldServersMayBeUsing(String command) throws Exception {
+    run("export", "all", "--data", data).assertDone("exported 3 records");
+    try (TestDatabase database = TestDatabase.create()) {
+      database.execute("CREATE TABLE ulda_schema AS SELECT 2 AS version");
+
+      run((Object[]) (command + " --database " + database.url()).split(" "))
+          .assertFailed(1, "upgrade the servers first");
+    }
+  }
+
   @Test
   void aDashIsAStandardStream() throws Exception {
     File pipe = directory.resolve("pipe").toFile();

@@ -57,7 +57,8 @@ public final class Schema {
   private Schema() {}
 
   /** If the schema is current, the user needs only the right to use the tables. */
-  public static void migrate(Lease lease, SchemaBinding binding, IfAbsent ifAbsent)
+  public static void migrate(
+      Lease lease, SchemaBinding binding, IfAbsent ifAbsent, boolean mayUpgrade)
       throws SQLException {
     try {
       int stored = storedVersion(lease, binding);
@@ -69,10 +70,28 @@ public final class Schema {
                 + lease.queryRow("SELECT current_database()", row -> row.getString(1))
                 + "; check the URL's database and currentSchema");
       }
+      boolean isOlder = stored > 0 && stored < VERSION;
+      if (isOlder && !mayUpgrade) {
+        throw StorageException.unavailable(
+            "the database has schema version "
+                + stored
+                + ", and migrating it would stop the servers of that release: use that release's"
+                + " tools, or upgrade the servers first");
+      }
       if (stored < VERSION) {
         logRevoked(runSteps(lease, binding));
       }
+      if (isOlder) {
+        LOG.info("Migrated the tables from format {} to format {}", stored, VERSION);
+      }
     } catch (SQLException e) {
+      if (Failures.state(e).equals(Failures.LOCK_TIMEOUT)) {
+        throw StorageException.unavailable(
+            "PostgreSQL: "
+                + Failures.describe(e)
+                + "; the tables are unchanged, so start again once pg_dump or whatever else"
+                + " uses them has ended");
+      }
       if (Failures.state(e).equals(Failures.INSUFFICIENT_PRIVILEGE)) {
         throw StorageException.unavailable(
             "PostgreSQL: "
