@@ -124,6 +124,15 @@ class JwtTest {
   }
 
   @Test
+  void theLogSaysThatAVariableHasTurnedTheLoginOn(CapturedOutput log) {
+    application
+        .withVariable("ULDA_JWT_SECRET", SECRET)
+        .start("logging.level.io.github.ulda4j=info");
+
+    assertThat(log).contains("Every client needs a token").doesNotContain(SECRET);
+  }
+
+  @Test
   void severalIssuersAndAudiencesAreListsAndTheIssuersUsersAreKeptApart() throws Exception {
     application.start(
         "ulda.jwt.secret=" + "new ".repeat(9),

@@ -17,13 +17,20 @@ import io.github.ulda4j.jetty.UldaServerBuilder;
 import io.github.ulda4j.postgres.TransactionalConsumer;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.env.ConfigurableEnvironment;
 
 /** Finds the server's plugins among the beans. Several of a kind apply in their {@code @Order}. */
 record Plugins(ApplicationContext beans, UldaProperties properties) {
+  private static final Logger LOG = LoggerFactory.getLogger("io.github.ulda4j");
+
   void addTo(UldaServerBuilder builder) {
     Optional<JwtLogin> login = jwtLogin();
+    if (login.isPresent()) {
+      LOG.info("Every client needs a token, since ulda.jwt.* or a ULDA_JW* variable is set");
+    }
     Stream.<ConnectionPolicy>concat(login.stream(), all(ConnectionPolicy.class))
         .reduce(ConnectionPolicy::and)
         .ifPresent(builder::connectionPolicy);
