@@ -1,7 +1,14 @@
 package io.github.ulda4j.internal.heap;
 
+import static java.util.Objects.requireNonNull;
+
+import com.sun.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryType;
+import java.lang.management.MemoryUsage;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import javax.management.ListenerNotFoundException;
 import javax.management.NotificationEmitter;
 import javax.management.NotificationListener;
@@ -10,13 +17,33 @@ import javax.management.NotificationListener;
 final class JvmCollector implements SharedHeap.Collector {
   @Override
   public long inUse() {
-    return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+    return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
   }
 
-  /** Under {@code -XX:+DisableExplicitGC} this does nothing, and garbage counts as the host's. */
+  /**
+   * Other threads make garbage from the moment that the collection ends, so this takes the
+   * collector's own count. Under {@code -XX:+DisableExplicitGC} there is no collection, and garbage
+   * counts as the host's.
+   */
   @Override
-  public void collectAll() {
+  public long collectAll() {
+    Map<GarbageCollectorMXBean, Long> counts = new HashMap<>();
+    ManagementFactory.getPlatformMXBeans(GarbageCollectorMXBean.class)
+        .forEach(collector -> counts.put(collector, collector.getCollectionCount()));
     ManagementFactory.getMemoryMXBean().gc();
+    return counts.entrySet().stream()
+        .filter(before -> before.getKey().getCollectionCount() > before.getValue())
+        .mapToLong(ran -> leftByLastRun(ran.getKey()))
+        .filter(bytes -> bytes > 0) // ZGC and Shenandoah report their pauses too, with no amounts.
+        .reduce(inUse(), Math::min);
+  }
+
+  private static long leftByLastRun(GarbageCollectorMXBean collector) {
+    Map<String, MemoryUsage> pools = collector.getLastGcInfo().getMemoryUsageAfterGc();
+    return ManagementFactory.getMemoryPoolMXBeans().stream()
+        .filter(pool -> pool.getType() == MemoryType.HEAP)
+        .mapToLong(pool -> requireNonNull(pools.get(pool.getName())).getUsed())
+        .sum();
   }
 
   @Override

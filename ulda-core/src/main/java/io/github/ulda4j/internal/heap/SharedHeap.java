@@ -62,7 +62,8 @@ public final class SharedHeap {
     /** Returns the bytes in use, garbage included. */
     long inUse();
 
-    void collectAll();
+    /** Collects all garbage, and returns the bytes that were in use when that ended. */
+    long collectAll();
 
     void inBackground(Runnable task);
 
@@ -147,8 +148,8 @@ public final class SharedHeap {
       long began = System.nanoTime();
       // What a server releases meanwhile may survive the collection, and is still not the host's.
       long usedBefore = usedByServers();
-      collector.collectAll();
-      hostBytes = Math.max(0, collector.inUse() - Math.max(usedBefore, usedByServers()));
+      long live = collector.collectAll();
+      hostBytes = Math.max(0, live - Math.max(usedBefore, usedByServers()));
       hostBytesAtMost = hostBytes;
       long ended = System.nanoTime();
       restsUntil = ended + REST_FACTOR * (ended - began);

@@ -178,9 +178,10 @@ class SharedHeapTest {
     }
 
     @Override
-    public void collectAll() {
+    public long collectAll() {
       fullCollections++;
       garbage = 0;
+      return inUse();
     }
 
     @Override
