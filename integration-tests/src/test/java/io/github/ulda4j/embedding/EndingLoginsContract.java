@@ -3,6 +3,7 @@ package io.github.ulda4j.embedding;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.github.ulda4j.Timeout;
 import io.github.ulda4j.jetty.Admission;
@@ -28,6 +29,7 @@ import org.eclipse.jetty.session.AbstractSessionManager;
 import org.eclipse.jetty.session.DefaultSessionCache;
 import org.eclipse.jetty.session.FileSessionDataStore;
 import org.eclipse.jetty.session.NullSessionCache;
+import org.eclipse.jetty.util.Jetty;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -153,6 +155,7 @@ abstract class EndingLoginsContract extends HostLoginContract {
 
   @Test
   void aSessionThatIsEvictedToItsStoreKeepsItsConnection(@TempDir Path directory) throws Exception {
+    assumeFalse(Jetty.VERSION.equals("12.0.5"), "This Jetty cannot serialize its own form login");
     ContextHandler context = withBasicLogin("/socket.io/*");
     securityHandler(context).setAuthenticator(new FormAuthenticator("/hello", "/hello", false));
     FileSessionDataStore store = new FileSessionDataStore();
