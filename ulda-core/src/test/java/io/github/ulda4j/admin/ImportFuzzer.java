@@ -1,5 +1,7 @@
 package io.github.ulda4j.admin;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.github.ulda4j.storage.InMemoryStorage;
 import io.github.ulda4j.storage.PortableRecord;
 import io.github.ulda4j.storage.StorageException;
@@ -14,7 +16,8 @@ import java.util.List;
 
 /**
  * The Jazzer target for imports. A file is either refused with nothing stored, or is exactly the
- * export of what was stored. Each input is also tried with its checksums put right.
+ * export of what was stored, after any lines of text. Each input is also tried with its checksums
+ * put right.
  */
 public final class ImportFuzzer {
   private ImportFuzzer() {}
@@ -24,6 +27,7 @@ public final class ImportFuzzer {
     for (int count = 0; count <= Exports.SAMPLE.size(); count++) {
       Files.write(Path.of("seed" + count), Exports.fileOf(Exports.SAMPLE.subList(0, count)));
     }
+    Files.write(Path.of("lifetimes"), Exports.fileOf(Exports.WITH_LIFETIMES));
   }
 
   public static void fuzzerTestOneInput(byte[] input) throws Exception {
@@ -50,12 +54,19 @@ public final class ImportFuzzer {
       records.add(record);
     }
     // A file of the first format is not what we write, and an expired record is not exported.
+    byte[] export = withoutLeadingText(file);
     boolean isExact =
-        file[Exports.HEADER_BYTES - 1] == 1 || Arrays.equals(Exports.fileOf(records), file);
+        export[Exports.HEADER_BYTES - 1] == 1 || Arrays.equals(Exports.fileOf(records), export);
     records.removeIf(
         record -> record.expiresAt() != null && record.expiresAt().isBefore(Instant.now()));
     if (!isExact || !Exports.describe(records).equals(Exports.describe(Exports.stored(storage)))) {
       throw new AssertionError("an accepted file is not the export of what was stored");
     }
+  }
+
+  /** An import skips the lines that a JVM may have logged before the export began. */
+  private static byte[] withoutLeadingText(byte[] file) {
+    String magic = new String(ExportFormat.magic(), ISO_8859_1);
+    return Arrays.copyOfRange(file, new String(file, ISO_8859_1).indexOf(magic), file.length);
   }
 }
