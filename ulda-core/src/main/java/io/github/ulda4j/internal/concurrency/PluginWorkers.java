@@ -20,8 +20,9 @@ import org.jspecify.annotations.Nullable;
  * More start only when calls block: one for each waiting call while many have been slow, and
  * otherwise twice as many whenever the queue has stood still for a moment.
  *
- * <p>Half of the threads are kept for callers that have no call running, so a few connections whose
- * calls block cannot hold up the rest.
+ * <p>Callers take turns, one call each, so the questions about a wide fan-out do not delay other
+ * connections' commands. Half of the threads are kept for callers that have no call running, so a
+ * few connections whose calls block cannot hold up the rest either.
  */
 public final class PluginWorkers {
   private static final long STALL_NANOS = MILLISECONDS.toNanos(2);
@@ -37,9 +38,9 @@ public final class PluginWorkers {
   /** One connection's calls. */
   private static final class Caller {
     final Object key;
-    int unfinished;
+    final Queue<Runnable> tasks = new ArrayDeque<>(1);
     int running;
-    @Nullable Queue<Call> deferred;
+    boolean inLine;
 
     Caller(Object key) {
       this.key = key;
@@ -50,8 +51,13 @@ public final class PluginWorkers {
   private final Executor threads;
   private final int maxWorkers;
 
+  /** The callers that wait for their turn. */
   @GuardedBy("this")
-  private final Queue<Call> waiting = new ArrayDeque<>();
+  private final Queue<Caller> line = new ArrayDeque<>();
+
+  /** How many tasks the callers in the line have. */
+  @GuardedBy("this")
+  private int waiting;
 
   @GuardedBy("this")
   private final Map<Object, Caller> callers = new HashMap<>();
@@ -83,8 +89,9 @@ public final class PluginWorkers {
     int more;
     synchronized (this) {
       Caller caller = callers.computeIfAbsent(key, Caller::new);
-      caller.unfinished++;
-      waiting.add(new Call(caller, task));
+      caller.tasks.add(task);
+      waiting += caller.inLine ? 1 : 0;
+      lineUp(caller);
       more = reserveWorkers(workers == 0 || slowShare > SLOW_SHARE ? 1 : 0);
       watchForStall();
     }
@@ -102,7 +109,7 @@ public final class PluginWorkers {
   /** Returns how many to start: no more than there are calls that no worker is about to take. */
   @GuardedBy("this")
   private int reserveWorkers(int wanted) {
-    int unserved = waiting.size() - (workers - running);
+    int unserved = waiting - (workers - running);
     int more = Math.max(0, Math.min(wanted, Math.min(unserved, maxWorkers - workers)));
     workers += more;
     return more;
@@ -110,7 +117,7 @@ public final class PluginWorkers {
 
   @GuardedBy("this")
   private void watchForStall() {
-    if (!watchingForStall && !waiting.isEmpty() && workers < maxWorkers) {
+    if (!watchingForStall && waiting > 0 && workers < maxWorkers) {
       watchingForStall = true;
       environment.schedule(STALL_NANOS, this::relieveStall);
     }
@@ -159,17 +166,18 @@ public final class PluginWorkers {
       slowShare += ((took > SLOW_NANOS ? 1 : 0) - slowShare) / RECENT_CALLS;
       finish(finished.caller);
     }
-    for (Call call = waiting.poll(); call != null; call = waiting.poll()) {
-      Caller caller = call.caller;
-      if (caller.running == 0 || running < (maxWorkers + 1) / 2) {
+    for (Caller caller = line.poll(); caller != null; caller = line.poll()) {
+      caller.inLine = false;
+      waiting -= caller.tasks.size();
+      if (mayRun(caller)) {
+        Call call = new Call(caller, caller.tasks.remove());
         caller.running++;
         running++;
+        lineUp(caller);
         lastTakenAt = environment.nanoTime();
         watchForStall();
         return call;
       }
-      caller.deferred = caller.deferred == null ? new ArrayDeque<>() : caller.deferred;
-      caller.deferred.add(call);
     }
     if (--workers == 0) {
       notifyAll();
@@ -181,13 +189,24 @@ public final class PluginWorkers {
   private void finish(Caller caller) {
     running--;
     caller.running--;
-    if (--caller.unfinished == 0) {
+    if (caller.running == 0 && caller.tasks.isEmpty()) {
       callers.remove(caller.key);
-    } else if (caller.deferred != null) {
-      // Two, so that a caller regains its threads once there is room again.
-      for (int i = 0; i < 2 && !caller.deferred.isEmpty(); i++) {
-        waiting.add(caller.deferred.remove());
-      }
     }
+    lineUp(caller);
+  }
+
+  /** A caller that may not run now has a call running, and lines up again when that ends. */
+  @GuardedBy("this")
+  private void lineUp(Caller caller) {
+    if (!caller.inLine && !caller.tasks.isEmpty() && mayRun(caller)) {
+      caller.inLine = true;
+      line.add(caller);
+      waiting += caller.tasks.size();
+    }
+  }
+
+  @GuardedBy("this")
+  private boolean mayRun(Caller caller) {
+    return caller.running == 0 || running < (maxWorkers + 1) / 2;
   }
 }

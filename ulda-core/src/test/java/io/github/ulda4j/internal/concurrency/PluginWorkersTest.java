@@ -6,6 +6,8 @@ import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -45,6 +47,18 @@ class PluginWorkersTest {
     assertThat(notYetStarted).hasSize(1);
     notYetStarted.remove().run();
     assertThat(done).hasValue(100);
+  }
+
+  @Test
+  void callersTakeTurnsSoThatOnesManyQuickCallsDelayNoOther() {
+    PluginWorkers workers = new PluginWorkers(clock, notYetStarted::add, 512);
+    List<String> order = new ArrayList<>();
+    IntStream.range(0, 500).forEach(i -> workers.run("watchers", () -> order.add("watcher " + i)));
+    workers.run("writer", () -> order.add("writer"));
+
+    notYetStarted.remove().run();
+
+    assertThat(order).hasSize(501).startsWith("watcher 0", "writer", "watcher 1", "watcher 2");
   }
 
   @Test
