@@ -54,7 +54,6 @@ public final class AdmissionControl {
   private long latestBytesPerResource;
 
   public AdmissionControl(PipelineContext context, Sessions sessions, Runnable onFinished) {
-
     this.lock = context.lock;
     this.sessions = sessions;
     this.onFinished = onFinished;

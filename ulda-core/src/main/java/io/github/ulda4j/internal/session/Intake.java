@@ -77,7 +77,6 @@ public final class Intake {
   private long movedAt;
 
   Intake(PipelineLock lock, Budgets budgets, Collection<Session> sessions, long maxWaitNanos) {
-
     this.lock = lock;
 
     this.budgets = budgets;

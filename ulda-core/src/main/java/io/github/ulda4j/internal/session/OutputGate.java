@@ -37,7 +37,6 @@ final class OutputGate {
   private @Nullable Map<Long, Long> trustedUntil;
 
   OutputGate(Sessions sessions, Session session) {
-
     this.lock = sessions.lock;
     this.session = session;
     this.policy = sessions.settings.accessPolicy();

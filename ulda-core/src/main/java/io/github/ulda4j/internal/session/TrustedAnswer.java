@@ -34,7 +34,6 @@ final class TrustedAnswer {
   private List<Runnable> waiting = List.of();
 
   TrustedAnswer(Sessions sessions, Session session, LoginSource source, boolean justAnswered) {
-
     this.lock = sessions.lock;
     this.session = session;
     this.source = source;

@@ -305,8 +305,7 @@ public final class Writes {
                 batches.stream().flatMap(List::stream).map(Mutation::principal), owners));
     fence.requireSettled(ids, shared);
     // If a resource changes hands and then changes back, the routine skips its row but finds
-    // nothing
-    // stale. It reports that as a serialization failure, and is simply run again.
+    // nothing stale. It reports that as a serialization failure, and is simply run again.
     Result result =
         waits.write(
             ids,
