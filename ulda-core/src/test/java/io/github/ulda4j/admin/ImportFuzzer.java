@@ -53,8 +53,8 @@ public final class ImportFuzzer {
     for (PortableRecord record = reader.next(); record != null; record = reader.next()) {
       records.add(record);
     }
-    // A file of the first format is not what we write, and an expired record is not exported.
     byte[] export = withoutLeadingText(file);
+    // A file of the first format is not what we write, and an expired record is not exported.
     boolean isExact =
         export[Exports.HEADER_BYTES - 1] == 1 || Arrays.equals(Exports.fileOf(records), export);
     records.removeIf(
